@@ -1,0 +1,51 @@
+/** Where a problem is. `pointer` is a JSON Pointer into `file`. */
+export interface Place {
+  file?: string
+  pointer?: string
+  line?: number
+  column?: number
+}
+
+/** An error fails the job, a warning is a harmless slip in the input, and advice is something worth knowing. */
+export interface Diagnostic extends Place {
+  severity: 'error' | 'warning' | 'advice'
+  /** Stable from release to release. */
+  code: string
+  message: string
+}
+
+export type Report = (diagnostic: Diagnostic) => void
+
+/** Every failure that Toolseal foresees. `diagnostics` holds all the problems found, `code` that of the first error. */
+export class ToolsealError extends Error {
+  override name = 'ToolsealError'
+  readonly code: string
+  diagnostics: Diagnostic[]
+
+  constructor(code: string, message: string, place: Place = {}) {
+    super(message)
+    this.code = code
+    this.diagnostics = [{ severity: 'error', code, message, ...place }]
+  }
+}
+
+/** Throws all the diagnostics together if any of them is an error. */
+export function throwOnErrors(diagnostics: Diagnostic[]): void {
+  const errors = diagnostics.filter(({ severity }) => severity === 'error')
+  const [first] = errors
+  if (!first) return
+  const place = formatPlace(first)
+  const more = errors.length > 1 ? ` (and ${errors.length - 1} more, in \`diagnostics\`)` : ''
+  const error = new ToolsealError(first.code, `${place && `${place}: `}${first.message}${more}`)
+  error.diagnostics = diagnostics
+  throw error
+}
+
+export function formatPlace({ file, pointer, line, column }: Place): string {
+  const position = [file, line, column].filter((part) => part !== undefined).join(':')
+  return [position, pointer && `#${pointer}`].filter(Boolean).join(' ')
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

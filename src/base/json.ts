@@ -1,0 +1,60 @@
+export type JsonObject = { [key: string]: unknown }
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** Reads a key that came from outside, for which `constructor` and `__proto__` are ordinary names. */
+export function getOwn<T>(object: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined
+}
+
+/** Writes a key that came from outside: plain assignment to `__proto__` would replace the prototype. */
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') object[key] = value
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true })
+}
+
+/** Extends a JSON Pointer (RFC 6901). */
+export function pointerTo(pointer: string, ...keys: (string | number)[]): string {
+  return keys.reduce<string>(
+    (path, key) => `${path}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`,
+    pointer,
+  )
+}
+
+export function pointerKeys(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((key) => (key.includes('~') ? key.replaceAll('~1', '/').replaceAll('~0', '~') : key))
+}
+
+/** Orders by UTF-16 code unit, which is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0
+}
+
+/**
+ * Counts the object members written in valid JSON text. `JSON.parse` keeps only the last of a repeated key, so a
+ * parsed value with fewer members than this had one.
+ */
+export function countWrittenMembers(text: string): number {
+  let members = 0
+  for (let open = text.indexOf('"'); open !== -1; ) {
+    let close = text.indexOf('"', open + 1)
+    while (isEscaped(text, close)) close = text.indexOf('"', close + 1)
+    if (close === -1) break
+    let next = close + 1
+    while (text.charCodeAt(next) <= 0x20) next++
+    if (text.charCodeAt(next) === 0x3a) members++
+    open = text.indexOf('"', next)
+  }
+  return members
+}
+
+function isEscaped(text: string, index: number): boolean {
+  let before = index - 1
+  while (text.charCodeAt(before) === 0x5c) before--
+  return (index - before) % 2 === 0
+}

@@ -1,0 +1,6 @@
+export const TOOL_NAME = /^[A-Za-z_][A-Za-z0-9_-]{0,63}$/
+
+/** Writes each character that a tool name cannot hold as `_`, so `Journey.Meta` is `Journey_Meta`. */
+export function sanitizeName(text: string): string {
+  return text.replace(/[^A-Za-z0-9_-]/gu, '_')
+}

@@ -1,0 +1,26 @@
+import { ToolsealError } from '../base/errors.js'
+import { isObject } from '../base/json.js'
+import type { Manifest } from './types.js'
+
+export const MANIFEST_FORMAT = 'toolseal.manifest/1'
+
+/** Parses manifest bytes and checks their outline. This is not verification: it says nothing of who made them. */
+export function parseManifest(bytes: Uint8Array, file?: string): Manifest {
+  const refuse = (cause: string): never => {
+    throw new ToolsealError('manifest-invalid', `This is not a Toolseal manifest: ${cause}.`, { file })
+  }
+  let value: unknown
+  try {
+    value = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+  } catch {
+    return refuse('it is not JSON. Make one with `toolseal build`')
+  }
+  if (!isObject(value) || typeof value.format !== 'string')
+    return refuse('it has no `format`. Make one with `toolseal build`')
+  if (value.format !== MANIFEST_FORMAT)
+    return refuse(`its format is "${value.format}", and this version reads "${MANIFEST_FORMAT}"`)
+  if (!isObject(value.api) || !Array.isArray(value.tools) || !Array.isArray(value.withheld) || !isObject(value.$defs)) {
+    return refuse('`api`, `tools`, `withheld` or `$defs` is missing')
+  }
+  return value as unknown as Manifest
+}

@@ -1,0 +1,24 @@
+import { defineConfig } from 'vitest/config'
+import project from './package.json' with { type: 'json' }
+
+export default defineConfig({
+  define: { TOOLSEAL_VERSION: JSON.stringify(project.version) },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/interop/**'], testTimeout: 60_000 },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'interop',
+          include: ['test/interop/**/*.test.ts'],
+          exclude: ['**/node_modules/**'],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
+      },
+    ],
+  },
+})
