@@ -1,0 +1,73 @@
+import type { Manifest, Tool } from '../manifest/types.js'
+
+/** Who is calling. The host has authenticated it. */
+export interface Caller {
+  id: string
+  /** Tool names, with `*` for any run of characters. */
+  grants?: readonly string[]
+}
+
+/** The host's word that a person approved this very call. */
+export interface Approval {
+  approvedBy: string
+}
+
+export interface ToolCall {
+  tool: string
+  arguments?: unknown
+}
+
+/** Fetch `Headers`, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
+export type HeaderSource = Headers | Readonly<Record<string, string | readonly string[] | undefined>>
+
+export interface IncomingRequest {
+  method: string
+  /** The request target as it arrived, not normalised, or an absolute URL. */
+  url: string
+  headers?: HeaderSource
+  body?: string | Uint8Array
+  /**
+   * The request may have a body that the host cannot show. The body is then not checked, and the request is denied
+   * if a rule or an approval depends on it.
+   */
+  uncheckedBody?: boolean
+}
+
+/** Exactly what goes on the wire, apart from credentials. Header names are in lower case. */
+export interface OutgoingRequest {
+  method: string
+  url: string
+  headers: Record<string, string>
+  body?: string | Uint8Array
+}
+
+export interface Decision {
+  outcome: 'allow' | 'deny' | 'needs-approval'
+  code: string
+  /** The tool's name, once one is found. */
+  tool?: string
+  /** Sentences that say why, and for a denial what to correct. */
+  reasons: string[]
+  /** The validated arguments, without credentials. Absent from a denial. */
+  arguments?: Record<string, unknown>
+  /** Rebuilt from `arguments`. Absent from a denial. */
+  request?: OutgoingRequest
+}
+
+/** The decisions of one verified manifest. All are synchronous, and none throws on a caller's input. */
+export interface Policy {
+  readonly manifest: Manifest
+  /** The manifest's SHA-256. */
+  readonly digest: string
+  readonly seal: { serial: number; issuedAt: string; expiresAt?: string }
+  /** The URL that replaces every server, if one was given. */
+  readonly baseUrl?: string
+  tool(name: string): Tool | undefined
+  /** Whether some call of this tool by this caller could be allowed. It is what a listing should show. */
+  permits(tool: string, caller: Caller | undefined): boolean
+  lookup(method: string, url: string, headers?: HeaderSource): Tool | undefined
+  decideCall(call: ToolCall, caller: Caller | undefined, approval?: Approval): Decision
+  decideRequest(request: IncomingRequest, caller: Caller | undefined, approval?: Approval): Decision
+  /** The same policy with another base URL in the place of every server, base path included. */
+  withBaseUrl(baseUrl: string): Policy
+}
