@@ -1,0 +1,69 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { ToolsealError } from '../base/errors.js'
+import type { Address } from '../gateway/http/serve.js'
+import type { CallerOptions, CoreOptions } from '../gateway/types.js'
+import { collect } from './output.js'
+
+/** The flags of both `serve` commands, apart from those for trust, the configuration and `--listen`. */
+export interface GatewayFlags extends Omit<CallerOptions, 'grantKeys'> {
+  trustGrants?: string[]
+  trustApprovals?: string[]
+  audit?: string
+  auditKey?: string
+  redis?: string
+  rateLimit?: CoreOptions['rateLimit']
+  adminListen?: Address
+  maxBody?: number
+  maxHeaders?: number
+}
+
+export function addGatewayOptions(command: Command): Command {
+  return command
+    .option('--trust-grants <file|dir>', 'a public key whose caller tokens are accepted (repeatable)', collect)
+    .option('--jwks <url|file>', "an identity provider's keys, whose caller tokens are accepted")
+    .option('--issuer <iss>', "the identity provider's issuer")
+    .option('--audience <aud>', "the audience that tokens must name (default: the manifest's API id)")
+    .option('--grants-claim <name>', "the claim with the grants in the provider's tokens (default: grants)")
+    .option('--anonymous', 'let a request with no token use the tools that need no grant')
+    .option('--trust-approvals <file|dir>', 'a public key whose approvals are accepted (repeatable)', collect)
+    .option('--audit <file>', 'append every decision to this log')
+    .option('--audit-key <file>', "the private key that signs the log's checkpoints")
+    .option('--rate-limit <n/period>', "each caller's limit, such as 100/s, 600/m or 50/10s", parseRate)
+    .addOption(new Option('--redis <url>', 'share used approvals and rate limits').env('TOOLSEAL_REDIS_URL'))
+    .option('--admin-listen <host:port>', 'serve /healthz, /readyz and /metrics here', parseAddress)
+    .option('--max-body <bytes>', 'the largest request body (default: 1048576)', parseBytes)
+    .option('--max-headers <bytes>', "the largest size of a request's headers (default: 65536)", parseBytes)
+}
+
+/** The options for `createCore` that these flags stand for. */
+export function gatewayOptions(flags: GatewayFlags): Omit<CoreOptions, 'manifest' | 'trust'> {
+  const { jwks, issuer, audience, grantsClaim, anonymous, redis, rateLimit, audit, auditKey } = flags
+  if (!audit !== !auditKey) {
+    throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
+  }
+  return {
+    ...{ jwks, issuer, audience, grantsClaim, anonymous, redis, rateLimit },
+    grantKeys: flags.trustGrants,
+    approvalKeys: flags.trustApprovals,
+    audit: audit && auditKey ? { file: audit, key: auditKey } : undefined,
+    metrics: flags.adminListen !== undefined,
+  }
+}
+
+/** Reads `HOST:PORT`, `[::1]:PORT`, or a port alone, which is on loopback. */
+export function parseAddress(text: string): Address {
+  const [, ipv6, name, port] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]+)):)?(\d{1,5})$/i.exec(text) ?? []
+  if (!port || Number(port) > 65535) throw new InvalidArgumentError('Write HOST:PORT, such as 127.0.0.1:9180.')
+  return { host: ipv6 ?? name ?? '127.0.0.1', port: Number(port) }
+}
+
+function parseRate(text: string): CoreOptions['rateLimit'] {
+  const [, requests, count, unit] = /^([1-9]\d{0,8})\/([1-9]\d{0,2})?([smh])$/.exec(text) ?? []
+  if (!unit) throw new InvalidArgumentError('Write requests and a period, such as 100/s, 600/m or 50/10s.')
+  return { requests: Number(requests), seconds: Number(count ?? 1) * 60 ** 'smh'.indexOf(unit) }
+}
+
+function parseBytes(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Write a whole number of bytes, such as 1048576.')
+  return Number(text)
+}

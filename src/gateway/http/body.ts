@@ -1,0 +1,33 @@
+import type { IncomingMessage } from 'node:http'
+
+export const DEFAULT_MAX_BODY = 1024 * 1024
+
+/**
+ * Reads a request's body and puts it back, so that whatever handles the request next can read it too. It gives
+ * nothing if the body is over the limit, and rejects if the client goes away.
+ */
+export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Buffer | undefined> {
+  if (Number(request.headers['content-length']) > maxBytes) return Promise.resolve(undefined)
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = []
+    let size = 0
+    const onClose = (): void => reject(new Error('The client closed the connection.'))
+    const onReadable = (): void => {
+      // Reading only what is there keeps the stream from ending, after which nothing could be put back.
+      while (request.readableLength > 0) {
+        const chunk: Buffer = request.read(request.readableLength)
+        chunks.push(chunk)
+        size += chunk.length
+      }
+      if (size <= maxBytes && !request.complete) return
+      request.off('readable', onReadable).off('close', onClose)
+      const body = size > maxBytes ? undefined : Buffer.concat(chunks)
+      if (body) request.unshift(body)
+      else request.resume()
+      resolve(body)
+    }
+    if (request.complete) onReadable()
+    else if (request.destroyed) onClose()
+    else request.on('readable', onReadable).on('close', onClose)
+  })
+}

@@ -1,0 +1,98 @@
+import { once } from 'node:events'
+import { createServer, type RequestListener, type Server } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import type { Duplex } from 'node:stream'
+import { messageOf, ToolsealError } from '../../base/errors.js'
+import type { Core } from '../types.js'
+
+export interface Address {
+  host: string
+  /** 0 takes a free port. */
+  port: number
+}
+
+export interface ServeOptions {
+  listen: Address
+  /** Where `/healthz`, `/readyz` and `/metrics` are served. */
+  adminListen?: Address
+  maxHeaders?: number
+  /** Answers what Node could not parse as a request. */
+  onClientError?: (error: NodeJS.ErrnoException, socket: Duplex) => void
+}
+
+export interface Service {
+  url: string
+  adminUrl?: string
+  /** Stops listening, lets the requests in hand finish, and closes the core. */
+  close(): Promise<void>
+}
+
+const DEFAULT_MAX_HEADERS = 64 * 1024
+const GRACE_MS = 10_000
+/** Longer than the proxies keep an idle connection, so that they never send on one that we are closing. */
+const KEEP_ALIVE_MS = 125_000
+
+/** Listens for `handler`. The service owns the core from here on, and closes it if it cannot start. */
+export async function serve(core: Core, handler: RequestListener, options: ServeOptions): Promise<Service> {
+  const main = createServer(
+    { maxHeaderSize: options.maxHeaders ?? DEFAULT_MAX_HEADERS, keepAliveTimeout: KEEP_ALIVE_MS },
+    (request, response) => {
+      if (!main.listening) response.setHeader('connection', 'close')
+      handler(request, response)
+    },
+  )
+  // By default Node drops headers past a count, and the API would then see some that we did not.
+  main.maxHeadersCount = 0
+  if (options.onClientError) main.on('clientError', options.onClientError)
+  // A listener of its own: on the main one, a proxy could take the 200 of a health check for an allow.
+  const admin = createServer(adminHandler(core, main))
+  const close = async (): Promise<void> => {
+    await drain(main)
+    await drain(admin)
+    await core.close()
+  }
+  try {
+    const url = await listen(main, options.listen)
+    return { url, adminUrl: options.adminListen && (await listen(admin, options.adminListen)), close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
+
+/** SIGTERM and SIGINT close the service, and SIGHUP reloads it. Resolves once it is closed. */
+export async function runUntilSignal(core: Core, service: Pick<Service, 'close'>): Promise<void> {
+  process.on('SIGHUP', () => core.reload())
+  await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')])
+  await service.close()
+}
+
+function adminHandler(core: Core, main: Server): RequestListener {
+  return async ({ url = '' }, response) => {
+    const answer = (status: number, text: string): unknown =>
+      response.writeHead(status, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(text)
+    const [path] = url.split('?')
+    if (path === '/healthz') return answer(200, 'ok\n')
+    if (path === '/metrics') return answer(200, await core.metrics())
+    if (path !== '/readyz') return answer(404, 'There are /healthz, /readyz and /metrics.\n')
+    const faults = main.listening ? await core.faults() : ['shutting-down']
+    return faults.length > 0 ? answer(503, `${faults.join('\n')}\n`) : answer(200, 'ok\n')
+  }
+}
+
+async function listen(server: Server, { host, port }: Address): Promise<string> {
+  try {
+    await once(server.listen(port, host), 'listening')
+  } catch (error) {
+    throw new ToolsealError('listen-failed', `Cannot listen on ${host}:${port}: ${messageOf(error)}.`)
+  }
+  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
+}
+
+async function drain(server: Server): Promise<void> {
+  const sweep = setInterval(() => server.closeIdleConnections(), 50)
+  const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS)
+  await new Promise((resolve) => server.close(resolve))
+  clearInterval(sweep)
+  clearTimeout(deadline)
+}

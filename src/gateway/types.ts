@@ -1,0 +1,123 @@
+import type { LoadedConfig } from '../config/index.js'
+import type { LoadPolicyOptions } from '../policy/index.js'
+import type { Approval, Caller, Decision, Policy } from '../policy/types.js'
+
+/** Whose tokens are accepted. */
+export interface CallerOptions {
+  /** Public keys of `toolseal grant`: PEM files, or folders of `*.pub`. */
+  grantKeys?: string[]
+  /** An identity provider's key set: an https URL or a file. It needs `issuer`. */
+  jwks?: string
+  /** The `iss` of the identity provider's tokens. */
+  issuer?: string
+  /** The `aud` that every token must name. Default: the manifest's API id. */
+  audience?: string
+  /** The claim that holds the grants in the identity provider's tokens. Default: `grants`. */
+  grantsClaim?: string
+  /** A request with no token is the caller `anonymous`, who has no grants. */
+  anonymous?: boolean
+}
+
+export interface CoreOptions extends CallerOptions, LoadPolicyOptions {
+  /** The manifest's file. It is reloaded when it, its seal or the configuration changes. */
+  manifest: string
+  /** The configuration's file. Its rules and filters must be those that the manifest was built with. */
+  config?: string
+  /** Public keys of `toolseal approve`. Without one, no signed approval is accepted. */
+  approvalKeys?: string[]
+  /** The audit log's file, and the file of the private key that signs its checkpoints. */
+  audit?: { file: string; key: string }
+  /** A `redis://` or `rediss://` URL, through which replicas share used approvals and rate limits. */
+  redis?: string
+  /** How many requests each caller may make in a window. */
+  rateLimit?: { requests: number; seconds: number }
+  /** Count decisions for `metrics()`. */
+  metrics?: boolean
+  /** Is told of reloads and of faults in the gateway's own parts. Default: a line on standard error. */
+  onEvent?: (event: GatewayEvent) => void
+}
+
+export interface GatewayEvent {
+  code: string
+  message: string
+}
+
+export type Notify = (code: string, message: string) => void
+
+/** A verified manifest and the configuration that goes with it. A reload replaces the whole object. */
+export interface Deployment {
+  policy: Policy
+  config?: LoadedConfig
+}
+
+/** Either a caller who may go on, or a denial, with the caller if one is known. */
+export type Admission = { caller: Caller; denial?: undefined } | { caller?: Caller; denial: Outcome }
+
+/** A decision, with what the gateway adds to some. */
+export interface Outcome extends Decision {
+  /** For `needs-approval`: the text that `toolseal approve` takes. */
+  challenge?: string
+  /** For `rate-limited`: seconds until the caller may try again. */
+  retryAfter?: number
+}
+
+/** A final answer. If there is an audit log, it is in it. */
+export interface Verdict extends Outcome {
+  receipt: string
+}
+
+/** A decision, and the circumstances in which it was made. */
+export interface Entry {
+  /** The way in: `nginx`, `middleware`, `mcp` and so on. */
+  via: string
+  /** The SHA-256 of the manifest that decided. */
+  digest: string
+  caller?: Caller
+  decision: Outcome
+  approval?: Approval
+}
+
+/** A `needs-approval` decision, with who asked and which manifest answered. */
+export interface PendingCall {
+  policy: Policy
+  caller: Caller
+  decision: Decision
+}
+
+export interface Question {
+  via: string
+  policy: Policy
+  caller: Caller
+  /** The text that `toolseal approve` printed, if the caller sent one. */
+  approvalToken?: string
+  /** Calls `decideCall` or `decideRequest`. It is called again once an approval has been redeemed. */
+  decide: (approval?: Approval) => Decision
+}
+
+/** What every way in shares. No method rejects on a caller's input, or because Redis or the log has failed. */
+export interface Core {
+  /** The last good deployment. Read it once for each request. */
+  readonly current: Deployment
+  readonly audience: string
+  readonly notify: Notify
+  /** Checks a token. It does not record a denial: pass that to `record`. */
+  authenticate(token: string | undefined): Promise<Admission>
+  /** Counts one request against the caller's rate limit, and gives a denial if it is over. */
+  throttle(caller: Caller): Promise<Outcome | undefined>
+  /** The decision with its `challenge`, or a denial if no approval could be accepted. */
+  challenge(call: PendingCall): Promise<Outcome>
+  /** Uses up a signed approval of this very call, or gives the outcome that says why not. */
+  redeem(token: string, call: PendingCall): Promise<Approval | Outcome>
+  /** Writes a decision to the audit log and counts it. If it cannot be written, the verdict is a denial. */
+  record(entry: Entry): Promise<Verdict>
+  /** The steps together: decide, challenge or redeem, record. */
+  settle(question: Question): Promise<Verdict>
+  /** Looks at the files now, and says whether a new deployment took over. */
+  reload(): Promise<boolean>
+  onReload(listener: (deployment: Deployment) => void): void
+  /** The codes of the faults for which every request would be denied. Empty when ready. */
+  faults(): Promise<string[]>
+  /** Prometheus text. Empty without the option `metrics`. */
+  metrics(): Promise<string>
+  close(): Promise<void>
+}
