@@ -1,0 +1,120 @@
+import type { Annotations, InputSchema, Tool } from '../manifest/types.js'
+import { mayDestroy } from './hints.js'
+import type { ToolDefinition } from './types.js'
+
+export const GENERIC_METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const
+export const DISCOVERY_TOOLS = ['search_operations', 'describe_operation', 'list_operations', 'list_tags'] as const
+
+export type GenericMethod = (typeof GENERIC_METHODS)[number]
+export type DiscoveryKind = (typeof DISCOVERY_TOOLS)[number]
+export type GenericKind = GenericMethod | DiscoveryKind
+
+export interface GenericTool extends ToolDefinition {
+  /** What the tool does. It is also its name, unless a typed tool has that name: then the name ends in `_`. */
+  kind: GenericKind
+}
+
+interface Setting {
+  title: string
+  operations: Tool[]
+  methods: GenericMethod[]
+  discovery: boolean
+  /** The typed tools' names. Grants refer to them, so it is the generic tool that gives way. */
+  taken: Set<string>
+}
+
+const READER: Annotations = { readOnly: true, destructive: false, idempotent: true, requiresApproval: false }
+const TAG = { type: 'string', description: 'Only operations with this tag.' }
+const METHOD = { type: 'string', description: 'Only operations with this HTTP method, such as GET.' }
+
+export function defineGenericTools(setting: Setting): GenericTool[] {
+  const requests = setting.methods.map((method) => requestTool(method, setting))
+  return setting.discovery ? [...requests, ...discoveryTools(setting)] : requests
+}
+
+function requestTool(method: GenericMethod, setting: Setting): GenericTool {
+  const operations = setting.operations.filter(({ http }) => http.method === method)
+  const takesBody = (method !== 'GET' && method !== 'DELETE') || operations.some(({ http }) => http.body)
+  const advice = setting.discovery
+    ? ` Find the endpoint with ${nameOf('search_operations', setting)} and its arguments with ${nameOf('describe_operation', setting)}.`
+    : ''
+  const properties = {
+    endpoint: { type: 'string', description: 'The path with its variables filled in, such as /orders/7.' },
+    params: { type: 'object', additionalProperties: true, description: 'Query parameters, by name.' },
+    headers: {
+      type: 'object',
+      additionalProperties: true,
+      description: 'Only headers that the operation takes as arguments. Credentials are added for you.',
+    },
+    ...(takesBody && {
+      body: { description: 'The request body: a JSON value, a string for a text body, or base64 for a binary one.' },
+    }),
+  }
+  return {
+    kind: method,
+    name: nameOf(method, setting),
+    description: `Send a ${method} request to ${setting.title}.${advice}`,
+    inputSchema: objectOf(properties, ['endpoint']),
+    annotations: annotationsOf(method, operations),
+  }
+}
+
+/** A generic tool promises only what holds for every operation behind it: some APIs delete through GET. */
+function annotationsOf(method: GenericMethod, operations: Tool[]): Annotations {
+  if (operations.length === 0) {
+    return method === 'GET'
+      ? READER
+      : { readOnly: false, destructive: true, idempotent: false, requiresApproval: false }
+  }
+  const always = (name: keyof Annotations): boolean => operations.every(({ annotations }) => annotations[name])
+  return {
+    readOnly: always('readOnly'),
+    destructive: operations.some(mayDestroy),
+    idempotent: always('idempotent'),
+    requiresApproval: always('requiresApproval'),
+  }
+}
+
+function discoveryTools(setting: Setting): GenericTool[] {
+  const define = (kind: DiscoveryKind, description: string, inputSchema: InputSchema): GenericTool => {
+    return { kind, name: nameOf(kind, setting), description, inputSchema, annotations: READER }
+  }
+  const limit = (maximum: number, usual: number): Record<string, unknown> => {
+    return { type: 'integer', minimum: 1, maximum, default: usual, description: 'The most operations to return.' }
+  }
+  const query = { type: 'string', maxLength: 1000, description: 'What you want to do, in a few words.' }
+  const name = { type: 'string', description: "The operation's name, as a search or a listing gave it." }
+  const cursor = { type: 'string', description: 'The nextCursor of the previous page.' }
+  return [
+    define(
+      'search_operations',
+      `Search the operations of ${setting.title} by keyword. Returns the name, method, path and summary of each, best first.`,
+      objectOf({ query, limit: limit(50, 10), tag: TAG, method: METHOD }, ['query']),
+    ),
+    define(
+      'describe_operation',
+      'Show one operation in full: its path, parameters, body and response.',
+      objectOf({ name }, ['name']),
+    ),
+    define(
+      'list_operations',
+      `List the operations of ${setting.title}, a page at a time.`,
+      objectOf({ tag: TAG, method: METHOD, limit: limit(200, 50), cursor }),
+    ),
+    define(
+      'list_tags',
+      'List the tags that group the operations, with the number of operations in each.',
+      objectOf({}),
+    ),
+  ]
+}
+
+function nameOf(kind: GenericKind, { taken }: Setting): string {
+  let name: string = kind
+  while (taken.has(name)) name += '_'
+  return name
+}
+
+function objectOf(properties: InputSchema['properties'], required?: string[]): InputSchema {
+  return { type: 'object', properties, ...(required && { required }), additionalProperties: false }
+}

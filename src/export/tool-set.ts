@@ -1,0 +1,73 @@
+import { ToolsealError } from '../base/errors.js'
+import { matchesGlob } from '../base/glob.js'
+import { didYouMean } from '../base/suggest.js'
+import { sanitizeName } from '../manifest/names.js'
+import type { Manifest, Tool } from '../manifest/types.js'
+import { defineGenericTools, GENERIC_METHODS, type GenericTool } from './generic-tools.js'
+import type { Mode, ToolSetOptions } from './types.js'
+
+export const MODES: readonly Mode[] = ['typed', 'generic', 'hybrid']
+
+/** The tools that a model is given. */
+export interface ToolSet {
+  /** The operations that are tools of their own, in the manifest's order. */
+  typed: Tool[]
+  generic: GenericTool[]
+  /** How the set reaches an operation. An executor must refuse one that it does not reach. */
+  reach(tool: Tool): 'typed' | 'generic' | undefined
+}
+
+export function chooseToolSet(manifest: Pick<Manifest, 'api' | 'tools'>, options: ToolSetOptions = {}): ToolSet {
+  const { mode = 'typed', discovery = true } = options
+  if (!MODES.includes(mode)) throw invalid(`There is no mode "${mode}". Use ${MODES.join(', ')}.`)
+  const canSend = methodChoice(manifest.tools, options.methods)
+  const sendable = manifest.tools.filter((tool) => canSend(tool.http.method))
+  const isTyped = typedChoice(sendable, mode, options.typed)
+  const methods = GENERIC_METHODS.filter(canSend)
+  const reach: ToolSet['reach'] = (tool) => {
+    if (!canSend(tool.http.method)) return undefined
+    if (isTyped(tool)) return 'typed'
+    return methods.some((method) => method === tool.http.method) ? 'generic' : undefined
+  }
+  const typed = sendable.filter(isTyped)
+  if (mode === 'typed') return { typed, generic: [], reach }
+  const taken = new Set(typed.map(({ name }) => name))
+  const generic = defineGenericTools({ title: manifest.api.title, operations: sendable, methods, discovery, taken })
+  return { typed, generic, reach }
+}
+
+function methodChoice(tools: Tool[], methods: string[] | undefined): (method: string) => boolean {
+  if (!methods) return () => true
+  const known = new Set([...GENERIC_METHODS, 'HEAD', 'OPTIONS', ...tools.map(({ http }) => http.method.toUpperCase())])
+  const chosen = new Set(methods.map((method) => method.toUpperCase()))
+  for (const method of chosen) {
+    if (!known.has(method)) throw invalid(`No operation has the method "${method}".${didYouMean(method, known)}`)
+  }
+  return (method) => chosen.has(method.toUpperCase())
+}
+
+function typedChoice(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']): (tool: Tool) => boolean {
+  const { tags = [], operations = [] } = typed ?? {}
+  const isChosen = tags.length + operations.length > 0
+  if (mode !== 'hybrid') {
+    if (isChosen) throw invalid(`Typed tags and operations belong to hybrid mode, and the mode is ${mode}.`)
+    return () => mode === 'typed'
+  }
+  if (!isChosen) throw invalid('Hybrid mode needs the tags or operations that get tools of their own.')
+  const names = operations.map((pattern) => pattern.split('*').map(sanitizeName).join('*'))
+  assertEachMatches('tag', tags, new Set(tools.flatMap((tool) => tool.tags)))
+  assertEachMatches('operation', names, new Set(tools.map((tool) => tool.name)))
+  const fits = (patterns: string[], text: string): boolean => patterns.some((pattern) => matchesGlob(pattern, text))
+  return (tool) => fits(names, tool.name) || tool.tags.some((tag) => fits(tags, tag))
+}
+
+function assertEachMatches(kind: string, patterns: string[], known: Set<string>): void {
+  for (const pattern of patterns) {
+    if ([...known].some((text) => matchesGlob(pattern, text))) continue
+    throw invalid(`The typed ${kind} "${pattern}" matches nothing in the set.${didYouMean(pattern, known)}`)
+  }
+}
+
+function invalid(message: string): ToolsealError {
+  return new ToolsealError('tool-set-invalid', message)
+}
