@@ -1,4 +1,7 @@
+import type { Filters } from '../manifest/filter.js'
 import type { PolicySettings, SchemaObject } from '../manifest/types.js'
+
+export type { Filters }
 
 /** The configuration file: `toolseal.yaml`, `toolseal.json` or `toolseal.toml`. Paths are relative to it. */
 export interface Config {
@@ -18,29 +21,32 @@ export interface Config {
   rules?: Rule[]
 }
 
-/** Which operations become tools. An operation must pass every filter that is given. */
-export interface Filters {
-  /** Tool names, with `*` for any run of characters. */
-  allow?: string[]
-  /** Tool names to leave out, applied after `allow`. */
-  block?: string[]
-  tags?: string[]
-  exclude_tags?: string[]
+/** An operation matches when it fits one entry of every list that is given. */
+export interface Match {
+  /** Tool names or operation ids, with `*` for any run of characters. */
+  names?: string[]
   methods?: string[]
-  exclude_methods?: string[]
-  /** Path prefixes. */
+  tags?: string[]
+  /** Path prefixes, in whole segments. */
   paths?: string[]
-  exclude_paths?: string[]
 }
 
 export interface Rule {
-  match: { names?: string[]; methods?: string[]; tags?: string[]; paths?: string[] }
-  /** Any `x-tool-*` value, without the prefix. */
-  set?: PolicySettings & { name?: string; description?: string }
-  /** Lets `set` loosen the policy. */
+  match: Match
+  /** Operations that the rule leaves alone, although they match. */
+  except?: Match
+  set?: RuleSettings
+  /** Lets `set` loosen what the method, the wording and the description say. */
   override?: boolean
   /** A JSON Schema that the arguments must satisfy. */
   require?: SchemaObject
   /** A JSON Schema over the arguments: a call that satisfies it needs an approval. */
   approve_when?: SchemaObject
+}
+
+/** An operation's `x-tool-*` values, without the prefix. */
+export interface RuleSettings extends PolicySettings {
+  /** @pattern ^[A-Za-z_][A-Za-z0-9_-]{0,63}$ */
+  name?: string
+  description?: string
 }

@@ -1,0 +1,200 @@
+import { canonicalText } from '../../base/canonical.js'
+import type { Report } from '../../base/errors.js'
+import { getOwn, isObject, pointerTo } from '../../base/json.js'
+import { didYouMean } from '../../base/suggest.js'
+import { definition } from '../../manifest/schema.js'
+import type { JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
+import { impliedTypes, typeOf, valuesOf } from './condition-closing.js'
+import { subschemasOf } from './condition-syntax.js'
+
+/** A value among a tool's arguments: the names that lead to it, and the schemas that the tool may hold it to. */
+interface Subject {
+  path: string[]
+  schemas: JsonSchema[]
+}
+
+interface Context {
+  tool: Tool
+  $defs: Manifest['$defs']
+  report: Report
+  /** The path of each value that the condition reads. `*` stands for a name that it does not give. */
+  reads: string[][]
+}
+
+const IN_PLACE = new Set(['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas'])
+const ON_ITEMS = new Set(['items', 'prefixItems', 'contains', 'unevaluatedItems'])
+
+/** Reports what a condition names or expects that the tool cannot have, and returns the paths of what it reads. */
+export function fitCondition(condition: SchemaObject, pointer: string, context: Omit<Context, 'reads'>): string[][] {
+  const reads: string[][] = []
+  fit(condition, pointer, { path: [], schemas: [context.tool.inputSchema] }, { ...context, reads })
+  return reads
+}
+
+function fit(condition: JsonSchema, pointer: string, subject: Subject, context: Context): void {
+  if (!isObject(condition)) return
+  const facets = facetsOf(subject.schemas, context.$defs)
+  const mismatch = mismatchOf(condition, subject.schemas, context.$defs)
+  if (mismatch) {
+    const message = `In ${context.tool.name}, ${subject.path.join('.') || 'the argument object'} ${mismatch}`
+    context.report({ severity: 'error', code: 'rule-condition-mismatch', message, pointer })
+    return
+  }
+  const fields = new Map(
+    namesIn(condition, pointer).map(([name, at]) => [name, fieldOf(name, at, subject, facets, context)]),
+  )
+  for (const value of valuesOf(condition) ?? []) {
+    for (const path of pathsIn(value)) context.reads.push([...subject.path, ...path])
+  }
+  for (const { keyword, key, subschema, pointer: at } of subschemasOf(condition, pointer)) {
+    const field = keyword === 'properties' ? fields.get(key) : undefined
+    if (field) fit(subschema, at, field, context)
+    else if (IN_PLACE.has(keyword)) fit(subschema, at, subject, context)
+    else if (ON_ITEMS.has(keyword)) fit(subschema, at, { ...subject, schemas: itemsOf(facets) }, context)
+    else if (keyword !== 'properties' && keyword !== 'propertyNames' && isObject(subschema)) {
+      const path = [...subject.path, '*']
+      context.reads.push(path)
+      fit(subschema, at, { path, schemas: anyFieldOf(facets) }, context)
+    }
+  }
+}
+
+/** The field names that one schema mentions, each with its pointer. */
+function namesIn(condition: SchemaObject, pointer: string): [name: string, pointer: string][] {
+  const { required = [], dependentRequired = {}, propertyNames } = condition
+  const listed = (keyword: string, names: unknown): [string, string][] =>
+    (names as unknown[]).map((name) => [String(name), pointerTo(pointer, keyword)])
+  const keyed = ['properties', 'dependentRequired', 'dependentSchemas'].flatMap((keyword) =>
+    Object.keys(condition[keyword] ?? {}).map((name): [string, string] => [name, pointerTo(pointer, keyword, name)]),
+  )
+  const nameSchemas = isObject(propertyNames) ? [propertyNames, propertyNames.not].filter(isObject) : []
+  const all = [
+    ...listed('required', required),
+    ...listed('dependentRequired', Object.values(dependentRequired as object).flat()),
+    ...listed(
+      'propertyNames',
+      nameSchemas.flatMap((schema) => valuesOf(schema) ?? []),
+    ),
+    ...keyed,
+  ]
+  return [...new Map(all)]
+}
+
+function pathsIn(value: unknown): string[][] {
+  if (Array.isArray(value)) return value.flatMap(pathsIn)
+  if (!isObject(value)) return []
+  return Object.entries(value).flatMap(([name, inner]) => [[name], ...pathsIn(inner).map((path) => [name, ...path])])
+}
+
+function fieldOf(
+  name: string,
+  pointer: string,
+  subject: Subject,
+  facets: SchemaObject[],
+  context: Context,
+): Subject | undefined {
+  const path = [...subject.path, name]
+  context.reads.push(path)
+  const declared = facets.flatMap((facet) => Object.keys(facet.properties ?? {}))
+  const schemas = facets.flatMap((facet) => [
+    ...[getOwn((facet.properties ?? {}) as Record<string, JsonSchema>, name) ?? []].flat(),
+    ...Object.entries(facet.patternProperties ?? {}).flatMap(([pattern, schema]) =>
+      new RegExp(pattern, 'u').test(name) ? [schema] : [],
+    ),
+  ])
+  if (schemas.length > 0) return { path, schemas }
+  const { tool, report } = context
+  if (declared.length === 0 && !facets.some((facet) => facet.additionalProperties === false)) {
+    const message = `${tool.name} declares no fields for ${subject.path.join('.')}, so the spelling of "${name}" cannot be checked.`
+    report({ severity: 'warning', code: 'rule-field-unchecked', message, pointer })
+    return { path, schemas: anyFieldOf(facets) }
+  }
+  const lack = subject.path.length === 0 ? `argument "${name}"` : `field "${name}" in ${subject.path.join('.')}`
+  report({
+    severity: 'error',
+    code: 'rule-unknown-argument',
+    message: `${tool.name} has no ${lack}.${didYouMean(name, declared)}`,
+    pointer,
+  })
+  return undefined
+}
+
+/** The schemas and everything that they refer to or are composed of. */
+function facetsOf(schemas: JsonSchema[], $defs: Manifest['$defs']): SchemaObject[] {
+  const facets = new Set(schemas.filter(isObject))
+  for (const facet of facets) {
+    const target = typeof facet.$ref === 'string' ? definition($defs, facet.$ref) : undefined
+    const parts = [
+      target,
+      facet.allOf,
+      facet.anyOf,
+      facet.oneOf,
+      facet.then,
+      facet.else,
+      Object.values(facet.dependentSchemas ?? {}),
+    ]
+    for (const part of parts.flat()) if (isObject(part)) facets.add(part)
+  }
+  return [...facets]
+}
+
+function itemsOf(facets: SchemaObject[]): JsonSchema[] {
+  return facets.flatMap(({ items = [], prefixItems = [] }) => [items, prefixItems].flat() as JsonSchema[])
+}
+
+function anyFieldOf(facets: SchemaObject[]): JsonSchema[] {
+  return facets.flatMap(({ properties = {}, patternProperties = {}, additionalProperties = [] }) => [
+    ...Object.values(properties as object),
+    ...Object.values(patternProperties as object),
+    ...[additionalProperties].flat(),
+  ])
+}
+
+/** A condition on a type or value that the tool never takes is a slip, and as a trigger it would never fire. */
+function mismatchOf(condition: SchemaObject, schemas: JsonSchema[], $defs: Manifest['$defs']): string | undefined {
+  const takes = (test: (schema: SchemaObject) => boolean): boolean =>
+    schemas.length === 0 || schemas.some((schema) => mayHold(schema, test, $defs, new Map()))
+  const values = valuesOf(condition)
+  if (values) {
+    if (values.some((value) => takes((schema) => hasType(schema, typeOf(value)) && lists(schema, value))))
+      return undefined
+    const known = facetsOf(schemas, $defs).flatMap((facet) => valuesOf(facet) ?? [])
+    const advice = didYouMean(String(values[0]), known.map(String)) || ' Check its type.'
+    return `can never be ${values.map((value) => JSON.stringify(value)).join(' or ')}.${advice}`
+  }
+  const types = condition.type ? ([condition.type].flat() as string[]) : impliedTypes({ ...condition, not: false })
+  if (types.length === 0 || types.some((type) => takes((schema) => hasType(schema, type)))) return undefined
+  return `is never of the type ${types.join(' or ')}, which this condition speaks of.`
+}
+
+function hasType({ type }: SchemaObject, wanted: string): boolean {
+  const widen = (name: unknown): unknown => (name === 'integer' ? 'number' : name)
+  return type === undefined || [type].flat().map(widen).includes(widen(wanted))
+}
+
+function lists(schema: SchemaObject, value: unknown): boolean {
+  return valuesOf(schema)?.some((listed) => canonicalText(listed) === canonicalText(value)) ?? true
+}
+
+/** Whether some reading of the schema, through its references and unions, passes the test throughout. */
+function mayHold(
+  schema: unknown,
+  test: (schema: SchemaObject) => boolean,
+  $defs: Manifest['$defs'],
+  seen: Map<object, boolean>,
+): boolean {
+  if (!isObject(schema)) return schema !== false
+  const known = seen.get(schema)
+  if (known !== undefined) return known
+  seen.set(schema, true)
+  const holds = (inner: unknown): boolean => mayHold(inner, test, $defs, seen)
+  const { $ref, allOf = [], anyOf = [true], oneOf = [true] } = schema as { $ref?: string } & Record<string, unknown[]>
+  const result =
+    test(schema) &&
+    holds($ref && definition($defs, $ref)) &&
+    allOf.every(holds) &&
+    anyOf.some(holds) &&
+    oneOf.some(holds)
+  seen.set(schema, result)
+  return result
+}

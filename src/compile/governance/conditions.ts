@@ -1,0 +1,79 @@
+import { canonicalText } from '../../base/canonical.js'
+import type { Report } from '../../base/errors.js'
+import type { Rule } from '../../config/types.js'
+import type { BodyFormat, JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
+import { closeCondition } from './condition-closing.js'
+import { fitCondition } from './condition-fit.js'
+import { createSyntaxCheck } from './condition-syntax.js'
+
+type PlacedRule = Rule & { pointer: string }
+
+interface Condition {
+  field: 'require' | 'approveWhen'
+  written: SchemaObject
+  /** The canonical text of what the manifest gets. */
+  closed: string
+  pointer: string
+}
+
+/** Checks each rule's conditions once, and returns the function that adds some rules' conditions to a tool. */
+export function prepareConditions(rules: PlacedRule[], report: Report) {
+  const checkSyntax = createSyntaxCheck()
+
+  function prepare(field: Condition['field'], written: SchemaObject | undefined, pointer: string): Condition[] {
+    if (!written) return []
+    let valid = true
+    checkSyntax(written, pointer, (at, message) => {
+      valid = false
+      report({ severity: 'error', code: 'rule-condition-invalid', message, pointer: at })
+    })
+    return valid
+      ? [{ field, written, pointer, closed: canonicalText(closeCondition(written, field === 'require')) }]
+      : []
+  }
+
+  const prepared = new Map(
+    rules.map((rule) => [
+      rule,
+      [
+        ...prepare('require', rule.require, `${rule.pointer}/require`),
+        ...prepare('approveWhen', rule.approve_when, `${rule.pointer}/approve_when`),
+      ],
+    ]),
+  )
+  return (tool: Tool, matching: PlacedRule[], $defs: Manifest['$defs']): void => {
+    const conditions = matching.flatMap((rule) => prepared.get(rule) ?? [])
+    for (const condition of conditions) readBody(tool, condition, $defs, report)
+    for (const field of ['require', 'approveWhen'] as const) {
+      const texts = new Set(conditions.filter((condition) => condition.field === field).map(({ closed }) => closed))
+      if (texts.size > 0) tool.policy[field] = [...texts].sort().map((text): JsonSchema => JSON.parse(text))
+    }
+  }
+}
+
+const isOpaque = ({ encoding }: BodyFormat): boolean => encoding === 'text' || encoding === 'binary'
+
+/** Fits the condition to the tool, and records what it reads of the body. */
+function readBody(tool: Tool, { written, pointer }: Condition, $defs: Manifest['$defs'], report: Report): void {
+  const { http, policy } = tool
+  const problems: Parameters<Report>[0][] = []
+  const reads = fitCondition(written, pointer, { tool, $defs, report: (problem) => problems.push(problem) })
+  const inBody = Object.entries(http.arguments).flatMap(([argument, place]) =>
+    place.in === 'body'
+      ? reads.filter(([first]) => first === argument || first === '*').map(([, ...rest]) => [place.name, ...rest])
+      : [],
+  )
+  if (http.body && inBody.length > 0 && isOpaque(http.body)) {
+    const message = `The body of ${tool.name} is ${http.body.mediaType}, which no condition can see into. Require an approval or block the tool instead.`
+    report({ severity: 'error', code: 'rule-opaque-body', message, pointer })
+    return
+  }
+  for (const problem of problems) report(problem)
+  if (!http.body || inBody.length === 0) return
+  const names = inBody.flat().filter((name): name is string => name !== undefined && name !== '*')
+  policy.bodyFields = [...new Set([...(policy.bodyFields ?? []), ...names])].sort()
+  // The same fields sent as XML would go unread.
+  const { alternatives = [], ...body } = http.body
+  const readable = alternatives.filter((format) => !isOpaque(format))
+  http.body = readable.length > 0 ? { ...body, alternatives: readable } : body
+}

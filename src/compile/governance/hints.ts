@@ -1,0 +1,44 @@
+import type { Report } from '../../base/errors.js'
+import { isObject, pointerTo } from '../../base/json.js'
+import type { Reason } from '../../manifest/types.js'
+import type { Node } from '../../openapi/types.js'
+import { isTightening, SCALES, type SettingName, type SettingValue } from './settings.js'
+
+/** Other vendors' keys, and the field inside where the key holds an object. An inverted hint's `true` is our `false`. */
+const HINTS: { key: string; field?: string; name: SettingName; inverted?: true }[] = [
+  { key: 'x-chio-side-effects', name: 'side-effects' },
+  { key: 'x-chio-approval-required', name: 'approval-required' },
+  { key: 'x-chio-sensitivity', name: 'sensitivity' },
+  { key: 'x-chio-publish', name: 'publish' },
+  { key: 'x-openai-isConsequential', name: 'approval-required' },
+  { key: 'x-speakeasy-mcp', field: 'disabled', name: 'publish', inverted: true },
+  { key: 'x-speakeasy-mcp', field: 'readOnlyHint', name: 'side-effects', inverted: true },
+  { key: 'x-speakeasy-mcp', field: 'destructiveHint', name: 'destructive' },
+  { key: 'x-speakeasy-mcp', field: 'idempotentHint', name: 'idempotent' },
+  { key: 'x-mcp', name: 'publish' },
+  { key: 'x-mcp', field: 'enabled', name: 'publish' },
+  { key: 'x-mcp', field: 'disabled', name: 'publish', inverted: true },
+]
+
+export const HINT_KEYS: ReadonlySet<string> = new Set(HINTS.map(({ key }) => key))
+
+/** The tightening hints on one object. `where` names the object in the reasons. */
+export function readHints(node: Node, where: string, report: Report): Required<Reason>[] {
+  return HINTS.flatMap(({ key, field, name, inverted }) => {
+    const held = node.value[key]
+    const written = field ? (isObject(held) ? held[field] : undefined) : held
+    if (written === undefined || (key === 'x-mcp' && isObject(written))) return []
+    const label = field ? `${key}.${field}` : key
+    const read = SCALES[name].find((value) => String(value) === String(written).toLowerCase())
+    // The description may not be the user's to mend, so a hint that cannot be read does not fail the build.
+    const value = read === undefined ? (SCALES[name].at(-1) as SettingValue) : inverted ? !read : read
+    if (read === undefined) {
+      const message = `The value of ${label} is not one of ${SCALES[name].join(', ')}, so it is read as the strictest.`
+      const pointer = pointerTo(node.pointer, key)
+      report({ severity: 'warning', code: 'hint-unreadable', message, file: node.source.file, pointer })
+    }
+    return isTightening(name, value)
+      ? [{ source: 'vendor', detail: `${label} on ${where}`, set: { [name]: value } }]
+      : []
+  })
+}

@@ -1,0 +1,143 @@
+import { canonicalText } from '../../base/canonical.js'
+import { type Diagnostic, type Report, throwOnErrors } from '../../base/errors.js'
+import { compareText } from '../../base/json.js'
+import { normalizeMatch } from '../../config/built-with.js'
+import type { Match, Rule } from '../../config/types.js'
+import { configProblems } from '../../config/validate.js'
+import { type Aspect, createMatcher, type FilterTarget } from '../../manifest/filter.js'
+import type { Manifest, PolicySettings, Tool } from '../../manifest/types.js'
+import type { Operation } from '../../openapi/types.js'
+import type { CompileOptions } from '../options.js'
+import { contradiction, type Draft, overrule, pick, strictness, tighten } from './settings.js'
+
+type Texts = { name?: string; description?: string }
+
+export interface Rules {
+  /** Applies the matching rules to the draft. A new name joins the target's aliases. */
+  apply(operation: Operation, target: FilterTarget, draft: Draft): Texts
+  attachConditions(tool: Tool, operation: Operation, $defs: Manifest['$defs']): void
+  finish(): void
+}
+
+interface Entry extends Rule {
+  pointer: string
+  /** Names the rule in a tool's reasons. Its number would make the manifest depend on the order of the rules. */
+  detail: string
+  matches(target: FilterTarget): boolean
+  unmatched(targets: FilterTarget[]): Diagnostic[]
+}
+
+export async function loadRules(
+  { operations, rules = [], configFile }: CompileOptions,
+  report: Report,
+): Promise<Rules> {
+  // The library's callers have no file that was checked, and a misspelled key must not loosen their policy either.
+  throwOnErrors((await configProblems({ operations, rules })).map((problem) => ({ ...problem, file: configFile })))
+  const conditions = rules.some((rule) => rule.require || rule.approve_when)
+    ? await import('./conditions.js')
+    : undefined
+  const entries = rules.map(toEntry).sort((a, b) => compareText(sortKey(a), sortKey(b)))
+  const attach = conditions?.prepareConditions(entries, report)
+  for (const { set = {}, pointer } of entries) {
+    const name = contradiction(set)
+    const message = `${name}: ${name && set[name]} contradicts side-effects: false. Remove one of them.`
+    if (name) report({ severity: 'error', code: 'rule-contradiction', message, pointer: `${pointer}/set/${name}` })
+  }
+  const targets: FilterTarget[] = []
+  const matched = new Map<Operation, Entry[]>()
+  const outranked = new Map<string, string>()
+  return {
+    apply(operation, target, draft) {
+      targets.push(target)
+      let matching = entries.filter((entry) => entry.matches(target))
+      const name = textOf('name', matching, target, report)
+      if (name !== undefined) {
+        target.aliases?.push(name)
+        matching = entries.filter((entry) => matching.includes(entry) || entry.matches(target))
+      }
+      matched.set(operation, matching)
+      applySettings(matching, draft)
+      for (const entry of matching) noteOutranked(entry, draft, target, outranked)
+      const description = textOf('description', matching, target, report)
+      return { ...(name !== undefined && { name }), ...(description !== undefined && { description }) }
+    },
+    attachConditions: (tool, operation, $defs) => attach?.(tool, matched.get(operation) ?? [], $defs),
+    finish() {
+      for (const problem of entries.flatMap((entry) => entry.unmatched(targets))) report(problem)
+      for (const [pointer, message] of outranked)
+        report({ severity: 'warning', code: 'rule-outranked', message, pointer })
+    },
+  }
+}
+
+function sortKey({ detail, set = {}, override = false }: Entry): string {
+  return canonicalText([detail, set, override])
+}
+
+function toEntry(rule: Rule, index: number): Entry {
+  const pointer = `/rules/${index}`
+  const matchersOf = (part: 'match' | 'except') =>
+    Object.entries(rule[part] ?? {}).flatMap(([aspect, patterns]) =>
+      patterns ? [{ place: `${pointer}/${part}/${aspect}`, ...createMatcher(aspect as Aspect, patterns) }] : [],
+    )
+  const [match, except] = [matchersOf('match'), matchersOf('except')]
+  let used = false
+  return {
+    ...rule,
+    pointer,
+    detail: `the rule for ${describeMatch(rule.match)}`,
+    matches(target) {
+      const fits = (matchers: typeof match): boolean => matchers.filter(({ matches }) => !matches(target)).length === 0
+      const [included, excepted] = [fits(match), except.length > 0 && fits(except)]
+      used ||= included && !excepted
+      return included && !excepted
+    },
+    unmatched(targets) {
+      const idle = [...match, ...except].flatMap(({ unmatched, place }) => unmatched(targets, 'This rule', place))
+      if (idle.length > 0 || used) return idle
+      const message = 'This rule matches no operation: none fits all of its lists at once.'
+      return [{ severity: 'error', code: 'matches-nothing', message, pointer: `${pointer}/match` }]
+    },
+  }
+}
+
+function describeMatch(match: Match): string {
+  const lists = Object.entries(normalizeMatch(match)).map(([aspect, patterns]) => `${aspect} ${patterns.join(', ')}`)
+  return lists.join(' and ') || 'every operation'
+}
+
+/** The strictest value among the rules wins, so their order never matters. `override` beats only the description. */
+function applySettings(rules: Entry[], draft: Draft): void {
+  for (const { set = {}, override, detail } of rules) {
+    if (!override) continue
+    const unbeaten = pick(set, (name, value) =>
+      rules.every((other) => strictness(name, other.set?.[name]) <= strictness(name, value)),
+    )
+    overrule(draft, { source: 'rule', detail: `${detail}, overriding`, set: unbeaten })
+  }
+  for (const { set = {}, detail } of rules) tighten(draft, { source: 'rule', detail, set })
+}
+
+function noteOutranked(rule: Entry, { state }: Draft, target: FilterTarget, notes: Map<string, string>): void {
+  const final: PolicySettings = { 'approval-required': state.destructive, ...state }
+  const lost = pick(rule.set ?? {}, (name, value) => value !== final[name])
+  const remedy = rule.override
+    ? 'Another rule is stricter: give that one an `except`.'
+    : 'To loosen, add `override: true`.'
+  for (const [name, value] of Object.entries(lost)) {
+    const pointer = `${rule.pointer}/set/${name}`
+    // A rule that sets a floor is meant to lose to a stricter value.
+    if (value === 'sensitive' && !rule.override) continue
+    if (!notes.has(pointer)) notes.set(pointer, `${name}: ${value} has no effect on ${target.name}. ${remedy}`)
+  }
+}
+
+function textOf(key: keyof Texts, rules: Entry[], target: FilterTarget, report: Report): string | undefined {
+  const [first, ...others] = rules.filter(({ set }) => set?.[key] !== undefined)
+  for (const { set, pointer } of others) {
+    if (set?.[key] === first?.set?.[key]) continue
+    const message = `This rule and the one at ${first?.pointer} each give ${target.name} a different ${key}. Keep one.`
+    report({ severity: 'error', code: 'rule-contradiction', message, pointer: `${pointer}/set/${key}` })
+  }
+  return first?.set?.[key]
+}
