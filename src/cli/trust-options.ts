@@ -1,0 +1,39 @@
+import { type Command, InvalidArgumentError } from 'commander'
+import { VerificationError } from '../verify/errors.js'
+import type { VerifyFileOptions } from '../verify/files.js'
+import { EXIT_NO } from './output.js'
+
+export interface TrustFlags {
+  trust: string[]
+  threshold?: number
+  minSerial?: number
+  api?: string
+  seal?: string
+}
+
+/** Adds the flags of every command that verifies a manifest. */
+export function addTrustOptions(command: Command): Command {
+  return command
+    .requiredOption('--trust <file|dir...>', 'public keys to trust, or folders of *.pub')
+    .option('--threshold <n>', 'how many distinct trusted keys must have signed (default: 1)', wholeNumber)
+    .option('--min-serial <n>', 'refuse a seal with a lower serial', wholeNumber)
+    .option('--api <id>', 'refuse a seal for any other API')
+    .option('--seal <file>', 'the seal (default: MANIFEST.sig)')
+}
+
+/** The options of `verifyManifestFile` and `loadPolicy`. */
+export function trustOptions({ trust, threshold, minSerial, api, seal }: TrustFlags): VerifyFileOptions {
+  return { trust, threshold, minSerial, api, seal }
+}
+
+/** For `.catch`: a manifest that is not verified is a considered no, and any other failure is bad input. */
+export function exitNoIfUnverified(error: unknown): never {
+  if (error instanceof VerificationError) process.exitCode = EXIT_NO
+  throw error
+}
+
+/** Stricter than `Number`, which would read an unset shell variable as 0. */
+export function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
+  throw new InvalidArgumentError('It must be a whole number.')
+}

@@ -1,0 +1,3 @@
+export { generateKeyPair } from './keys.js'
+export { signManifest } from './sign.js'
+export type { KeyPair, Signer, SignOptions } from './types.js'

@@ -1,0 +1,72 @@
+// The part of verification that needs Node. The entry point `toolseal/verify` does not import it.
+import { existsSync, readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { ToolsealError } from '../base/errors.js'
+import { readBytes } from '../base/files.js'
+import { VerificationError } from './errors.js'
+import { parsePublicKeys } from './keys.js'
+import { isPemText } from './pem.js'
+import type { Pem, VerifiedSeal, VerifyOptions } from './types.js'
+import { verifyManifest } from './verify.js'
+
+export interface VerifyFileOptions extends VerifyOptions {
+  /** Each is a public key's file, a folder whose `*.pub` files are read, PEM text or PEM bytes. */
+  trust: Pem | readonly Pem[]
+  /** The seal's file, JSON text or bytes. Default: the manifest's file with `.sig` added. */
+  seal?: string | Uint8Array
+}
+
+export interface VerifiedManifest {
+  /** The very bytes that were verified. Parse these: the file may have changed since. */
+  bytes: Uint8Array
+  seal: VerifiedSeal
+}
+
+export function sealFileOf(manifestFile: string): string {
+  return `${manifestFile}.sig`
+}
+
+/** `verifyManifest` for a manifest, seal and keys that may each be a path. */
+export async function verifyManifestFile(
+  manifest: string | Uint8Array,
+  options: VerifyFileOptions,
+): Promise<VerifiedManifest> {
+  const file = typeof manifest === 'string' ? manifest : undefined
+  const trust = readTrust(options?.trust)
+  // Given bytes are copied, so that their owner cannot change them between the hash and the parse.
+  const bytes = file === undefined ? structuredClone(manifest as Uint8Array) : readBytes(file, 'the manifest')
+  try {
+    const seal = readSeal(options?.seal ?? (file && sealFileOf(file)))
+    return { bytes, seal: await verifyManifest(bytes, seal, { ...options, trust }) }
+  } catch (error) {
+    if (error instanceof VerificationError) for (const diagnostic of error.diagnostics) diagnostic.file ??= file
+    throw error
+  }
+}
+
+/** Turns paths and folders of `*.pub` into the PEM that they hold. */
+export function readTrust(trust: Pem | readonly Pem[] | undefined): Pem[] {
+  return [trust ?? []].flat().flatMap((entry) => {
+    if (typeof entry !== 'string' || isPemText(entry)) return [entry]
+    return keyFilesAt(entry).map((file) => {
+      const pem = readBytes(file, 'the trusted key')
+      // Parsed here too, so that an error names the file.
+      parsePublicKeys(pem, file)
+      return pem
+    })
+  })
+}
+
+function keyFilesAt(path: string): string[] {
+  if (!existsSync(path) || !statSync(path).isDirectory()) return [path]
+  const names = readdirSync(path).filter((name) => name.endsWith('.pub'))
+  if (names.length > 0) return names.sort().map((name) => join(path, name))
+  throw new ToolsealError('trust-missing', 'The trust folder has no .pub file. Put a public key in it.', { file: path })
+}
+
+export function readSeal(seal: string | Uint8Array | undefined): string | Uint8Array | undefined {
+  if (typeof seal !== 'string' || /^\s*\{\s*"/.test(seal)) return seal
+  if (existsSync(seal)) return readBytes(seal, 'the seal')
+  const message = `The manifest has no seal: there is no file ${seal}. Make one with \`toolseal sign\`.`
+  throw new VerificationError('seal-missing', message)
+}
