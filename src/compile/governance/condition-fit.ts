@@ -27,11 +27,11 @@ const ON_ITEMS = new Set(['items', 'prefixItems', 'contains', 'unevaluatedItems'
 /** Reports what a condition names or expects that the tool cannot have, and returns the paths of what it reads. */
 export function fitCondition(condition: SchemaObject, pointer: string, context: Omit<Context, 'reads'>): string[][] {
   const reads: string[][] = []
-  fit(condition, pointer, { path: [], schemas: [context.tool.inputSchema] }, { ...context, reads })
+  fitPart(condition, pointer, { path: [], schemas: [context.tool.inputSchema] }, { ...context, reads })
   return reads
 }
 
-function fit(condition: JsonSchema, pointer: string, subject: Subject, context: Context): void {
+function fitPart(condition: JsonSchema, pointer: string, subject: Subject, context: Context): void {
   if (!isObject(condition)) return
   const facets = facetsOf(subject.schemas, context.$defs)
   const mismatch = mismatchOf(condition, subject.schemas, context.$defs)
@@ -48,13 +48,13 @@ function fit(condition: JsonSchema, pointer: string, subject: Subject, context: 
   }
   for (const { keyword, key, subschema, pointer: at } of subschemasOf(condition, pointer)) {
     const field = keyword === 'properties' ? fields.get(key) : undefined
-    if (field) fit(subschema, at, field, context)
-    else if (IN_PLACE.has(keyword)) fit(subschema, at, subject, context)
-    else if (ON_ITEMS.has(keyword)) fit(subschema, at, { ...subject, schemas: itemsOf(facets) }, context)
+    if (field) fitPart(subschema, at, field, context)
+    else if (IN_PLACE.has(keyword)) fitPart(subschema, at, subject, context)
+    else if (ON_ITEMS.has(keyword)) fitPart(subschema, at, { ...subject, schemas: itemsOf(facets) }, context)
     else if (keyword !== 'properties' && keyword !== 'propertyNames' && isObject(subschema)) {
       const path = [...subject.path, '*']
       context.reads.push(path)
-      fit(subschema, at, { path, schemas: anyFieldOf(facets) }, context)
+      fitPart(subschema, at, { path, schemas: anyFieldOf(facets) }, context)
     }
   }
 }
