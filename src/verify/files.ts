@@ -47,14 +47,15 @@ export async function verifyManifestFile(
 /** Turns paths and folders of `*.pub` into the PEM that they hold. */
 export function readTrust(trust: Pem | readonly Pem[] | undefined): Pem[] {
   return [trust ?? []].flat().flatMap((entry) => {
-    if (typeof entry !== 'string' || isPemText(entry)) return [entry]
-    return keyFilesAt(entry).map((file) => {
-      const pem = readBytes(file, 'the trusted key')
-      // Parsed here too, so that an error names the file.
-      parsePublicKeys(pem, file)
-      return pem
-    })
+    if (typeof entry !== 'string' || isPemText(entry)) return checked(entry)
+    return keyFilesAt(entry).map((file) => checked(readBytes(file, 'the trusted key'), file))
   })
+}
+
+/** A bad key is reported with its file, and before anything is said about the seal. */
+function checked(pem: Pem, file?: string): Pem {
+  parsePublicKeys(pem, file)
+  return pem
 }
 
 function keyFilesAt(path: string): string[] {
