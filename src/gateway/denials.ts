@@ -26,3 +26,11 @@ export function deny(code: keyof typeof STATUSES, reason: string, tool?: string)
 export function statusOf({ code }: Outcome): number {
   return STATUSES[code as keyof typeof STATUSES] ?? 403
 }
+
+export function redisUnavailable(tool?: string): Outcome {
+  return deny('redis-unavailable', 'The gateway cannot reach Redis, which this request needs. Try again later.', tool)
+}
+
+export function bodyTooLarge(): Outcome {
+  return deny('body-too-large', "The request's body is over the gateway's limit. Send a smaller one.")
+}

@@ -1,6 +1,6 @@
-import type { LoadedConfig } from '../config/index.js'
-import type { LoadPolicyOptions } from '../policy/index.js'
+import type { Config } from '../config/types.js'
 import type { Approval, Caller, Decision, Policy } from '../policy/types.js'
+import type { VerifyFileOptions } from '../verify/files.js'
 
 /** Whose tokens are accepted. */
 export interface CallerOptions {
@@ -18,14 +18,18 @@ export interface CallerOptions {
   anonymous?: boolean
 }
 
-export interface CoreOptions extends CallerOptions, LoadPolicyOptions {
+export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now'> {
   /** The manifest's file. It is reloaded when it, its seal or the configuration changes. */
   manifest: string
+  /** The seal's file. Default: the manifest's, with `.sig` added. */
+  seal?: string
+  /** Replaces every server, base path included. Default: the configuration's `base_url`. */
+  baseUrl?: string
   /** The configuration's file. Its rules and filters must be those that the manifest was built with. */
   config?: string
   /** Public keys of `toolseal approve`. Without one, no signed approval is accepted. */
   approvalKeys?: string[]
-  /** The audit log's file, and the file of the private key that signs its checkpoints. */
+  /** The audit log's file, and the private key, as a file or PEM text, that signs its checkpoints. */
   audit?: { file: string; key: string }
   /** A `redis://` or `rediss://` URL, through which replicas share used approvals and rate limits. */
   redis?: string
@@ -47,7 +51,7 @@ export type Notify = (code: string, message: string) => void
 /** A verified manifest and the configuration that goes with it. A reload replaces the whole object. */
 export interface Deployment {
   policy: Policy
-  config?: LoadedConfig
+  config?: Config
 }
 
 /** Either a caller who may go on, or a denial, with the caller if one is known. */

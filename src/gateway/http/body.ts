@@ -31,3 +31,8 @@ export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Bu
     else request.on('readable', onReadable).on('close', onClose)
   })
 }
+
+/** In HTTP/1, one of these two headers announces every body. */
+export function hasBody({ headers }: IncomingMessage): boolean {
+  return headers['transfer-encoding'] !== undefined || Number(headers['content-length'] ?? 0) !== 0
+}

@@ -17,3 +17,28 @@ export const PROBLEM = 'toolseal-problem'
 export function allowedHeaders({ receipt }: Verdict, callerId: string): Record<string, string> {
   return { [CALLER]: callerId.replace(/[^!-$&-~]+/gu, encodeURIComponent), [RECEIPT]: receipt }
 }
+
+export type HeaderRecord = Record<string, string | string[]>
+
+/** Node's `rawHeaders` by lower-case name. Unlike `request.headers`, it keeps every value of a repeated header. */
+export function headerRecord(raw: string[]): HeaderRecord {
+  const headers: HeaderRecord = Object.create(null)
+  for (let index = 0; index < raw.length; index += 2) {
+    const name = (raw[index] as string).toLowerCase()
+    const value = raw[index + 1] as string
+    const earlier = headers[name]
+    if (Array.isArray(earlier)) earlier.push(value)
+    else headers[name] = earlier === undefined ? value : [earlier, value]
+  }
+  return headers
+}
+
+/** Removes a header and gives its value. Repeats are joined, which no token or keyword of ours survives. */
+export function take(headers: HeaderRecord, name: string): string | undefined {
+  const value = headers[name]
+  delete headers[name]
+  return Array.isArray(value) ? value.join(', ') : value
+}
+
+/** Once ours are taken out, any header of this name is forged. CGI and its heirs read `_` as `-`. */
+export const OWN_HEADER = /^toolseal[-_]/i

@@ -1,0 +1,62 @@
+import { hash } from 'node:crypto'
+import { canonicalText } from '../../base/canonical.js'
+import { ToolsealError } from '../../base/errors.js'
+import { isObject } from '../../base/json.js'
+import type { PendingCall } from '../types.js'
+
+export const CHALLENGE_PREFIX = 'toolseal1.'
+
+/** Everything that an approval is bound to, and all that its approver is shown. */
+export interface Call {
+  api: string
+  caller: string
+  tool: string
+  /** The method and the path template. */
+  route: string
+  arguments: Record<string, unknown>
+}
+
+/**
+ * It passes through the caller's hands unsigned, and needs no signature: the gateway accepts an approval only for a
+ * call with the same digest, so an altered challenge gets approval for nothing but what the approver saw.
+ */
+export interface Challenge {
+  call: Call
+  /** Names the record of used approvals that will be asked: one process's, or one Redis's. */
+  scope: string
+}
+
+export function callOf({ policy, caller, decision }: PendingCall): Call {
+  const { tool = '', arguments: args = {} } = decision
+  const http = policy.tool(tool)?.http
+  return {
+    api: policy.manifest.api.id,
+    caller: caller.id,
+    tool,
+    route: `${http?.method} ${http?.path}`,
+    arguments: args,
+  }
+}
+
+export function digestOf(call: Call): string {
+  return hash('sha256', canonicalText(call))
+}
+
+export function writeChallenge(challenge: Challenge): string {
+  return CHALLENGE_PREFIX + Buffer.from(canonicalText(challenge)).toString('base64url')
+}
+
+/** Takes the first challenge in any text, such as a whole needs-approval answer. */
+export function readChallenge(answer: string): Challenge {
+  const [text = ''] = /toolseal1\.[\w-]+/.exec(answer) ?? []
+  try {
+    const { call, scope } = JSON.parse(Buffer.from(text.slice(CHALLENGE_PREFIX.length), 'base64url').toString())
+    const { api, caller, tool, route, arguments: args } = call
+    const challenge = { call: { api, caller, tool, route, arguments: args }, scope }
+    const isTyped = isObject(args) && [api, caller, tool, route, scope].every((value) => typeof value === 'string')
+    // Writing it again shows that it holds nothing that the approver would not see.
+    if (isTyped && writeChallenge(challenge) === text) return challenge
+  } catch {}
+  const message = 'This is not a whole challenge. Copy the `challenge` of the needs-approval answer.'
+  throw new ToolsealError('challenge-invalid', message)
+}

@@ -1,0 +1,45 @@
+import { deny, redisUnavailable } from '../denials.js'
+import type { NamedKey } from '../keys.js'
+import type { Core, Outcome, PendingCall } from '../types.js'
+import { callOf, writeChallenge } from './challenge.js'
+import type { Ledger } from './ledger.js'
+import { verifyApproval } from './token.js'
+
+const HOW = 'Have a person run `toolseal approve` on the challenge, then repeat the call with the approval.'
+
+const REFUSALS = {
+  'approval-invalid': 'The approval is not one that a trusted approver signed, or it lasts too long.',
+  'approval-expired': 'The approval has expired.',
+  'approval-mismatch': 'The approval is for another caller, API, tool or arguments.',
+  'approval-used': 'The approval has been used.',
+  'approval-stale': 'The approval was for another gateway, or is from before a restart.',
+}
+
+/** Hands out challenges and takes approvals back. A refused approval gets a fresh challenge. */
+export function approvalDesk(keys: NamedKey[], ledger: Ledger): Pick<Core, 'challenge' | 'redeem'> {
+  async function challenge(pending: PendingCall): Promise<Outcome> {
+    const { decision } = pending
+    if (keys.length === 0) {
+      const reason = 'This call needs an approval, and the gateway trusts no approver. Its operator can add one.'
+      return deny('approvals-not-configured', reason, decision.tool)
+    }
+    const scope = await ledger.scope().catch(() => undefined)
+    if (!scope) return redisUnavailable(decision.tool)
+    const text = writeChallenge({ call: callOf(pending), scope })
+    return { ...decision, reasons: [...decision.reasons, HOW], challenge: text }
+  }
+
+  const refuse = (code: keyof typeof REFUSALS, pending: PendingCall): Promise<Outcome> =>
+    challenge({ ...pending, decision: { ...pending.decision, code, reasons: [REFUSALS[code]] } })
+
+  return {
+    challenge,
+    async redeem(token, pending) {
+      const approval = await verifyApproval(token, callOf(pending), keys)
+      if (typeof approval === 'string') return refuse(approval, pending)
+      const result = await ledger.spend(approval.id, approval.scope).catch(() => undefined)
+      if (!result) return redisUnavailable(pending.decision.tool)
+      return result === 'spent' ? { approvedBy: approval.approvedBy } : refuse(result, pending)
+    },
+  }
+}

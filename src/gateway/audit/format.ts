@@ -1,0 +1,59 @@
+import { hash } from 'node:crypto'
+import { isObject, type JsonObject } from '../../base/json.js'
+
+export const AUDIT_FORMAT = 'toolseal.audit/1'
+
+/** The most records in one write. Every write ends with a checkpoint, so no crash leaves more than these unsigned. */
+export const BATCH_RECORDS = 256
+export const LONGEST_LINE = 32 * 1024
+
+/** Where a chain stands: the last line's number and SHA-256. */
+export interface Head {
+  seq: number
+  hash: string | null
+}
+
+export const EMPTY: Head = { seq: 0, hash: null }
+
+/** Signs `prev`, and through it every line before. */
+export interface Checkpoint {
+  seq: number
+  prev: string
+  type: 'checkpoint'
+  time: string
+  key: string
+  sig: string
+}
+
+export function hashOf(text: string | Uint8Array): string {
+  return hash('sha256', text)
+}
+
+/** The line that puts a record, given as the text of a JSON object, after `head`. */
+export function chainedLine({ seq, hash }: Head, record: string): string {
+  return `{"seq":${seq + 1},"prev":${hash && `"${hash}"`},${record.slice(1)}`
+}
+
+export function signedBytes({ seq, prev, time }: Pick<Checkpoint, 'seq' | 'prev' | 'time'>): Buffer {
+  return Buffer.from(`${AUDIT_FORMAT} checkpoint ${seq} ${prev} ${time}`)
+}
+
+/** The one way to write a checkpoint. The last line has no hash after it, so it must have no other spelling. */
+export function checkpointLine({ seq, prev, time, key, sig }: Omit<Checkpoint, 'type'>): string {
+  const canonical = Buffer.from(sig, 'base64url').toString('base64url')
+  return JSON.stringify({ seq, prev, type: 'checkpoint', time, key, sig: canonical })
+}
+
+export function parseRecord(line: string): JsonObject | undefined {
+  try {
+    const record: unknown = JSON.parse(line)
+    return isObject(record) ? record : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export function isCheckpoint(record: JsonObject | undefined): record is JsonObject & Checkpoint {
+  if (record?.type !== 'checkpoint' || !Number.isSafeInteger(record.seq)) return false
+  return [record.prev, record.time, record.key, record.sig].every((value) => typeof value === 'string')
+}

@@ -1,0 +1,94 @@
+import { closeSync, openSync } from 'node:fs'
+import { lock } from 'proper-lockfile'
+import { ToolsealError } from '../../base/errors.js'
+import { causeOf } from '../../base/files.js'
+import type { NamedKey } from '../keys.js'
+import type { Notify } from '../types.js'
+import { type Chain, openChain } from './chain.js'
+import { BATCH_RECORDS } from './format.js'
+
+export interface AuditLog {
+  /** Resolves once the record is written and signed, to false if it could not be. */
+  append(record: string): Promise<boolean>
+  /** After a failure this tries a write, because a gateway that is not ready gets no request that would. */
+  isWritable(): boolean
+  close(): Promise<void>
+}
+
+const SYNC_EVERY_MS = 1000
+/** A killed process leaves its lock behind. The retries outlast it, so a restart needs no clearing up. */
+const LOCK = { stale: 4000, update: 1000, retries: { retries: 24, factor: 1, minTimeout: 250 } }
+
+/** The records of one turn of the event loop share one write and one signature. */
+export async function openAuditLog(file: string, signer: NamedKey, notify: Notify): Promise<AuditLog> {
+  let isFailing = false
+  let isClosed = false
+  const fail = (error: unknown): void => {
+    if (!isFailing) notify('audit-unavailable', `Cannot write the audit log ${file}: ${causeOf(error)}.`)
+    isFailing = true
+  }
+  let { chain, unlock } = await acquire(file, signer, notify)
+
+  const write = (records: string[]): boolean => {
+    if (isClosed) return false
+    try {
+      if (chain.wasMoved()) {
+        const moved = chain
+        chain = openChain(file, signer, moved.head)
+        moved.close().catch(fail)
+      }
+      chain.write(records)
+      if (isFailing) notify('audit-restored', `The audit log ${file} is being written again.`)
+      isFailing = false
+    } catch (error) {
+      fail(error)
+    }
+    return !isFailing
+  }
+
+  let waiting: string[] = []
+  let written: Promise<boolean>
+  const syncing = setInterval(() => chain.sync().catch(fail), SYNC_EVERY_MS).unref()
+  return {
+    append(record) {
+      if (waiting.length % BATCH_RECORDS === 0) {
+        const batch: string[] = []
+        waiting = batch
+        written = new Promise((resolve) => setImmediate(() => resolve(write(batch.splice(0)))))
+      }
+      waiting.push(record)
+      return written
+    },
+    isWritable: () => !isClosed && (!isFailing || write([])),
+    async close() {
+      await written
+      if (isClosed) return
+      isClosed = true
+      clearInterval(syncing)
+      await chain.close().catch(fail)
+      await unlock()
+    },
+  }
+}
+
+async function acquire(
+  file: string,
+  signer: NamedKey,
+  notify: Notify,
+): Promise<{ chain: Chain; unlock: () => Promise<void> }> {
+  // Losing the lock is not fatal: each write also checks that nobody else has touched the file.
+  const onCompromised = (): void => notify('audit-lock-lost', `The lock of the audit log ${file} was taken away.`)
+  let unlock = async (): Promise<void> => {}
+  try {
+    closeSync(openSync(file, 'a', 0o600))
+    const release = await lock(file, { ...LOCK, onCompromised })
+    unlock = () => release().catch(onCompromised)
+    return { chain: openChain(file, signer), unlock }
+  } catch (error) {
+    await unlock()
+    if ((error as NodeJS.ErrnoException).code === 'ELOCKED') {
+      throw new ToolsealError('audit-in-use', 'Another process writes this audit log. Give each its own.', { file })
+    }
+    throw new ToolsealError('audit-unavailable', `Cannot write the audit log: ${causeOf(error)}.`, { file })
+  }
+}

@@ -1,0 +1,93 @@
+import { decodeProtectedHeader, errors, type JWTPayload, jwtVerify } from 'jose'
+import { LRUCache } from 'lru-cache'
+import { ToolsealError } from '../base/errors.js'
+import { getOwn } from '../base/json.js'
+import { deny } from './denials.js'
+import { ANONYMOUS, isCallerId } from './grant.js'
+import { JwksUnavailable, providerKeys } from './jwks.js'
+import { type Keys, keyFinder } from './keys.js'
+import type { Admission, CallerOptions, Core, Notify } from './types.js'
+
+/** A token is verified again after this long, so that a key which the provider withdraws stops working. */
+const REMEMBERED_MS = 60_000
+const REMEMBERED_CHARACTERS = 16 * 1024 * 1024
+
+/** A server over HTTP that could admit nobody is a mistake. */
+export function assertCallersConfigured({ grantKeys, jwks, anonymous }: CallerOptions): void {
+  if (grantKeys?.length || jwks || anonymous) return
+  const message =
+    'No caller could be admitted. Give --trust-grants, --jwks or --anonymous (grantKeys, jwks, anonymous).'
+  throw new ToolsealError('callers-not-configured', message)
+}
+
+export function authenticator(
+  options: CallerOptions & { audience: string },
+  keys: Keys,
+  notify: Notify,
+): Core['authenticate'] {
+  const verify = tokenVerifier(options, keys)
+  const remembered = new LRUCache<string, { admission: Admission; until: number }>({
+    maxSize: REMEMBERED_CHARACTERS,
+    sizeCalculation: (_, token) => token.length,
+  })
+  const withoutToken: Admission = options.anonymous
+    ? { caller: Object.freeze({ id: ANONYMOUS }) }
+    : { denial: deny('token-missing', 'The request has no caller token. `toolseal grant` issues one.') }
+
+  return async (token) => {
+    if (!token) return withoutToken
+    const known = remembered.get(token)
+    if (known && Date.now() < known.until) return known.admission
+    try {
+      const { claims, grantsClaim } = await verify(token)
+      const admission = admissionOf(claims, grantsClaim)
+      remembered.set(token, { admission, until: Math.min(Number(claims.exp) * 1000, Date.now() + REMEMBERED_MS) })
+      return admission
+    } catch (error) {
+      if (!(error instanceof JwksUnavailable)) return refusalOf(error)
+      notify('jwks-unavailable', `Cannot fetch the identity provider's keys: ${error.message}`)
+      return { denial: deny('jwks-unavailable', "The identity provider's keys cannot be fetched. Try again later.") }
+    }
+  }
+}
+
+function tokenVerifier(
+  { jwks, issuer, audience, grantsClaim = 'grants' }: CallerOptions,
+  keys: Keys,
+): (token: string) => Promise<{ claims: JWTPayload; grantsClaim: string }> {
+  if (!jwks !== !issuer) throw new ToolsealError('usage', 'Give --jwks and --issuer together.')
+  const findOwn = keyFinder(keys.grants)
+  const findProviders = jwks && providerKeys(jwks, keys.notForGrants)
+  const checks = { audience, requiredClaims: ['exp', 'sub'] }
+  return async (token) => {
+    const { kid } = decodeProtectedHeader(token)
+    if (findProviders && !keys.grants.some(({ id }) => id === kid)) {
+      return { claims: (await jwtVerify(token, findProviders, { ...checks, issuer })).payload, grantsClaim }
+    }
+    const { payload } = await jwtVerify(token, findOwn, { ...checks, algorithms: ['Ed25519', 'EdDSA'] })
+    return { claims: payload, grantsClaim: 'grants' }
+  }
+}
+
+function admissionOf(claims: JWTPayload, grantsClaim: string): Admission {
+  const claim = getOwn(claims, grantsClaim) ?? []
+  // OAuth writes `scope` as one string with spaces.
+  const grants = typeof claim === 'string' ? claim.split(' ').filter(Boolean) : claim
+  if (!isCallerId(claims.sub)) return invalid('its "sub" cannot be the id of a caller')
+  if (!Array.isArray(grants) || grants.some((grant) => typeof grant !== 'string')) {
+    return invalid(`its "${grantsClaim}" is not a list of tool names`)
+  }
+  return { caller: Object.freeze({ id: claims.sub, grants: Object.freeze(grants) }) }
+}
+
+/** The reasons are ours and not the library's, which may quote the token. */
+function refusalOf(error: unknown): Admission {
+  if (error instanceof errors.JWTExpired)
+    return { denial: deny('token-expired', 'The token has expired. Get a new one.') }
+  if (error instanceof errors.JWTClaimValidationFailed) return invalid(`its "${error.claim}" is missing or wrong`)
+  return invalid('it is not a JWT that a key trusted for callers signed')
+}
+
+function invalid(cause: string): Admission {
+  return { denial: deny('token-invalid', `The token is refused: ${cause}. Get one for this gateway.`) }
+}

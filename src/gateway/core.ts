@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto'
+import type { Redis } from 'ioredis'
+import { visible } from '../base/visible.js'
+import { approvalDesk } from './approvals/desk.js'
+import { memoryLedger, redisLedger } from './approvals/ledger.js'
+import type { AuditLog } from './audit/log.js'
+import { decisionRecord } from './audit/record.js'
+import { authenticator } from './callers.js'
+import { deny } from './denials.js'
+import { watchDeployment } from './deployment.js'
+import { readKeys } from './keys.js'
+import type { Metrics } from './metrics.js'
+import type { Core, CoreOptions, GatewayEvent, Notify } from './types.js'
+
+type Cleanup = () => unknown
+
+/** Verifies the manifest and starts what the options ask for. Each optional part loads its library only then. */
+export async function createCore(options: CoreOptions): Promise<Core> {
+  const cleanups: Cleanup[] = []
+  const close = async (): Promise<void> => {
+    for (const cleanup of cleanups.splice(0)) await cleanup()
+  }
+  try {
+    return await assemble(options, cleanups, close)
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
+
+async function assemble(options: CoreOptions, cleanups: Cleanup[], close: Core['close']): Promise<Core> {
+  const metrics = options.metrics ? (await import('./metrics.js')).createMetrics() : undefined
+  const notify = notifier(options.onEvent ?? tellStandardError, metrics)
+  const keys = await readKeys(options)
+  const deployments = await watchDeployment({ ...options, trust: keys.manifests }, notify)
+  cleanups.push(deployments.close)
+  const api = deployments.current.policy.manifest.api.id
+  const audience = options.audience || api
+  const authenticate = authenticator({ ...options, audience }, keys, notify)
+
+  let redis: Redis | undefined
+  if (options.redis !== undefined) redis = await (await import('./redis.js')).connectRedis(options.redis, notify)
+  cleanups.push(() => redis?.disconnect())
+  const throttle = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, api, redis)
+  const desk = approvalDesk(keys.approvals, redis ? redisLedger(redis) : memoryLedger())
+
+  let log: AuditLog | undefined
+  if (keys.audit && options.audit) {
+    log = await (await import('./audit/log.js')).openAuditLog(options.audit.file, keys.audit, notify)
+  }
+  cleanups.push(() => log?.close())
+  const record = recorder(log, metrics)
+
+  return {
+    get current() {
+      return deployments.current
+    },
+    ...{ audience, notify, authenticate, record, close, ...desk },
+    throttle: throttle ?? (async () => undefined),
+    settle: settler(desk, record),
+    reload: deployments.reload,
+    onReload: deployments.onReload,
+    metrics: async () => (await metrics?.render(deployments.current.policy)) ?? '',
+    async faults() {
+      const { expiresAt } = deployments.current.policy.seal
+      const found = {
+        'seal-expired': expiresAt !== undefined && Date.parse(expiresAt) <= Date.now(),
+        'audit-unavailable': log?.isWritable() === false,
+        // Without a rate limit only approvals need Redis, and the gateway is still of use.
+        'redis-unavailable': throttle && redis && !(await redis.ping().catch(() => false)),
+      }
+      return Object.entries(found).flatMap(([code, isFound]) => (isFound ? code : []))
+    },
+  }
+}
+
+function settler(desk: Pick<Core, 'challenge' | 'redeem'>, record: Core['record']): Core['settle'] {
+  return async ({ via, policy, caller, approvalToken, decide }) => {
+    const { digest } = policy
+    const decision = decide()
+    if (decision.outcome !== 'needs-approval') return record({ via, digest, caller, decision })
+    const pending = { policy, caller, decision }
+    const answer = await (approvalToken ? desk.redeem(approvalToken, pending) : desk.challenge(pending))
+    if ('outcome' in answer) return record({ via, digest, caller, decision: answer })
+    return record({ via, digest, caller, decision: decide(answer), approval: answer })
+  }
+}
+
+function recorder(log: AuditLog | undefined, metrics: Metrics | undefined): Core['record'] {
+  return async (entry) => {
+    const receipt = randomUUID()
+    let { decision } = entry
+    if (log && !(await log.append(decisionRecord(entry, receipt)))) {
+      decision = deny('audit-unavailable', 'The audit log cannot be written. Try again later.', decision.tool)
+    }
+    metrics?.countDecision(decision)
+    return { ...decision, receipt }
+  }
+}
+
+/** A fault that every request meets is told once in a while, and counted every time. */
+function notifier(onEvent: (event: GatewayEvent) => void, metrics: Metrics | undefined): Notify {
+  let last = { message: '', at: 0 }
+  return (code, message) => {
+    metrics?.countEvent(code)
+    if (message === last.message && Date.now() - last.at < 10_000) return
+    last = { message, at: Date.now() }
+    onEvent({ code, message })
+  }
+}
+
+function tellStandardError({ code, message }: GatewayEvent): void {
+  process.stderr.write(`${visible(`toolseal [${code}] ${message}`)}\n`)
+}

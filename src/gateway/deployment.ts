@@ -1,0 +1,100 @@
+import { stat } from 'node:fs/promises'
+import { messageOf, ToolsealError } from '../base/errors.js'
+import { assertBuiltWith } from '../config/built-with.js'
+import { resolveConnection } from '../config/connection.js'
+import { loadConfig } from '../config/load.js'
+import { loadPolicy } from '../policy/index.js'
+import type { Policy } from '../policy/types.js'
+import { sealFileOf } from '../verify/files.js'
+import type { Core, CoreOptions, Deployment, Notify } from './types.js'
+
+const POLL_MS = 500
+
+export type Deployments = Pick<Core, 'current' | 'reload' | 'onReload'> & { close(): void }
+
+/**
+ * Loads the deployment and keeps it up to date. It polls, because file events miss a swapped symbolic link, which is
+ * how Kubernetes updates a volume, and network file systems have none.
+ */
+export async function watchDeployment(options: CoreOptions, notify: Notify): Promise<Deployments> {
+  const files = [options.manifest, options.seal ?? sealFileOf(options.manifest), options.config ?? []].flat()
+  const listeners: ((deployment: Deployment) => void)[] = []
+  let settled = await stampOf(files)
+  let failedOnce: string | undefined
+  let current = await load(options)
+
+  async function attempt(isAsked: boolean): Promise<boolean> {
+    const stamp = await stampOf(files)
+    if (stamp === settled && !isAsked) return false
+    try {
+      const next = await load(options)
+      assertMayReplace(next.policy, current.policy)
+      settled = stamp
+      if (identityOf(next) === identityOf(current)) return false
+      current = next
+    } catch (error) {
+      // A manifest and its seal arrive one after the other, so only files that stay wrong are worth an alarm.
+      if (isAsked || failedOnce === stamp) {
+        settled = stamp
+        notify('reload-refused', `The last good manifest stays in force: [${codeOf(error)}] ${messageOf(error)}`)
+      }
+      failedOnce = stamp
+      return false
+    }
+    notify('reloaded', `The manifest ${current.policy.digest} is in force, with serial ${current.policy.seal.serial}.`)
+    for (const listener of listeners) listener(current)
+    return true
+  }
+
+  let queue = Promise.resolve(false)
+  const enqueue = (isAsked: boolean): Promise<boolean> => {
+    queue = queue.then(() => attempt(isAsked)).catch(() => false)
+    return queue
+  }
+  const timer = setInterval(() => enqueue(false), POLL_MS).unref()
+  return {
+    get current() {
+      return current
+    },
+    reload: () => enqueue(true),
+    onReload: (listener) => void listeners.push(listener),
+    close: () => clearInterval(timer),
+  }
+}
+
+async function load(options: CoreOptions): Promise<Deployment> {
+  const policy = await loadPolicy(options.manifest, options)
+  if (options.config === undefined) return { policy }
+  const config = await loadConfig(options.config)
+  await assertBuiltWith(config, policy.manifest)
+  if (options.baseUrl) return { policy, config }
+  // The headers are left out: only a server that calls the API needs their secrets.
+  const { baseUrl } = resolveConnection({ base_url: config.base_url }, process.env)
+  return { policy: baseUrl ? policy.withBaseUrl(baseUrl) : policy, config }
+}
+
+function assertMayReplace(next: Policy, current: Policy): void {
+  const [was, is] = [current.manifest.api.id, next.manifest.api.id]
+  if (is !== was) throw new ToolsealError('manifest-other-api', `The new manifest is for "${is}", not "${was}".`)
+  // The default serial counts seconds, so two seals can share one.
+  const lead =
+    next.seal.serial - current.seal.serial || Date.parse(next.seal.issuedAt) - Date.parse(current.seal.issuedAt)
+  if (lead > 0 || (lead === 0 && next.digest === current.digest)) return
+  const message = `The new seal (serial ${next.seal.serial}) is no newer than the one in force (${current.seal.serial}). To roll back, sign the old manifest again.`
+  throw new ToolsealError('manifest-not-newer', message)
+}
+
+function identityOf({ policy, config }: Deployment): string {
+  return JSON.stringify([policy.digest, policy.seal, config])
+}
+
+async function stampOf(files: string[]): Promise<string> {
+  const stamps = files.map((file) =>
+    stat(file).then(({ ino, size, mtimeMs, ctimeMs }) => [ino, size, mtimeMs, ctimeMs], messageOf),
+  )
+  return JSON.stringify(await Promise.all(stamps))
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof ToolsealError ? error.code : 'unexpected'
+}

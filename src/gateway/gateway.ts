@@ -1,0 +1,33 @@
+import { assertCallersConfigured } from './callers.js'
+import { createCore } from './core.js'
+import { type FetchHandler, protectFetch } from './http/fetch.js'
+import type { BodyOptions } from './http/judge.js'
+import { createMiddleware, type Middleware } from './http/middleware.js'
+import type { Core, CoreOptions } from './types.js'
+
+export interface GatewayOptions extends CoreOptions, BodyOptions {}
+
+export interface Gateway extends Pick<Core, 'reload' | 'faults' | 'metrics' | 'close'> {
+  /** For Connect or Express. Put it before any body parser. */
+  middleware: Middleware
+  /** Wraps a Fetch handler, which then gets only the requests that are allowed. */
+  protect<Rest extends unknown[]>(handler: FetchHandler<Rest>): (request: Request, ...rest: Rest) => Promise<Response>
+}
+
+/**
+ * Enforces a sealed manifest inside a server's own process.
+ *
+ * @example
+ * const gateway = await createGateway({ manifest: 'manifest.json', trust: ['signing.pub'], grantKeys: ['grants.pub'] })
+ * app.use(gateway.middleware)
+ */
+export async function createGateway(options: GatewayOptions): Promise<Gateway> {
+  assertCallersConfigured(options)
+  const core = await createCore(options)
+  const { reload, faults, metrics, close } = core
+  return {
+    middleware: createMiddleware(core, options),
+    protect: (handler) => protectFetch(core, options, handler),
+    ...{ reload, faults, metrics, close },
+  }
+}

@@ -1,0 +1,55 @@
+import { type RequestListener, STATUS_CODES } from 'node:http'
+import { deny, statusOf } from '../denials.js'
+import type { Core, Verdict } from '../types.js'
+import { APPROVAL, allowedHeaders, BODY, PROBLEM, TOKEN } from './headers.js'
+import { type BodyOptions, judge, refuse } from './judge.js'
+import { type Problem, problemOf } from './problem.js'
+import { CONVENTIONS, type ProxyName, readSubrequest } from './proxies.js'
+import { type ServeOptions, type Service, serve } from './serve.js'
+
+export interface AuthzOptions extends BodyOptions, Omit<ServeOptions, 'onClientError'> {
+  proxy: ProxyName
+}
+
+const NOT_FOR_THE_API = [TOKEN, APPROVAL, BODY].join(',')
+
+/** Answers a proxy's authorisation subrequests. On this listener every path is a question, and 200 means allow. */
+export function serveAuthz(core: Core, options: AuthzOptions): Promise<Service> {
+  const { proxy } = options
+  const answer: RequestListener = async (subrequest, response) => {
+    const { verdict, caller } = await judge(core, readSubrequest(proxy, subrequest), options)
+    if (verdict.outcome !== 'allow' || !caller) {
+      const { status, headers, body } = problemFor(proxy, verdict)
+      return response.writeHead(status, headers).end(body)
+    }
+    const headers = allowedHeaders(verdict, caller.id)
+    headers['content-length'] = '0'
+    if (proxy === 'envoy') headers['x-envoy-auth-headers-to-remove'] = NOT_FOR_THE_API
+    return response.writeHead(200, headers).end()
+  }
+  return serve(core, answer, { ...options, onClientError: clientErrorHandler(core, proxy) })
+}
+
+function problemFor(proxy: ProxyName, verdict: Verdict): Problem {
+  const status = statusOf(verdict)
+  const problem = problemOf(verdict, CONVENTIONS[proxy].relays(status) ? status : 403)
+  if (proxy === 'nginx') problem.headers[PROBLEM] = problem.body
+  return problem
+}
+
+/** Node's own 400 and 431 would explain nothing, and nginx would turn them into a 500. */
+function clientErrorHandler(core: Core, proxy: ProxyName): ServeOptions['onClientError'] {
+  const answered = new WeakSet<object>()
+  return async ({ code = '' }, socket) => {
+    if (answered.has(socket)) return
+    answered.add(socket)
+    if (!code.startsWith('HPE_') || code === 'HPE_INVALID_EOF_STATE') return void socket.destroy()
+    const denial =
+      code === 'HPE_HEADER_OVERFLOW'
+        ? deny('headers-too-large', "The request's headers are over the gateway's limit. Send smaller ones.")
+        : deny('request-malformed', 'The gateway cannot read this as an HTTP request.')
+    const { status, headers, body } = problemFor(proxy, (await refuse(core, proxy, undefined, denial)).verdict)
+    const lines = Object.entries({ ...headers, connection: 'close' }).map(([name, value]) => `${name}: ${value}\r\n`)
+    socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${lines.join('')}\r\n${body}`, () => socket.destroy())
+  }
+}

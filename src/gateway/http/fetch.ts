@@ -1,0 +1,49 @@
+import type { Core } from '../types.js'
+import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN } from './headers.js'
+import { type Arrival, type BodyOptions, judge } from './judge.js'
+import { problemOf } from './problem.js'
+
+export type FetchHandler<Rest extends unknown[]> = (request: Request, ...rest: Rest) => Response | Promise<Response>
+
+export function protectFetch<Rest extends unknown[]>(
+  core: Core,
+  options: BodyOptions,
+  handler: FetchHandler<Rest>,
+): (request: Request, ...rest: Rest) => Promise<Response> {
+  return async (request, ...rest) => {
+    const { method, body, signal } = request
+    const { pathname, search } = new URL(request.url)
+    const headers = new Headers([...request.headers].filter(([name]) => !OWN_HEADER.test(name)))
+    const arrival: Arrival = {
+      via: 'fetch',
+      token: request.headers.get(TOKEN) ?? undefined,
+      approvalToken: request.headers.get(APPROVAL) ?? undefined,
+      request: { method, url: pathname + search, headers },
+      body: body ? (maxBytes) => readAtMost(body, maxBytes) : undefined,
+    }
+    const { verdict, caller } = await judge(core, arrival, options)
+    if (verdict.outcome !== 'allow' || !caller) {
+      const problem = problemOf(verdict)
+      return new Response(problem.body, problem)
+    }
+    for (const [name, value] of Object.entries(allowedHeaders(verdict, caller.id))) headers.set(name, value)
+    // The handler gets the very bytes that were checked.
+    const checked = new Request(request.url, { method, headers, signal, body: arrival.request.body as BodyInit })
+    const answer = await handler(checked, ...rest)
+    // The headers of a fetched response or a redirect cannot be changed, and those of a copy can.
+    const response = new Response(answer.body, answer)
+    response.headers.set(RECEIPT, verdict.receipt)
+    return response
+  }
+}
+
+async function readAtMost(body: ReadableStream<Uint8Array>, maxBytes: number): Promise<Uint8Array | undefined> {
+  const chunks: Uint8Array[] = []
+  let size = 0
+  for await (const chunk of body.values({ preventCancel: true })) {
+    size += chunk.length
+    if (size > maxBytes) return undefined
+    chunks.push(chunk)
+  }
+  return Buffer.concat(chunks)
+}

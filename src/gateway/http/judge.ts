@@ -1,0 +1,72 @@
+import { messageOf } from '../../base/errors.js'
+import type { Approval, Caller, IncomingRequest } from '../../policy/types.js'
+import { bodyTooLarge, deny } from '../denials.js'
+import type { Core, Outcome, Verdict } from '../types.js'
+import { DEFAULT_MAX_BODY } from './body.js'
+
+export interface BodyOptions {
+  /** The largest body that is read, in bytes. Default: 1 MiB. */
+  maxBody?: number
+  /** Let through a body that the gateway cannot see, unless a rule or an approval depends on it. */
+  uncheckedBody?: boolean
+}
+
+/** An API request, as one of the ways in has read it. */
+export interface Arrival {
+  via: string
+  token?: string
+  approvalToken?: string
+  /** Without the gateway's own headers, and without a body. */
+  request: IncomingRequest
+  /** A reason to deny that the way in has found. */
+  objection?: Outcome
+  /** Reads the body, giving nothing if it is too large; or says why it cannot be seen. Absent when there is none. */
+  body?: ((maxBytes: number) => Promise<Uint8Array | undefined>) | { unseen: string }
+}
+
+export interface Judgement {
+  verdict: Verdict
+  caller?: Caller
+}
+
+/** Takes an HTTP request to its recorded verdict. It never rejects. */
+export async function judge(core: Core, arrival: Arrival, options: BodyOptions): Promise<Judgement> {
+  const { via, request, approvalToken } = arrival
+  const { caller, denial } = await core.authenticate(arrival.token)
+  try {
+    // A body is read last, so that only an admitted caller can make us hold one.
+    const objection = denial ?? (await core.throttle(caller)) ?? arrival.objection ?? (await addBody(arrival, options))
+    const { policy } = core.current
+    if (objection || !caller) return await refuse(core, via, caller, objection as Outcome)
+    const decide = (approval?: Approval): Outcome => {
+      const decision = policy.decideRequest(request, caller, approval)
+      if (typeof arrival.body !== 'object' || options.uncheckedBody || decision.outcome === 'deny') return decision
+      return deny('body-unseen', arrival.body.unseen, decision.tool)
+    }
+    return { caller, verdict: await core.settle({ via, policy, caller, approvalToken, decide }) }
+  } catch (error) {
+    core.notify('gateway-error', `A request could not be decided: ${messageOf(error)}`)
+    return refuse(core, via, caller, deny('gateway-error', 'The gateway could not decide this request.'))
+  }
+}
+
+export async function refuse(
+  core: Core,
+  via: string,
+  caller: Caller | undefined,
+  decision: Outcome,
+): Promise<Judgement> {
+  return { caller, verdict: await core.record({ via, digest: core.current.policy.digest, caller, decision }) }
+}
+
+async function addBody({ body, request }: Arrival, options: BodyOptions): Promise<Outcome | undefined> {
+  if (typeof body === 'object') request.uncheckedBody = true
+  if (typeof body !== 'function') return undefined
+  try {
+    const bytes = await body(options.maxBody ?? DEFAULT_MAX_BODY)
+    if (bytes?.length) request.body = bytes
+    return bytes ? undefined : bodyTooLarge()
+  } catch {
+    return deny('request-malformed', "The request's body did not arrive whole. Send it again.")
+  }
+}

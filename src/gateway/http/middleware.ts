@@ -1,0 +1,64 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Http2ServerRequest } from 'node:http2'
+import type { Core } from '../types.js'
+import { hasBody, peekBody } from './body.js'
+import { APPROVAL, allowedHeaders, headerRecord, OWN_HEADER, RECEIPT, TOKEN, take } from './headers.js'
+import { type Arrival, type BodyOptions, judge } from './judge.js'
+import { problemOf } from './problem.js'
+
+export type Middleware = (
+  request: IncomingMessage & { originalUrl?: string },
+  response: ServerResponse,
+  next: (error?: unknown) => void,
+) => void
+
+const ALREADY_READ = {
+  unseen: 'The body was read before the gateway saw it. The operator must put the gateway before any body parser.',
+}
+const OVER_HTTP2 = { unseen: 'The middleware cannot read a body over HTTP/2. The operator can use the Fetch handler.' }
+
+export function createMiddleware(core: Core, options: BodyOptions): Middleware {
+  return async (request, response, next) => {
+    const headers = headerRecord(request.rawHeaders)
+    const arrival: Arrival = {
+      via: 'middleware',
+      token: take(headers, TOKEN),
+      approvalToken: take(headers, APPROVAL),
+      // Under a mount point `url` has lost its start.
+      request: { method: request.method ?? '', url: request.originalUrl ?? request.url ?? '', headers },
+      body: bodyOf(request),
+    }
+    const { verdict, caller } = await judge(core, arrival, options)
+    // A timeout further up may have answered while we waited.
+    if (response.headersSent) return
+    if (verdict.outcome !== 'allow' || !caller) {
+      const problem = problemOf(verdict)
+      return void response.writeHead(problem.status, problem.headers).end(problem.body)
+    }
+    replaceOwnHeaders(request, allowedHeaders(verdict, caller.id))
+    response.setHeader(RECEIPT, verdict.receipt)
+    next()
+  }
+}
+
+function bodyOf(request: IncomingMessage): Arrival['body'] {
+  if (request.httpVersionMajor > 1) {
+    return (request as unknown as Http2ServerRequest).stream.endAfterHeaders ? undefined : OVER_HTTP2
+  }
+  if (!hasBody(request)) return undefined
+  return request.readableDidRead ? ALREADY_READ : (maxBytes) => peekBody(request, maxBytes)
+}
+
+/** Node keeps three views of the headers, and makes two of them from the third when they are first read. */
+function replaceOwnHeaders(request: IncomingMessage, added: Record<string, string>): void {
+  const { headers, headersDistinct = {}, rawHeaders } = request
+  for (const view of [headers, headersDistinct]) {
+    for (const name of Object.keys(view)) if (OWN_HEADER.test(name)) delete view[name]
+  }
+  const kept = rawHeaders.filter((_, index) => !OWN_HEADER.test(rawHeaders[index - (index % 2)] as string))
+  rawHeaders.splice(0, rawHeaders.length, ...kept, ...Object.entries(added).flat())
+  for (const [name, value] of Object.entries(added)) {
+    headers[name] = value
+    headersDistinct[name] = [value]
+  }
+}

@@ -1,0 +1,3 @@
+export { type AuditOptions, type AuditReport, verifyAuditLog } from './audit/verify.js'
+export { createGateway, type Gateway, type GatewayOptions } from './gateway.js'
+export type { GatewayEvent } from './types.js'

@@ -1,0 +1,73 @@
+import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto'
+import { ToolsealError } from '../base/errors.js'
+import { readBytes } from '../base/files.js'
+import { parsePrivateKey } from '../seal/keys.js'
+import { toBase64Url } from '../verify/base64.js'
+import { readTrust } from '../verify/files.js'
+import { keyIdOf, trustedKeys } from '../verify/keys.js'
+import { isPemText } from '../verify/pem.js'
+import type { Pem } from '../verify/types.js'
+import type { CoreOptions } from './types.js'
+
+export interface NamedKey {
+  /** The RFC 7638 thumbprint. */
+  id: string
+  key: KeyObject
+}
+
+/** Read once, at the start: a key that appears in a trust folder later has not been checked against the others. */
+export interface Keys {
+  manifests: Pem[]
+  grants: NamedKey[]
+  approvals: NamedKey[]
+  audit?: NamedKey
+  /** The ids of the keys that an identity provider must not use. */
+  notForGrants: ReadonlySet<string>
+}
+
+/** Refuses a key with two purposes: whoever may issue grants could otherwise approve their own calls. */
+export async function readKeys(options: CoreOptions): Promise<Keys> {
+  const manifests = readTrust(options.trust)
+  const grants = options.grantKeys?.length ? await readPublicKeys(options.grantKeys) : []
+  const approvals = options.approvalKeys?.length ? await readPublicKeys(options.approvalKeys) : []
+  const audit = options.audit && (await readPrivateKey(options.audit.key))
+  const uses = { manifests: await readPublicKeys(manifests), approvals, 'the audit log': audit ? [audit] : [], grants }
+  const purposes = new Map<string, string>()
+  for (const [purpose, keys] of Object.entries(uses)) {
+    for (const { id } of keys) {
+      const other = purposes.get(id)
+      const advice = 'Make a key for each purpose, and keep them out of one trust folder.'
+      if (other) throw new ToolsealError('key-reused', `The key ${id} is for both ${other} and ${purpose}. ${advice}`)
+      purposes.set(id, purpose)
+    }
+  }
+  const notForGrants = new Set([...purposes.keys()].filter((id) => purposes.get(id) !== 'grants'))
+  return { manifests, grants, approvals, audit, notForGrants }
+}
+
+export async function readPublicKeys(trust: readonly Pem[]): Promise<NamedKey[]> {
+  return Array.from(await trustedKeys(readTrust(trust)), ([id, bytes]) => {
+    return { id, key: createPublicKey({ format: 'jwk', key: jwkOf(bytes) }) }
+  })
+}
+
+/** From a file, or from PEM text. */
+export async function readPrivateKey(source: string): Promise<NamedKey> {
+  const pair = isPemText(source) ? parsePrivateKey(source) : parsePrivateKey(readBytes(source, 'the key'), source)
+  const [seed, publicKey] = [pair.subarray(0, 32), pair.subarray(32)]
+  const key = createPrivateKey({ format: 'jwk', key: { ...jwkOf(publicKey), d: toBase64Url(seed) } })
+  return { id: await keyIdOf(publicKey), key }
+}
+
+/** For jose. The `kid` only chooses among keys that are already trusted. */
+export function keyFinder(keys: NamedKey[]): (header: { kid?: string }) => KeyObject {
+  return ({ kid }) => {
+    const found = keys.find(({ id }) => id === kid)
+    if (!found) throw new Error('No trusted key has this id.')
+    return found.key
+  }
+}
+
+function jwkOf(publicKey: Uint8Array): Record<string, string> {
+  return { kty: 'OKP', crv: 'Ed25519', x: toBase64Url(publicKey) }
+}

@@ -1,0 +1,30 @@
+import type { Redis } from 'ioredis'
+import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible'
+import { ToolsealError } from '../base/errors.js'
+import { deny, redisUnavailable } from './denials.js'
+import type { Core, CoreOptions } from './types.js'
+
+/** Counts each caller's requests to one API in fixed windows. */
+export function rateLimiter(
+  limit: NonNullable<CoreOptions['rateLimit']>,
+  api: string,
+  redis?: Redis,
+): Core['throttle'] {
+  const { requests, seconds } = limit
+  if (![requests, seconds].every((value) => Number.isInteger(value) && value > 0)) {
+    throw new ToolsealError('usage', 'The `requests` and `seconds` of a rate limit must be positive whole numbers.')
+  }
+  const settings = { points: requests, duration: seconds, keyPrefix: `toolseal:rate:${encodeURIComponent(api)}` }
+  const limiter = redis ? new RateLimiterRedis({ ...settings, storeClient: redis }) : new RateLimiterMemory(settings)
+  return async ({ id }) => {
+    try {
+      await limiter.consume(id)
+      return undefined
+    } catch (refusal) {
+      if (!(refusal instanceof RateLimiterRes)) return redisUnavailable()
+      const retryAfter = Math.max(1, Math.ceil(refusal.msBeforeNext / 1000))
+      const reason = `The limit is ${requests} requests in ${seconds} s. Try again in ${retryAfter} s.`
+      return { ...deny('rate-limited', reason), retryAfter }
+    }
+  }
+}
