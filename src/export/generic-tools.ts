@@ -27,6 +27,10 @@ const READER: Annotations = { readOnly: true, destructive: false, idempotent: tr
 const TAG = { type: 'string', description: 'Only operations with this tag.' }
 const METHOD = { type: 'string', description: 'Only operations with this HTTP method, such as GET.' }
 
+export function isGenericMethod(text: string): text is GenericMethod {
+  return GENERIC_METHODS.some((method) => method === text)
+}
+
 export function defineGenericTools(setting: Setting): GenericTool[] {
   const requests = setting.methods.map((method) => requestTool(method, setting))
   return setting.discovery ? [...requests, ...discoveryTools(setting)] : requests

@@ -1,9 +1,8 @@
 import { ToolsealError } from '../base/errors.js'
-import { matchesGlob } from '../base/glob.js'
 import { didYouMean } from '../base/suggest.js'
-import { sanitizeName } from '../manifest/names.js'
+import { createMatcher } from '../manifest/filter.js'
 import type { Manifest, Tool } from '../manifest/types.js'
-import { defineGenericTools, GENERIC_METHODS, type GenericTool } from './generic-tools.js'
+import { defineGenericTools, GENERIC_METHODS, type GenericTool, isGenericMethod } from './generic-tools.js'
 import type { Mode, ToolSetOptions } from './types.js'
 
 export const MODES: readonly Mode[] = ['typed', 'generic', 'hybrid']
@@ -27,7 +26,7 @@ export function chooseToolSet(manifest: Pick<Manifest, 'api' | 'tools'>, options
   const reach: ToolSet['reach'] = (tool) => {
     if (!canSend(tool.http.method)) return undefined
     if (isTyped(tool)) return 'typed'
-    return methods.some((method) => method === tool.http.method) ? 'generic' : undefined
+    return isGenericMethod(tool.http.method) ? 'generic' : undefined
   }
   const typed = sendable.filter(isTyped)
   if (mode === 'typed') return { typed, generic: [], reach }
@@ -54,18 +53,14 @@ function typedChoice(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']):
     return () => mode === 'typed'
   }
   if (!isChosen) throw invalid('Hybrid mode needs the tags or operations that get tools of their own.')
-  const names = operations.map((pattern) => pattern.split('*').map(sanitizeName).join('*'))
-  assertEachMatches('tag', tags, new Set(tools.flatMap((tool) => tool.tags)))
-  assertEachMatches('operation', names, new Set(tools.map((tool) => tool.name)))
-  const fits = (patterns: string[], text: string): boolean => patterns.some((pattern) => matchesGlob(pattern, text))
-  return (tool) => fits(names, tool.name) || tool.tags.some((tag) => fits(tags, tag))
-}
-
-function assertEachMatches(kind: string, patterns: string[], known: Set<string>): void {
-  for (const pattern of patterns) {
-    if ([...known].some((text) => matchesGlob(pattern, text))) continue
-    throw invalid(`The typed ${kind} "${pattern}" matches nothing in the set.${didYouMean(pattern, known)}`)
-  }
+  const targets = tools.map(({ name, tags, http }) => ({ name, tags, method: http.method, path: http.path }))
+  const matchers = [createMatcher('tags', tags), createMatcher('names', operations)]
+  // No short cut: each matcher must see each target to know which of its patterns are idle.
+  const chosen = targets.filter((target) => matchers.filter((matcher) => matcher.matches(target)).length > 0)
+  const [idle] = matchers.flatMap((matcher) => matcher.unmatched(targets, 'The choice of typed tools', ''))
+  if (idle) throw new ToolsealError(idle.code, idle.message)
+  const names = new Set(chosen.map(({ name }) => name))
+  return (tool) => names.has(tool.name)
 }
 
 function invalid(message: string): ToolsealError {

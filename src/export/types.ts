@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../base/errors.js'
-import type { Filters } from '../config/types.js'
+import type { Filters } from '../manifest/filter.js'
 import type { Annotations, Http, InputSchema, JsonSchema, ToolPolicy } from '../manifest/types.js'
 
 /** What an exporter reads. A manifest's tool is one, and so is a generic tool, which has no route or policy. */
@@ -112,7 +112,7 @@ export interface ExportResult<F extends Format = Format> {
 }
 
 /** Exports tools of one manifest on demand, and remembers the work on the schemas that they share. */
-export interface Exporter<F extends Format = Format> {
+export interface Exporter<F extends ProviderFormat = ProviderFormat> {
   /** The tools of one request to the provider, whose limits on a request apply to them together. */
   exportTools(tools: readonly ToolDefinition[]): ExportResult<F>
   /** One tool, as if it were alone in its request. */

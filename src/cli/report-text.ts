@@ -1,0 +1,89 @@
+import type { Advice } from '../export/advice.js'
+import { WAYS_TO_NARROW } from '../export/formats.js'
+import { type Cost, createReport, type Report } from '../export/report.js'
+import { type Summary, summarize } from '../export/summary.js'
+import type { Manifest } from '../manifest/types.js'
+import { table } from './table.js'
+
+/** Up to here, measuring the exports adds nothing noticeable to a build. */
+const MOST_TOOLS_MEASURED = 200
+const EXAMPLES = 3
+
+/** What `build` says of the manifest that it made. */
+export function summaryLines(manifest: Manifest): string[] {
+  const report = manifest.tools.length <= MOST_TOOLS_MEASURED ? createReport(manifest) : undefined
+  const summary = report ?? summarize(manifest)
+  const tokens = report?.formats.map(({ format, tokens }) => `${format} ${grouped(tokens)}`).join(', ')
+  return [
+    ...countLines(summary),
+    ...(tokens ? [`Estimated tokens: ${tokens}`] : []),
+    ...summary.advice.map(({ title, subjects }) => `${title}: ${grouped(subjects.length)}`),
+    '`toolseal inspect` shows each tool, what the exports cost, and advice.',
+  ]
+}
+
+export function reportLines(report: Report): string[] {
+  const costRow = (name: string, { characters, tokens }: Cost): string[] => [name, grouped(characters), grouped(tokens)]
+  const costTable = (heading: string, rows: string[][]): string[] =>
+    table([[heading, 'CHARACTERS', 'TOKENS (EST.)'], ...rows], { alignRightFrom: 1 })
+  const excesses = report.formats.flatMap(({ excess }) => excess ?? [])
+  return [
+    ...countLines(report),
+    ...report.skipped.map(({ reason, operations }) => `Skipped as ${reason}: ${examples(operations)}`),
+    '',
+    ...costTable(
+      'FORMAT',
+      report.formats.map((cost) => costRow(cost.format, cost)),
+    ),
+    ...(excesses.length > 0 ? [...excesses, WAYS_TO_NARROW] : []),
+    '',
+    ...costTable(
+      'COSTLIEST TOOLS',
+      report.costliest.map((cost) => costRow(cost.name, cost)),
+    ),
+    ...report.advice.flatMap(adviceLines),
+  ]
+}
+
+function countLines({
+  api,
+  operations,
+  tools,
+  skipped,
+  arguments: argumentCount,
+  policy,
+  baseUrls,
+}: Summary): string[] {
+  const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
+  const urls = baseUrls.map(
+    ({ url, tools }) => baseUrlText(url) + (baseUrls.length > 1 ? ` (${counted(tools, 'tool')})` : ''),
+  )
+  return [
+    `${api.title} ${api.version}: ${counted(operations, 'operation')}, ${counted(tools, 'tool')} with ${counted(argumentCount, 'argument')}, ${reasons ? `${grouped(operations - tools)} skipped (${reasons})` : 'none skipped'}`,
+    `Policy: ${grouped(policy.allow)} open to any caller, ${grouped(policy.deny)} by grant, ${grouped(policy.approval)} with approval`,
+    ...(urls.length > 0 ? [`Base URL: ${examples(urls)}`] : []),
+  ]
+}
+
+export function baseUrlText(url: string | null): string {
+  if (url === null) return 'none, so the executor needs base_url'
+  return /^https?:\/\//i.test(url) ? url : `"${url || '/'}" is relative, so the executor needs base_url`
+}
+
+export function adviceLines({ code, title, subjects, remedy }: Advice): string[] {
+  return ['', `${title}: ${grouped(subjects.length)} [${code}]`, `  ${examples(subjects)}`, `  ${remedy}`]
+}
+
+function examples(items: string[]): string {
+  const more = items.length - EXAMPLES
+  return items.slice(0, EXAMPLES).join(', ') + (more > 0 ? ` and ${grouped(more)} more` : '')
+}
+
+function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
+}
+
+/** `toLocaleString` would load locale data, which takes longer than a small build. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
+}

@@ -1,0 +1,73 @@
+import { createFilter, filterTools } from '../manifest/filter.js'
+import type { Manifest, Tool } from '../manifest/types.js'
+import { argumentMap } from './argument-map.js'
+import { createExporter, invalidOption } from './exporter.js'
+import { isGenericMethod } from './generic-tools.js'
+import { chooseToolSet } from './tool-set.js'
+import type { ExportOptions, ExportResult, Format, ProviderFormat, ToolDefinition, ToolDiagnostic } from './types.js'
+
+/**
+ * A manifest's tools as one provider takes them, with a diagnostic for whatever had to give way.
+ *
+ * @example
+ * const { tools } = exportTools(manifest, { format: 'anthropic', operations: { tags: ['issues'] } })
+ */
+export function exportTools<F extends Format>(manifest: Manifest, options: ExportOptions<F>): ExportResult<F>
+export function exportTools(manifest: Manifest, options: ExportOptions): ExportResult {
+  const { format } = options
+  const { definitions, operations, diagnostics } = select(manifest, options)
+  if (format === 'map') {
+    if (options.strict) throw invalidOption('The argument map has no strict mode.')
+    return { tools: operations.map((tool) => argumentMap(manifest.api, tool)), diagnostics }
+  }
+  const exported = createExporter(manifest, { ...options, format }).exportTools(definitions)
+  return { tools: exported.tools, diagnostics: [...exported.diagnostics, ...diagnostics] }
+}
+
+/**
+ * The manifest's form of a call that a model made to a strict export: without the nulls that stand for absent fields,
+ * and with every real null. Give it the export's options. Any other call comes back as it is.
+ *
+ * @example
+ * policy.decideCall(restoreCall(manifest, { tool, arguments: JSON.parse(text) }, options), caller)
+ */
+export function restoreCall<Call extends { tool: string; arguments?: unknown }>(
+  manifest: Manifest,
+  call: Call,
+  options: ExportOptions<ProviderFormat> = { format: 'openai', strict: true },
+): Omit<Call, 'arguments'> & { arguments?: unknown } {
+  const definition = select(manifest, options).definitions.find(({ name }) => name === call.tool)
+  if (!definition) return call
+  return { ...call, arguments: createExporter(manifest, options).restoreArguments(definition, call.arguments) }
+}
+
+interface Selection {
+  definitions: ToolDefinition[]
+  /** The operations that the definitions reach. */
+  operations: Tool[]
+  diagnostics: ToolDiagnostic[]
+}
+
+function select(manifest: Manifest, options: ExportOptions): Selection {
+  const { operations: filters = {} } = options
+  const set = chooseToolSet(manifest, options)
+  const kept = options.operations ? filterTools(manifest.tools, filters) : manifest.tools
+  const { methods, exclude_methods, ...finerFilters } = filters
+  const byMethod = createFilter({ methods, exclude_methods })
+  const generic = set.generic.filter(
+    ({ kind }) => !isGenericMethod(kind) || byMethod.keeps({ name: kind, method: kind, path: '/', tags: [] }),
+  )
+  // Whoever chose the methods meant to leave the others out.
+  const diagnostics = options.methods ? [] : kept.filter((tool) => !set.reach(tool)).map(notReached)
+  if (generic.length > 0 && Object.values(finerFilters).some(Boolean)) {
+    const message = 'A generic tool reaches every operation of its method, whatever the filters. Give them to `build`.'
+    diagnostics.push({ severity: 'warning', code: 'filter-not-enforced', message })
+  }
+  const typed = kept.filter((tool) => set.reach(tool) === 'typed')
+  return { definitions: [...typed, ...generic], operations: kept.filter(set.reach), diagnostics }
+}
+
+function notReached({ name, http }: Tool): ToolDiagnostic {
+  const message = `${name} uses ${http.method}, which no generic tool sends. Make it a typed tool in hybrid mode.`
+  return { severity: 'advice', code: 'method-not-generic', message, tool: name }
+}

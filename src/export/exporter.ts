@@ -1,0 +1,127 @@
+import { ToolsealError } from '../base/errors.js'
+import { getOwn } from '../base/json.js'
+import type { Manifest } from '../manifest/types.js'
+import {
+  PROVIDER_FORMATS,
+  PROVIDERS,
+  type Provider,
+  type ToolContent,
+  tooManyTools,
+  WAYS_TO_NARROW,
+} from './formats.js'
+import { DEFAULT_SCHEMA_LIMIT, fitSchema } from './schema/fit.js'
+import { Inliner } from './schema/inline.js'
+import { type Inlined, LOSS } from './schema/plain.js'
+import { shorten } from './shorten.js'
+import { createRequestBudget } from './strict/budget.js'
+import { NotStrict } from './strict/position.js'
+import { toStrict } from './strict/transform.js'
+import type {
+  ExportedSchema,
+  Exporter,
+  ExporterOptions,
+  ExportResult,
+  ProviderFormat,
+  ToolByFormat,
+  ToolDefinition,
+  ToolDiagnostic,
+} from './types.js'
+
+type Limits = Pick<ExporterOptions, 'descriptionLimit' | 'schemaLimit'>
+
+export function createExporter<F extends ProviderFormat>(
+  manifest: Pick<Manifest, '$defs'>,
+  options: ExporterOptions<F>,
+): Exporter<F> {
+  const provider = providerOf(options)
+  const dialect = options.strict ? provider.strictMode : undefined
+  const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
+  const inliner = new Inliner(manifest.$defs)
+  const inlineInput = (tool: ToolDefinition): Inlined => fitSchema(inliner, tool.inputSchema, schemaLimit)
+
+  function exportTools(definitions: readonly ToolDefinition[]): ExportResult<F> {
+    const diagnostics: ToolDiagnostic[] = []
+    const spend = createRequestBudget(dialect)
+    const tools = definitions.map((definition) => {
+      const inlined = inlineInput(definition)
+      const content = contentOf(definition, inlined, options, diagnostics)
+      if (!dialect) return provider.shape(content)
+      const strict = spend(toStrict(inlined, dialect, schemaLimit))
+      if (strict instanceof NotStrict) {
+        diagnostics.push(about(definition, 'warning', 'not-strict', `goes out non-strict: ${strict.reason}.`))
+        return provider.shape(content)
+      }
+      return provider.shape({ ...content, schema: strict.schema as ExportedSchema, strict: true })
+    })
+    const excess = tooManyTools(provider, tools.length)
+    if (excess)
+      diagnostics.push({ severity: 'warning', code: 'too-many-tools', message: `${excess} ${WAYS_TO_NARROW}` })
+    return { tools, diagnostics }
+  }
+
+  return {
+    exportTools,
+    exportTool: (tool) => exportTools([tool]).tools[0] as ToolByFormat[F],
+    inline: (schema) => fitSchema(inliner, schema, schemaLimit).schema,
+    restoreArguments(tool, input) {
+      if (!dialect?.nullMeansAbsent) return input
+      const strict = toStrict(inlineInput(tool), dialect, schemaLimit)
+      return strict instanceof NotStrict ? input : strict.root.restore(input)
+    },
+  }
+}
+
+/** The tool as every non-strict format gives it, with a diagnostic for each thing that it leaves out. */
+export function contentOf(
+  definition: ToolDefinition,
+  { schema, loss }: Inlined,
+  limits: Limits,
+  diagnostics: ToolDiagnostic[],
+): ToolContent {
+  const { name, http } = definition
+  const full = definition.description || (http ? `${http.method} ${http.path}` : name)
+  const description = shorten(full, limits.descriptionLimit ?? full.length)
+  if (description !== full) {
+    const message = `has its description cut from ${full.length} to ${description.length} characters.`
+    diagnostics.push(about(definition, 'warning', 'description-shortened', message))
+  }
+  if (loss & LOSS.recursion) {
+    const message = 'has a recursive schema, left open where it repeats. The policy still checks all of it.'
+    diagnostics.push(about(definition, 'advice', 'recursion-cut', message))
+  }
+  if (loss & LOSS.size) {
+    const message = 'has a schema over the size limit, so detail is left out. The policy still checks all of it.'
+    diagnostics.push(about(definition, 'warning', 'schema-cut', message))
+  }
+  return { definition, name, description, schema: schema as ExportedSchema, strict: false }
+}
+
+function about(
+  { name }: ToolDefinition,
+  severity: 'warning' | 'advice',
+  code: string,
+  predicate: string,
+): ToolDiagnostic {
+  return { severity, code, message: `${name} ${predicate}`, tool: name }
+}
+
+function providerOf<F extends ProviderFormat>({ format, strict }: ExporterOptions<F>): Provider<F> {
+  if (!getOwn<unknown>(PROVIDERS, format))
+    throw invalidOption(`There is no format "${format}". Use ${PROVIDER_FORMATS.join(', ')}.`)
+  if (strict && !PROVIDERS[format].strictMode)
+    throw invalidOption(`The format ${format} has no strict mode. OpenAI's and Anthropic's have.`)
+  return PROVIDERS[format]
+}
+
+export function assertLimits(limits: Limits): Limits {
+  for (const name of ['descriptionLimit', 'schemaLimit'] as const) {
+    const limit = limits[name]
+    if (limit === undefined || (Number.isSafeInteger(limit) && limit > 0)) continue
+    throw invalidOption(`\`${name}\` must be a whole number above zero, and is ${limit}.`)
+  }
+  return limits
+}
+
+export function invalidOption(message: string): ToolsealError {
+  return new ToolsealError('export-option-invalid', message)
+}

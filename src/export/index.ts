@@ -1,0 +1,6 @@
+export type { Advice } from './advice.js'
+export { exportTools, restoreCall } from './export-tools.js'
+export { createExporter } from './exporter.js'
+export { FORMATS } from './formats.js'
+export { createReport, type Report, type ReportOptions } from './report.js'
+export type * from './types.js'

@@ -1,0 +1,57 @@
+import { SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
+import type { SchemaObject } from '../../manifest/types.js'
+import { shorten } from '../shorten.js'
+import { addNote } from './keywords.js'
+import { isPortablePattern } from './patterns.js'
+import { jsonSize } from './size.js'
+
+/** How much of a schema is shown. */
+export interface Detail {
+  /** Levels of fields. When they are limited, so is the length of an `enum`. */
+  depth: number
+  /** How many times a recursive definition is followed into its parts. */
+  hops: number
+  /** Characters of each description. When they are limited, examples go too. */
+  prose: number
+}
+
+/** The ways in which an inlined schema accepts more than its source, as bits. */
+export const LOSS = { rule: 1, recursion: 2, size: 4 }
+
+export interface Inlined {
+  schema: SchemaObject
+  /** Zero when the schema accepts exactly what its source does. */
+  loss: number
+}
+
+const LONG_ENUM = 4000
+
+/** Copies the keywords that hold no schema, and says whether the source has any that do. */
+export function copyPlainKeywords(source: SchemaObject, detail: Detail, result: Inlined): boolean {
+  const { schema } = result
+  let holdsSchemas = false
+  for (const keyword in source) {
+    const value = source[keyword]
+    if (keyword === '$ref' || SUBSCHEMA_KEYWORDS.has(keyword)) holdsSchemas = true
+    else if (keyword !== '__proto__') schema[keyword] = Array.isArray(value) ? value.slice() : value
+  }
+  if (detail.prose < Number.POSITIVE_INFINITY) shortenProse(schema, detail.prose)
+  if (typeof schema.pattern === 'string' && !isPortablePattern(schema.pattern)) {
+    if (detail.prose > 0) addNote(schema, `pattern: ${schema.pattern}`)
+    delete schema.pattern
+    result.loss |= LOSS.rule
+  }
+  if (detail.depth < Number.POSITIVE_INFINITY && Array.isArray(schema.enum) && jsonSize(schema.enum) > LONG_ENUM) {
+    const first = shorten(JSON.stringify(schema.enum.slice(0, 5)), 200)
+    if (detail.prose > 0) addNote(schema, `one of ${schema.enum.length} values, such as ${first}`)
+    delete schema.enum
+    result.loss |= LOSS.size
+  }
+  return holdsSchemas
+}
+
+function shortenProse(schema: SchemaObject, limit: number): void {
+  delete schema.examples
+  if (limit === 0) for (const keyword of ['description', 'title', 'default']) delete schema[keyword]
+  else if (typeof schema.description === 'string') schema.description = shorten(schema.description, limit)
+}

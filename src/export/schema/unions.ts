@@ -1,0 +1,34 @@
+import type { SchemaObject } from '../../manifest/types.js'
+import { IN_PLACE } from './cycles.js'
+import { typeKeyword, typesOf } from './keywords.js'
+
+/** The plainest schema that accepts exactly what this union of inlined schemas does. */
+export function unionOf(keyword: 'anyOf' | 'oneOf', branches: SchemaObject[]): SchemaObject {
+  if (branches.length === 1) return branches[0] as SchemaObject
+  if (!branches.every((branch) => branch.type)) return { [keyword]: branches }
+  const types = new Set(branches.flatMap((branch) => typesOf(branch) ?? []))
+  const type = typeKeyword(types)
+  if (keyword === 'anyOf') {
+    if (branches.every(saysOnlyType)) return { ...commonDescription(branches), type }
+    const [sole, ...others] = branches.filter((branch) => branch.type !== 'null' || !saysOnlyType(branch))
+    if (sole && others.length === 0 && onlyTypeRefusesNull(sole)) return { ...sole, type }
+  }
+  types.delete('null')
+  // Shown no type, a model tends to send an object or an array as JSON text.
+  const isContainer = types.size === 1 && (types.has('object') || types.has('array'))
+  return isContainer ? { type, [keyword]: branches } : { [keyword]: branches }
+}
+
+function saysOnlyType(schema: SchemaObject): boolean {
+  for (const keyword in schema) if (keyword !== 'type' && keyword !== 'description' && keyword !== 'title') return false
+  return true
+}
+
+function commonDescription(branches: SchemaObject[]): SchemaObject {
+  const descriptions = new Set(branches.flatMap(({ description }) => description ?? []))
+  return descriptions.size === 0 ? {} : { description: [...descriptions].join(' Or: ') }
+}
+
+function onlyTypeRefusesNull(schema: SchemaObject): boolean {
+  return !Object.keys(schema).some((keyword) => keyword === 'enum' || keyword === 'const' || IN_PLACE.has(keyword))
+}
