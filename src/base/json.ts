@@ -17,10 +17,12 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
 
 /** Extends a JSON Pointer (RFC 6901). */
 export function pointerTo(pointer: string, ...keys: (string | number)[]): string {
-  return keys.reduce<string>(
-    (path, key) => `${path}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`,
-    pointer,
-  )
+  let path = pointer
+  for (const key of keys) {
+    const needsEscape = typeof key === 'string' && (key.includes('/') || key.includes('~'))
+    path += `/${needsEscape ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key}`
+  }
+  return path
 }
 
 export function pointerKeys(pointer: string): string[] {

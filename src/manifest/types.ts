@@ -27,7 +27,7 @@ export interface Api {
 }
 
 export interface Credential {
-  /** `body` is a top-level field of a form or multipart body. */
+  /** `body` is a top-level field of a JSON, form or multipart body. */
   in: 'query' | 'header' | 'cookie' | 'body'
   /** In lower case for a header. */
   name: string
@@ -132,6 +132,8 @@ export interface Http extends Route {
   accept?: string
   /** Credentials of this operation, beyond the API's. */
   credentials?: Credential[]
+  /** Optional header and cookie parameters that the build left out. */
+  omitted?: { in: 'header' | 'cookie'; name: string }[]
 }
 
 export type ArgumentPlace = ParameterPlace | BodyPlace

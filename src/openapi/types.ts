@@ -1,4 +1,4 @@
-import type { Place } from '../base/errors.js'
+import type { Place, ToolsealError } from '../base/errors.js'
 import type { JsonObject } from '../base/json.js'
 
 /** One parsed file of a description. */
@@ -12,6 +12,10 @@ export interface Source {
   text?: string
   /** Every key in the file that starts with `x` and has `too` or `tol` early in it: the candidates for `x-tool-*`. */
   toolLikeKeys: { holder: JsonObject; key: string; pointer: string }[]
+  /** The references that leave the file, as written. */
+  outsideReferences: string[]
+  /** The places that name themselves, with `$id`, `$self` or an anchor. An anchor's name starts with `#`. */
+  identifiers: { name: string; pointer: string }[]
 }
 
 /** A value of the description and where it stands. */
@@ -28,6 +32,8 @@ export interface Operation {
   pathKey: string
   /** The template alone: no query, fragment or `+`. */
   path: string
+  /** Why the operation could not even be read, such as a `$ref` that leads nowhere. */
+  failure?: ToolsealError
   operationId?: string
   summary?: string
   description?: string
@@ -39,6 +45,31 @@ export interface Operation {
   pathItem: Node
   /** The objects of the files that `node` and `pathItem` were merged from, for telling a placed key from a stray one. */
   holders: { operation: JsonObject[]; pathItem: JsonObject[] }
+}
+
+export interface Parameter {
+  name: string
+  in: 'path' | 'query' | 'header' | 'cookie' | 'querystring'
+  required: boolean
+  schema?: Node<unknown>
+  /** Set for a parameter that is described by `content`. */
+  mediaType?: string
+  /** The Parameter Object, in OpenAPI 3's terms. */
+  node: Node
+}
+
+/** One media type of a request body or a response. */
+export interface Content {
+  mediaType: string
+  schema?: Node<unknown>
+  /** The Encoding Objects of a form's fields. */
+  encoding?: Node
+}
+
+export interface RequestBody {
+  required: boolean
+  description?: string
+  contents: Content[]
 }
 
 export function placeOf({ source, pointer }: Node<unknown>): Place {

@@ -1,0 +1,123 @@
+import { existsSync, rmSync, statSync } from 'node:fs'
+import { ToolsealError } from '../base/errors.js'
+import { readBytes, writeAtomically } from '../base/files.js'
+import { compileFile } from '../compile/compile-file.js'
+import type { CompileFileOptions, CompileResult } from '../compile/options.js'
+import { findConfig } from '../config/find.js'
+import type { Config, Filters } from '../config/types.js'
+import { summarize } from '../export/summary.js'
+import { filtersFrom } from './filter-options.js'
+import { EXIT_NO, print, printJson, tell, tellDiagnostics } from './output.js'
+import { summaryLines } from './report-text.js'
+import { describeClaims, type SigningFlags, sealBuilt, signingOptions } from './signing-key.js'
+
+export interface BuildFlags
+  extends SigningFlags,
+    Pick<CompileFileOptions, 'id' | 'root' | 'includeDeprecated' | 'includeHeaders' | 'flattenBody' | 'skipInvalid'> {
+  out: string
+  config?: string
+  check?: boolean
+  overlay?: string[]
+  allowOrigin?: string[]
+  json?: boolean
+}
+
+export async function build(given: string | undefined, flags: BuildFlags): Promise<void> {
+  const configFile = flags.config ?? findConfig('.')
+  const config: Config = configFile ? await (await import('../config/load.js')).loadConfig(configFile) : {}
+  if (configFile && !flags.config) tell(`Using the configuration in ${configFile}.`)
+  const spec = given ?? config.spec
+  if (spec === undefined) {
+    throw new ToolsealError(
+      'usage',
+      'Name a description: a file, a URL, - for standard input, or `spec` in toolseal.yaml.',
+    )
+  }
+  const overlays = [...(config.overlays ?? []), ...(flags.overlay ?? [])]
+  refuseOverwritingInput(flags.out, [spec, configFile, flags.key, ...overlays])
+  const signing = flags.check ? undefined : await signingOptions(flags)
+
+  const { id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid } = flags
+  const { rules, headers, credentials } = config
+  const result = await compileFile(spec, {
+    ...{ id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid, allowOrigins: flags.allowOrigin },
+    ...{ configFile, rules, headers, credentials, overlays },
+    operations: combineFilters(config.operations, filtersFrom(flags)),
+  })
+  if (!flags.json) tellDiagnostics(result.diagnostics)
+  if (flags.check) return check(result, flags)
+
+  const seal = signing && (await sealBuilt(result.bytes, result.manifest.api.id, signing))
+  const sealFile = `${flags.out}.sig`
+  const staleSeal = !seal && existsSync(sealFile) && !isCurrent(flags.out, result)
+  await writeTogether(flags.out, result.bytes, seal && { file: sealFile, text: seal.text })
+
+  if (!seal)
+    tell(
+      `The manifest is not signed${staleSeal ? `, and ${sealFile} is for the one before` : ''}. To sign it: toolseal sign ${flags.out} --key FILE`,
+    )
+  if (flags.json) {
+    const { manifest, diagnostics } = result
+    return printJson({ manifest: flags.out, seal: seal ? sealFile : null, summary: summarize(manifest), diagnostics })
+  }
+  print(
+    ...summaryLines(result.manifest),
+    seal ? `Wrote ${flags.out} and ${sealFile}: ${describeClaims(seal)}.` : `Wrote ${flags.out}.`,
+  )
+}
+
+/** Flags add to the file's exclusions. Two lists of what to keep could mean either or both, so they are refused. */
+function combineFilters(fromFile: Filters | undefined, fromFlags: Filters | undefined): Filters | undefined {
+  if (!fromFile || !fromFlags) return fromFile ?? fromFlags
+  const combined = { ...fromFile }
+  for (const [key, values] of Object.entries(fromFlags) as [keyof Filters, string[]][]) {
+    if (combined[key] && key !== 'block' && !key.startsWith('exclude_')) {
+      throw new ToolsealError(
+        'usage',
+        `\`operations.${key}\` is set both in the configuration and by a flag. Keep one.`,
+      )
+    }
+    combined[key] = [...(combined[key] ?? []), ...values]
+  }
+  return combined
+}
+
+function refuseOverwritingInput(out: string, inputs: (string | undefined)[]): void {
+  if (!existsSync(out)) return
+  const target = statSync(out)
+  for (const input of inputs) {
+    const stats = input !== undefined && existsSync(input) ? statSync(input) : undefined
+    if (stats?.ino !== target.ino || stats.dev !== target.dev) continue
+    throw new ToolsealError('usage', 'The manifest would overwrite an input of the build. Choose another with -o.', {
+      file: out,
+    })
+  }
+}
+
+function isCurrent(file: string, { bytes }: CompileResult): boolean {
+  return existsSync(file) && Buffer.compare(readBytes(file, 'the manifest'), bytes) === 0
+}
+
+function check(result: CompileResult, { out, json }: BuildFlags): void {
+  const current = isCurrent(out, result)
+  if (!current) process.exitCode = EXIT_NO
+  const state = current
+    ? 'up to date'
+    : `${existsSync(out) ? 'stale' : 'missing'}. Run the same command without --check`
+  if (json) printJson({ manifest: out, current, diagnostics: result.diagnostics })
+  else print(`${out} is ${state}.`)
+}
+
+/** A manifest and its seal are one result: if the manifest cannot be written, the earlier seal comes back. */
+async function writeTogether(file: string, bytes: Uint8Array, seal?: { file: string; text: string }): Promise<void> {
+  if (!seal) return writeAtomically(file, bytes)
+  const earlier = existsSync(seal.file) ? readBytes(seal.file, 'the earlier seal') : undefined
+  await writeAtomically(seal.file, seal.text)
+  try {
+    await writeAtomically(file, bytes)
+  } catch (error) {
+    if (earlier) await writeAtomically(seal.file, earlier)
+    else rmSync(seal.file)
+    throw error
+  }
+}

@@ -1,0 +1,33 @@
+import { compareText } from '../base/json.js'
+import { withSuffix } from './names.js'
+
+const ARGUMENT_NAME = /^[A-Za-z0-9_.-]{1,64}$/
+const PRECEDENCE = ['path', 'query', 'querystring', 'header', 'cookie', 'body']
+
+/**
+ * A distinct argument name for each place, in the same order. A wire name is kept where it fits and is free; the path
+ * has first claim, then the query. The names in `taken` are not free, and the new ones join them.
+ */
+export function nameArguments(places: { in: string; name: string }[], taken: Set<string>): string[] {
+  const names: (string | undefined)[] = places.map(() => undefined)
+  const ranked = [...places.entries()].sort(
+    ([, a], [, b]) => PRECEDENCE.indexOf(a.in) - PRECEDENCE.indexOf(b.in) || compareText(a.name, b.name),
+  )
+  const claim = (index: number, name: string): void => {
+    if (names[index] !== undefined || taken.has(name) || !ARGUMENT_NAME.test(name)) return
+    names[index] = name
+    taken.add(name)
+  }
+  for (const [index, { name }] of ranked) claim(index, name)
+  for (const [index, place] of ranked) {
+    if (names[index] !== undefined) continue
+    const plain = place.name
+      .split(/[^A-Za-z0-9_.-]+/)
+      .filter(Boolean)
+      .join('_')
+    claim(index, plain)
+    claim(index, plain && `${plain}_${place.in}`)
+    names[index] ??= withSuffix(plain || place.in, `${place.in} ${place.name}`, taken)
+  }
+  return names as string[]
+}

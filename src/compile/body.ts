@@ -1,0 +1,152 @@
+import { canonicalText } from '../base/canonical.js'
+import { compareText, isObject, setOwn } from '../base/json.js'
+import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
+import { at } from '../openapi/references.js'
+import type { Content, Node, Operation, RequestBody } from '../openapi/types.js'
+import { type Context, isWithin } from './context.js'
+import { credentialAt } from './credentials.js'
+import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
+import { isBinary } from './schema/assertions.js'
+import type { Usage } from './schema/definitions.js'
+import { readSerialization } from './serialization.js'
+
+export interface CompiledBody {
+  body: Body
+  schema: SchemaObject
+  credentials: Credential[]
+}
+
+interface Candidate {
+  content: Content
+  format: BodyFormat
+  shape: Shape
+}
+
+/** Chooses the media type to send, and describes the `body` argument for it. */
+export function compileBody(
+  context: Context,
+  operation: Operation,
+  request: RequestBody,
+  usage: Usage,
+): CompiledBody | undefined {
+  const candidates = request.contents
+    .map((content): Candidate => {
+      const shape = shapeOf(content, context.schemas.fields)
+      return {
+        content,
+        shape,
+        format: { mediaType: content.mediaType, encoding: encodingOf(content.mediaType, shape) },
+      }
+    })
+    .sort((a, b) => compareFormats(a.format, b.format))
+  // Only multipart carries a file as the backend expects it.
+  const chosen =
+    candidates.find(
+      (candidate) => candidate.format.encoding === 'multipart' && fileFields(context, candidate).length > 0,
+    ) ?? candidates[0]
+  if (!chosen || (!request.required && holdsNothing(chosen))) return undefined
+
+  const credentials = credentialFields(context, chosen)
+  const schema = bodySchema(context, operation, chosen, credentials, usage)
+  if (request.description) schema.description = context.budget.spendOn(request.description)
+  const body: Body = { mediaType: concreteType(chosen.format), encoding: chosen.format.encoding }
+  if (request.required) body.required = true
+  const alternatives = candidates.filter(
+    (other) => (other !== chosen || other.format.mediaType.includes('*')) && takesSameArgument(other, chosen),
+  )
+  if (alternatives.length > 0) body.alternatives = context.budget.spendOn(alternatives.map(({ format }) => format))
+  const form = [chosen, ...alternatives].find(
+    ({ format }) => format.encoding === 'form' || format.encoding === 'multipart',
+  )
+  const fields = form && readFields(context, form)
+  if (fields && Object.keys(fields).length > 0) body.fields = context.budget.spendOn(fields)
+  return { body, schema, credentials }
+}
+
+/** Stripe gives every GET an optional form that may hold no field. */
+function holdsNothing({ content }: Candidate): boolean {
+  const schema = content.schema?.value
+  if (!isObject(schema) || schema.additionalProperties !== false || Object.keys(schema.properties ?? {}).length > 0)
+    return false
+  return Object.keys(schema).every((keyword) => ['type', 'properties', 'additionalProperties'].includes(keyword))
+}
+
+function isStructured({ format }: Candidate): boolean {
+  return format.encoding !== 'text' && format.encoding !== 'binary'
+}
+
+function takesSameArgument(a: Candidate, b: Candidate): boolean {
+  if (!isStructured(a) || !isStructured(b)) return a.format.encoding === b.format.encoding
+  return (
+    a.content.schema === b.content.schema ||
+    canonicalText(a.content.schema?.value) === canonicalText(b.content.schema?.value)
+  )
+}
+
+function bodySchema(
+  { schemas }: Context,
+  operation: Operation,
+  candidate: Candidate,
+  credentials: Credential[],
+  usage: Usage,
+): SchemaObject {
+  const { content, format, shape } = candidate
+  if (format.encoding === 'binary')
+    return { type: 'string', contentEncoding: 'base64', contentMediaType: content.mediaType }
+  if (format.encoding === 'text' && shape !== 'string') return { type: 'string', contentMediaType: content.mediaType }
+  if (format.encoding !== 'json' && format.encoding !== 'text' && shape !== 'structured') return { type: 'object' }
+  const reading = {
+    direction: 'input',
+    without: credentials.length > 0 ? credentials.map(({ name }) => name) : undefined,
+  } as const
+  const isOwn = !content.schema || isWithin(content.schema, operation.node)
+  return isOwn
+    ? schemas.convert(content.schema, reading, usage)
+    : schemas.convertShared(content.schema as Node, reading, usage)
+}
+
+function propertiesOf({ schemas }: Context, candidate: Candidate): [string, Node<unknown>][] {
+  return candidate.content.schema && isStructured(candidate) ? schemas.fields.properties(candidate.content.schema) : []
+}
+
+function credentialFields(context: Context, candidate: Candidate): Credential[] {
+  const isForm = candidate.format.encoding !== 'json'
+  const names = propertiesOf(context, candidate).flatMap(([name, schema]) => {
+    const about = at(schema, 'description').value
+    // A form's fields are parameters in another place, so the same plain names count.
+    const isPlain = isForm && (name === 'access_token' || name === 'api_key')
+    return isPlain || context.credentials.includes(credentialAt('body', name), typeof about === 'string' ? about : '')
+      ? [name]
+      : []
+  })
+  return [...new Set(names)].sort(compareText).map((name) => credentialAt('body', name))
+}
+
+function fileFields(context: Context, candidate: Candidate): string[] {
+  const partsOf = (schema: Node<unknown>): Node[] => context.schemas.fields.parts(schema, ['allOf', 'anyOf', 'oneOf'])
+  const holdsBytes = (schema: Node<unknown>): boolean => partsOf(schema).some(({ value }) => isBinary(value))
+  return propertiesOf(context, candidate)
+    .filter(([, schema]) => holdsBytes(schema) || partsOf(schema).some((part) => holdsBytes(at(part, 'items'))))
+    .map(([name]) => name)
+}
+
+function readFields(context: Context, candidate: Candidate): Record<string, BodyField> {
+  const { description } = context
+  const { encoding } = candidate.content
+  const files = candidate.format.encoding === 'multipart' ? fileFields(context, candidate) : []
+  const fields: Record<string, BodyField> = {}
+  for (const name of new Set([...Object.keys(encoding?.value ?? {}), ...files])) {
+    const node = encoding && description.references.object(encoding, name)
+    const field: BodyField = node ? readSerialization(description, node, 'query') : {}
+    const { contentType, style, explode } = node?.value ?? {}
+    // OpenAPI ignores `contentType` where a style is given. Of a list, the first that can be sent is taken.
+    const sendable = String(contentType)
+      .split(',')
+      .map((type) => type.trim())
+      .find((type) => /^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/.test(type))
+    if (sendable && style === undefined && explode === undefined) field.mediaType = sendable
+    if (files.includes(name)) field.file = true
+    if (Object.keys(field).length > 0) setOwn(fields, name, field)
+  }
+  return fields
+}

@@ -1,0 +1,28 @@
+import { ToolsealError } from '../base/errors.js'
+import { LIMITS } from '../openapi/limits.js'
+
+const SCHEMA_SIZE = 32
+
+/** Holds the manifest to its size limit while it grows, since references let a small file make a huge one. */
+export class Budget {
+  #left = LIMITS.manifest
+
+  spend(schemas: number): void {
+    this.#take(schemas * SCHEMA_SIZE)
+  }
+
+  /** Counts a value that is copied into the manifest, and returns it. */
+  spendOn<T>(value: T): T {
+    this.#take(typeof value === 'string' ? value.length : (JSON.stringify(value)?.length ?? 0))
+    return value
+  }
+
+  #take(size: number): void {
+    this.#left -= size
+    if (this.#left >= 0) return
+    throw new ToolsealError(
+      'manifest-too-large',
+      `The manifest would be larger than the limit of ${LIMITS.manifest / 2 ** 20} MB. Build a part of the API, with filters.`,
+    )
+  }
+}

@@ -1,0 +1,20 @@
+import { loadReferenced, loadSource } from '../openapi/load.js'
+import { compileSource } from './compile.js'
+import type { CompileFileOptions, CompileResult } from './options.js'
+
+/**
+ * Compiles the description at a path or an HTTP URL, or on standard input (`-`), with the files that it refers to.
+ * It throws a `ToolsealError` whose `diagnostics` hold every problem found.
+ *
+ * @example
+ * const { manifest, bytes, diagnostics } = await compileFile('openapi.yaml', { skipInvalid: true })
+ */
+export async function compileFile(location: string, options: CompileFileOptions = {}): Promise<CompileResult> {
+  const source = await loadSource(location, 'the description', options)
+  const overlays = []
+  for (const overlay of options.overlays ?? []) {
+    const { file, value } = await loadSource(overlay, 'the overlay', options)
+    overlays.push({ file, document: value })
+  }
+  return compileSource(source, { ...options, overlays }, (root) => loadReferenced(root, options))
+}

@@ -1,0 +1,97 @@
+import { canonicalBytes } from '../base/canonical.js'
+import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors } from '../base/errors.js'
+import { openDescription, requireDescription } from '../openapi/description.js'
+import { locate } from '../openapi/locate.js'
+import { parseSource } from '../openapi/parse.js'
+import type { Sources } from '../openapi/references.js'
+import { survey } from '../openapi/survey.js'
+import type { Source } from '../openapi/types.js'
+import { buildManifest } from './manifest.js'
+import type { CompileOptions, CompileResult } from './options.js'
+
+const IN_MEMORY = 'memory:/description'
+
+/**
+ * Compiles a description in one piece: JSON or YAML, as text or bytes, or an already parsed object. It reads no file
+ * and makes no request. It throws a `ToolsealError` whose `diagnostics` hold every problem found.
+ *
+ * @example
+ * const { manifest, bytes, diagnostics } = await compile(yamlText, { includeDeprecated: true })
+ */
+export async function compile(
+  description: string | Uint8Array | object,
+  options: CompileOptions = {},
+): Promise<CompileResult> {
+  const isParsed = typeof description !== 'string' && !(description instanceof Uint8Array)
+  const source = await parseSource(isParsed ? asJson(description) : description, IN_MEMORY)
+  if (isParsed) source.text = undefined
+  return compileSource(source, options, async (root) => new Map([[root.url, root]]))
+}
+
+/** Going through JSON leaves the caller's object alone, and holds it to the same rules as a file. */
+function asJson(description: object): string {
+  try {
+    return JSON.stringify(description) ?? ''
+  } catch (error) {
+    throw new ToolsealError(
+      'not-a-description',
+      `The description cannot be written as JSON: ${messageOf(error).split('\n')[0]}.`,
+    )
+  }
+}
+
+export async function compileSource(
+  written: Source,
+  options: CompileOptions,
+  loadReferenced: (root: Source) => Promise<Sources>,
+): Promise<CompileResult> {
+  const diagnostics: Diagnostic[] = []
+  const report = withoutRepeats(diagnostics)
+  requireDescription(written)
+  const root = options.overlays?.length ? await overlaid(written, options.overlays, report) : written
+  const sources = await loadReferenced(root)
+  const readable = [...sources.values()].filter((source): source is Source => !(source instanceof ToolsealError))
+
+  const manifest = await buildManifest(openDescription(root, sources, report), readable, options, report).catch(
+    (error: unknown) => {
+      if (!(error instanceof ToolsealError)) throw error
+      error.diagnostics.forEach(report)
+    },
+  )
+  await locate(diagnostics, readable)
+  throwOnErrors(diagnostics)
+  return resultOf(manifest as CompileResult['manifest'], diagnostics)
+}
+
+function resultOf(manifest: CompileResult['manifest'], diagnostics: Diagnostic[]): CompileResult {
+  let bytes: Uint8Array | undefined
+  return {
+    manifest,
+    diagnostics,
+    get bytes(): Uint8Array {
+      bytes ??= canonicalBytes(manifest)
+      return bytes
+    },
+  }
+}
+
+async function overlaid(
+  source: Source,
+  overlays: NonNullable<CompileOptions['overlays']>,
+  report: Report,
+): Promise<Source> {
+  const { applyOverlays } = await import('../openapi/overlay.js')
+  const value = applyOverlays(requireDescription(source), overlays, report)
+  const { members: _, ...findings } = survey(value, source.text?.length ?? Number.POSITIVE_INFINITY, source.file)
+  return { ...source, ...findings, value }
+}
+
+/** A shared part of a description is met once for each use, and should be reported once. */
+function withoutRepeats(diagnostics: Diagnostic[]): Report {
+  const seen = new Set<string>()
+  return (diagnostic) => {
+    const { size } = seen
+    if (seen.add(`${diagnostic.file} ${diagnostic.pointer} ${diagnostic.message}`).size > size)
+      diagnostics.push(diagnostic)
+  }
+}

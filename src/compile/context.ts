@@ -1,0 +1,21 @@
+import type { Report } from '../base/errors.js'
+import type { Description } from '../openapi/description.js'
+import type { Node } from '../openapi/types.js'
+import type { Budget } from './budget.js'
+import type { Credentials } from './credentials.js'
+import type { CompileOptions } from './options.js'
+import type { Schemas } from './schema/index.js'
+
+/** What the operations of one build share. */
+export interface Context {
+  description: Description
+  options: CompileOptions
+  schemas: Schemas
+  credentials: Credentials
+  budget: Budget
+  report: Report
+}
+
+export function isWithin(inner: Node<unknown>, outer: Node<unknown>): boolean {
+  return inner.source === outer.source && inner.pointer.startsWith(`${outer.pointer}/`)
+}

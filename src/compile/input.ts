@@ -1,0 +1,118 @@
+import { compareText, isObject, setOwn } from '../base/json.js'
+import type { Credential, Http, InputSchema, ParameterPlace, SchemaObject } from '../manifest/types.js'
+import { invalid, isTrue } from '../openapi/description.js'
+import { HTTP_TOKEN } from '../openapi/paths.js'
+import { type Operation, type Parameter, placeOf, type RequestBody } from '../openapi/types.js'
+import { nameArguments } from './argument-names.js'
+import { compileBody } from './body.js'
+import type { Context } from './context.js'
+import { compareCredentials, credentialAt } from './credentials.js'
+import { retyped } from './schema/assertions.js'
+import type { Usage } from './schema/definitions.js'
+import { readSerialization } from './serialization.js'
+
+/** Headers that the request's own form decides. */
+const TRANSPORT_HEADER =
+  /^(accept|accept-encoding|content-type|content-length|transfer-encoding|connection|host|cookie|expect|te|trailer|upgrade|keep-alive)$/i
+
+export interface SortedParameters {
+  offered: Parameter[]
+  omitted: Parameter[]
+  credentials: Credential[]
+}
+
+/** Tells the parameters that become arguments from credentials and from optional headers. */
+export function sortParameters(
+  { credentials, options, description }: Context,
+  parameters: Parameter[],
+): SortedParameters {
+  const sorted: SortedParameters = { offered: [], omitted: [], credentials: [] }
+  for (const parameter of parameters) {
+    const { in: place, name, required } = parameter
+    const credential = place === 'path' || place === 'querystring' ? undefined : credentialAt(place, name)
+    if (place === 'header' && TRANSPORT_HEADER.test(name)) continue
+    if (credential && credentials.includes(credential, description.references.text(parameter.node, 'description'))) {
+      if (!credentials.isShared(credential)) sorted.credentials.push(credential)
+    } else if ((place === 'header' || place === 'cookie') && !required && !options.includeHeaders)
+      sorted.omitted.push(parameter)
+    else sorted.offered.push(parameter)
+  }
+  return sorted
+}
+
+type Input = { inputSchema: InputSchema } & Pick<Http, 'arguments' | 'body' | 'credentials' | 'omitted'>
+
+/** The input schema, and where each of its arguments goes. */
+export function compileInput(
+  context: Context,
+  operation: Operation,
+  parameters: SortedParameters,
+  request: RequestBody | undefined,
+  usage: Usage,
+): Input {
+  const { offered, omitted } = parameters
+  const inputSchema: InputSchema = { type: 'object', properties: {}, additionalProperties: false }
+  const input: Input = { inputSchema, arguments: {} }
+  const required: string[] = []
+  if (
+    offered.some(({ in: place }) => place === 'querystring') &&
+    offered.filter(({ in: place }) => place.startsWith('query')).length > 1
+  ) {
+    throw invalid('A `querystring` parameter is the whole query, so there can be no other.', operation.node)
+  }
+
+  const compiled = request && compileBody(context, operation, request, usage)
+  const names = nameArguments(offered, new Set(compiled ? ['body'] : []))
+  for (const [index, parameter] of offered.entries()) {
+    const name = context.budget.spendOn(names[index] as string)
+    setOwn(inputSchema.properties, name, parameterSchema(context, parameter, usage))
+    setOwn(input.arguments, name, parameterPlace(context, parameter))
+    if (parameter.required) required.push(name)
+  }
+  if (compiled) {
+    inputSchema.properties.body = compiled.schema
+    input.arguments.body = { in: 'body' }
+    input.body = compiled.body
+    if (compiled.body.required) required.push('body')
+  }
+  if (required.length > 0) inputSchema.required = required.sort(compareText)
+
+  const credentials = [...parameters.credentials, ...(compiled?.credentials ?? [])]
+  if (credentials.length > 0) input.credentials = credentials.sort(compareCredentials)
+  if (omitted.length > 0) input.omitted = noteOmitted(context, omitted)
+  return input
+}
+
+function parameterSchema({ schemas, description, budget }: Context, parameter: Parameter, usage: Usage): SchemaObject {
+  const { node } = parameter
+  const schema = schemas.convert(parameter.schema, { direction: 'input' }, usage)
+  const about = description.references.text(node, 'description')
+  if (about) schema.description = budget.spendOn(about)
+  if (isTrue(node.value.deprecated)) schema.deprecated = true
+  // One plain example shows a model the expected form at little cost.
+  const example = node.value.example ?? (isObject(parameter.schema?.value) ? parameter.schema.value.example : undefined)
+  if (example !== undefined && typeof example !== 'object' && schema.type !== 'array')
+    schema.examples = [budget.spendOn(retyped(example, schema.type))]
+  return schema
+}
+
+function parameterPlace(
+  { description, budget }: Context,
+  { in: place, name, mediaType, node }: Parameter,
+): ParameterPlace {
+  if (name === '' ? place !== 'querystring' : (place === 'header' || place === 'cookie') && !HTTP_TOKEN.test(name)) {
+    throw invalid(`"${name}" cannot be the name of a ${place} parameter.`, node)
+  }
+  if (place === 'querystring' && !mediaType) throw invalid('A `querystring` parameter needs `content`.', node)
+  budget.spendOn(name)
+  return { in: place, name, ...(mediaType ? { mediaType } : readSerialization(description, node, place)) }
+}
+
+function noteOmitted({ report, budget }: Context, omitted: Parameter[]): Http['omitted'] {
+  for (const { in: place, name, node } of omitted) {
+    const message = `The optional ${place} "${name}" is not an argument. --include-headers makes it one.`
+    report({ severity: 'advice', code: 'header-left-out', message, ...placeOf(node) })
+  }
+  const places = omitted.map(({ in: place, name }) => ({ in: place as 'header' | 'cookie', name }))
+  return budget.spendOn(places.sort(compareCredentials))
+}

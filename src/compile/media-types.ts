@@ -1,0 +1,67 @@
+import { compareText } from '../base/json.js'
+import type { BodyFormat } from '../manifest/types.js'
+import type { Content } from '../openapi/types.js'
+import { isBinary } from './schema/assertions.js'
+import type { Fields } from './schema/fields.js'
+
+const JSON_TYPE = /[/+]json$|^application\/x-(amz-)?json/
+const TEXT_TYPE = /^text\/|[/+-](xml|yaml|ndjson|jsonl|jsonlines|json-seq|graphql|sql|jwt|javascript|csv|toml)$/
+const BINARY_TYPE =
+  /^(image|audio|video|font|message|binary)\/|[/+-](octet-stream|pdf|zip|gzip|tar|protobuf|cbor|msgpack)$/
+const PREFERENCE: BodyFormat['encoding'][] = ['json', 'form', 'multipart', 'text', 'binary']
+
+export type Shape = 'binary' | 'string' | 'structured' | 'unknown'
+
+/** The type and subtype alone. */
+export function essenceOf(mediaType: string): string {
+  return (mediaType.split(';', 1)[0] ?? '').trim().toLowerCase()
+}
+
+export function isJsonType(mediaType: string): boolean {
+  return JSON_TYPE.test(essenceOf(mediaType))
+}
+
+export function shapeOf({ schema }: Content, fields: Fields): Shape {
+  const parts = schema ? fields.parts(schema).map(({ value }) => value) : []
+  if (parts.some(isBinary)) return 'binary'
+  if (parts.some(({ type }) => type === 'string')) return 'string'
+  return parts.some((part) => part.type ?? part.properties ?? part.items ?? part.oneOf ?? part.anyOf)
+    ? 'structured'
+    : 'unknown'
+}
+
+/** How a body of this media type is made from an argument of this shape. */
+export function encodingOf(mediaType: string, shape: Shape): BodyFormat['encoding'] {
+  const essence = essenceOf(mediaType)
+  if (essence === 'multipart/form-data') return 'multipart'
+  if (shape === 'binary') return 'binary'
+  if (JSON_TYPE.test(essence)) return 'json'
+  if (essence === 'application/x-www-form-urlencoded') return shape === 'string' ? 'text' : 'form'
+  if (essence === '*/*' || essence === 'application/*')
+    return ({ structured: 'json', string: 'text', unknown: 'binary' } as const)[shape]
+  return TEXT_TYPE.test(essence) || (shape === 'string' && !BINARY_TYPE.test(essence)) ? 'text' : 'binary'
+}
+
+/** A range such as `*` `/` `*` cannot be sent, so it stands for the usual type of its encoding. */
+export function concreteType({ mediaType, encoding }: BodyFormat): string {
+  if (encoding === 'multipart') return 'multipart/form-data'
+  if (/^[\w.+-]+\/[\w.+-]+(\s*;[ -~]*)?$/.test(mediaType)) return mediaType
+  return encoding === 'json' ? 'application/json' : encoding === 'text' ? 'text/plain' : 'application/octet-stream'
+}
+
+/** Orders formats from the one that a model handles best. */
+export function compareFormats(a: BodyFormat, b: BodyFormat): number {
+  const rank = ({ mediaType, encoding }: BodyFormat): number => {
+    const essence = essenceOf(mediaType)
+    // Generators list JSON Patch beside types whose schema is a plain object.
+    const oddness = /^(application\/(json|octet-stream)|text\/plain)$/.test(essence)
+      ? 0
+      : /\*|json-patch/.test(essence)
+        ? 3
+        : /merge-patch/.test(essence)
+          ? 1
+          : 2
+    return PREFERENCE.indexOf(encoding) * 4 + oddness
+  }
+  return rank(a) - rank(b) || compareText(a.mediaType, b.mediaType)
+}

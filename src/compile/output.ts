@@ -1,0 +1,44 @@
+import { compareText } from '../base/json.js'
+import type { JsonSchema } from '../manifest/types.js'
+import { readSuccesses } from '../openapi/content.js'
+import type { Content, Operation } from '../openapi/types.js'
+import { type Context, isWithin } from './context.js'
+import { compareFormats, concreteType, encodingOf, essenceOf, isJsonType, shapeOf } from './media-types.js'
+import type { Usage } from './schema/definitions.js'
+
+/** The output schema, from the lowest success response that has one, and the `Accept` header that asks for it. */
+export function compileOutput(
+  context: Context,
+  operation: Operation,
+  usage: Usage,
+): { outputSchema?: JsonSchema; accept?: string } {
+  const offered = readSuccesses(context.description, operation).map(preferred)
+  const types = offered
+    .flat()
+    .map(({ mediaType }) => mediaType)
+    .filter((type) => /^[\w.+*-]+\/[\w.+*-]+(\s*;[ -~]*)?$/.test(type))
+  const accept = context.budget.spendOn([...new Set(types)].sort(compareText).join(', ') || undefined)
+  const schema = offered.flat().find((content) => content.schema && describesResult(context, content))?.schema
+  if (!schema) return { accept }
+  const convert = isWithin(schema, operation.node) ? 'convert' : 'convertShared'
+  return { accept, outputSchema: context.schemas[convert](schema, { direction: 'output' }, usage) }
+}
+
+/** Of one response's media types, the best JSON one, or else all. */
+function preferred(contents: Content[]): Content[] {
+  if (contents.length < 2) return contents
+  const json = contents
+    .filter(({ mediaType }) => isJsonType(mediaType))
+    .sort((a, b) => +!a.schema - +!b.schema || compareFormats({ ...a, encoding: 'json' }, { ...b, encoding: 'json' }))
+  const [best] = json
+  return best ? [{ ...best, mediaType: concreteType({ ...best, encoding: 'json' }) }] : contents
+}
+
+/** A schema for XML or for bytes does not describe the value that a caller gets. */
+function describesResult({ schemas }: Context, content: Content): boolean {
+  const shape = shapeOf(content, schemas.fields)
+  return (
+    encodingOf(content.mediaType, shape) === 'json' ||
+    (shape === 'string' && essenceOf(content.mediaType).startsWith('text/'))
+  )
+}

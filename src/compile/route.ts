@@ -1,0 +1,118 @@
+import { compareText, isObject } from '../base/json.js'
+import type { Route, Selector } from '../manifest/types.js'
+import { type Description, invalid, isTrue } from '../openapi/description.js'
+import { readParameter } from '../openapi/parameters.js'
+import { bareName, type PathKey, parsePathKey, shapeOf } from '../openapi/path-key.js'
+import { at } from '../openapi/references.js'
+import type { Node, Operation, Parameter } from '../openapi/types.js'
+import type { Fields } from './schema/fields.js'
+
+const MULTI_SEGMENT_MARKS = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved']
+
+/** The route as far as the key under `paths` tells it. */
+export function routeOfKey({ method, pathKey }: Operation): Route {
+  const { path, multiSegment, literalQuery } = parsePathKey(pathKey)
+  const route: Route = { method, path }
+  if (multiSegment.length > 0) route.multiSegment = multiSegment
+  if (literalQuery.length > 0) route.query = literalQuery.join('&')
+  return route
+}
+
+/** Squares the declared parameters with the path key, where real descriptions often disagree, and completes the route. */
+export function placeParameters(
+  description: Description,
+  operation: Operation,
+  declared: Node[],
+  route: Route,
+): Parameter[] {
+  const { warn } = description
+  const parameters = declared.map((node) => readParameter(description, node))
+  const key = parsePathKey(withBraces(description, operation, parameters))
+  route.path = key.path
+  if (
+    /[{}]/.test(shapeOf(key.path).replaceAll('{}', '')) ||
+    key.path.includes('{}') ||
+    /[{}]/.test(route.query ?? '')
+  ) {
+    throw invalid(`The path "${operation.pathKey}" has a brace that is not part of a variable.`, operation.pathItem)
+  }
+  if (/[?#]|^[^/]/.test(operation.pathKey)) {
+    warn(
+      'path-key-irregular',
+      'A path starts with `/` and has no `?` or `#`. A query in it is sent; a fragment is not.',
+      operation.pathItem,
+    )
+  }
+
+  const fixed = new Set(new URLSearchParams(route.query).keys())
+  const placed = parameters.flatMap((parameter) => {
+    if (parameter.in === 'query' && fixed.has(parameter.name)) return []
+    return parameter.in === 'path' ? placePathParameter(description, parameter, key) : [parameter]
+  })
+  const addUndeclared = (place: 'path' | 'query', name: string): void => {
+    if (placed.some((parameter) => parameter.in === place && parameter.name === name)) return
+    warn('variable-undeclared', `The variable "${name}" has no parameter, and is taken to be a string.`, operation.node)
+    const node = { ...operation.node, value: {} }
+    placed.push({ in: place, name, required: place === 'path', node, schema: { ...node, value: { type: 'string' } } })
+  }
+  for (const name of key.variables) addUndeclared('path', name)
+  for (const { name } of key.queryVariables) addUndeclared('query', name)
+
+  const spanning = placed.filter((parameter) => parameter.in === 'path' && spansSegments(parameter, key))
+  if (spanning.length > 0) route.multiSegment = spanning.map(({ name }) => name).sort(compareText)
+  else delete route.multiSegment
+  // A repeat can remain where a variable of the key's query is declared both in the path and in the query.
+  return [...new Map(placed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()]
+}
+
+/** `/pets/:id`, as web frameworks write it, is a variable when a path parameter has that name. */
+function withBraces({ warn }: Description, { pathKey, pathItem }: Operation, parameters: Parameter[]): string {
+  return pathKey.replace(/\/:(\w+)(?=[/.?#]|$)/g, (whole, name: string) => {
+    if (
+      pathKey.includes(`{${name}}`) ||
+      !parameters.some((parameter) => parameter.in === 'path' && parameter.name === name)
+    )
+      return whole
+    warn('path-key-irregular', `":${name}" is read as "{${name}}".`, pathItem)
+    return `/{${name}}`
+  })
+}
+
+function placePathParameter({ warn }: Description, parameter: Parameter, key: PathKey): Parameter[] {
+  const name = bareName(parameter.name)
+  const inQuery = key.queryVariables.filter(({ variable }) => variable === name)
+  if (key.variables.includes(name)) return [{ ...parameter, name }]
+  if (inQuery.length === 0)
+    warn('parameter-unused', `The path has no variable "${name}", so this parameter is left out.`, parameter.node)
+  const node = { ...parameter.node, value: { ...parameter.node.value, style: undefined } }
+  return inQuery.map((variable) => ({ ...parameter, in: 'query', name: variable.name, node }))
+}
+
+function spansSegments({ name, node }: Parameter, key: PathKey): boolean {
+  const own = node.value['x-tool-multi-segment']
+  return typeof own === 'boolean'
+    ? own
+    : key.multiSegment.includes(name) || MULTI_SEGMENT_MARKS.some((mark) => isTrue(node.value[mark]))
+}
+
+/** What every request for this operation carries: its literal query, and its required query and header parameters. */
+export function selectorsOf(route: Route, parameters: Parameter[], fields: Fields): Selector[] {
+  const literal = [...new URLSearchParams(route.query)].map(
+    ([name, value]): Selector => ({ in: 'query', name, ...(value && { value }) }),
+  )
+  const required = parameters.flatMap(({ in: place, name, required, schema, mediaType }): Selector[] => {
+    if (!required || (place !== 'query' && place !== 'header')) return []
+    const parts = schema && !mediaType ? fields.parts(schema) : []
+    // An object's fields may travel under their own names, and an empty array as nothing.
+    if (parts.some(({ value }) => value.type === 'object' || value.properties !== undefined)) return []
+    const [value] = parts.flatMap(onlyValue)
+    return [{ in: place, name: place === 'header' ? name.toLowerCase() : name, ...(value !== undefined && { value }) }]
+  })
+  return [...literal, ...required].sort((a, b) => compareText(a.in, b.in) || compareText(a.name, b.name))
+}
+
+function onlyValue(schema: Node): string[] {
+  const values = at(schema, 'const').value === undefined ? schema.value.enum : [schema.value.const]
+  if (!Array.isArray(values) || values.length !== 1 || schema.value.type === 'array') return []
+  return values[0] === null || isObject(values[0]) || Array.isArray(values[0]) ? [] : [String(values[0])]
+}

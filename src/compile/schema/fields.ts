@@ -1,0 +1,102 @@
+import { isObject, type JsonObject } from '../../base/json.js'
+import { isTrue } from '../../openapi/description.js'
+import { LIMITS } from '../../openapi/limits.js'
+import { at, isReference, type References } from '../../openapi/references.js'
+import type { Node } from '../../openapi/types.js'
+
+export type Direction = 'input' | 'output'
+
+const NO_NAMES: ReadonlySet<string> = new Set()
+
+/** Answers questions about the fields of an object schema as it is written, through `$ref` and composition. */
+export class Fields {
+  readonly #references: References
+  readonly #hidden = { input: new Map<unknown, ReadonlySet<string>>(), output: new Map<unknown, ReadonlySet<string>>() }
+  readonly #flagged = { input: new Map<unknown, boolean>(), output: new Map<unknown, boolean>() }
+
+  constructor(references: References) {
+    this.#references = references
+  }
+
+  /** The schema and all that it takes in through `$ref` and these keywords. The converter reports a broken link. */
+  parts(node: Node<unknown>, keywords: string[] = ['allOf']): Node[] {
+    const parts: Node[] = []
+    const seen = new Set<unknown>()
+    const add = (part: Node<unknown> | undefined): void => {
+      if (!part || !isObject(part.value) || seen.has(part.value)) return
+      seen.add(part.value)
+      parts.push(part as Node)
+    }
+    add(node)
+    for (const part of parts) for (const member of this.#members(part, keywords)) add(member)
+    return parts
+  }
+
+  /** Each declaration of a property, in whichever branch. */
+  properties(node: Node<unknown>): [name: string, schema: Node<unknown>][] {
+    return this.parts(node, ['allOf', 'anyOf', 'oneOf']).flatMap((part) => this.#ownProperties(part))
+  }
+
+  /** The names that the schema declares or requires. */
+  mentioned(node: Node<unknown>): Set<unknown> {
+    const parts = this.parts(node, ['allOf', 'anyOf', 'oneOf'])
+    return new Set(parts.flatMap(({ value }) => [...Object.keys(value.properties ?? {}), value.required].flat()))
+  }
+
+  /** The fields that never travel this way: read-only ones in an input, write-only ones in an output. */
+  hidden(node: Node<unknown>, direction: Direction, depth = 0): ReadonlySet<string> {
+    const known = this.#hidden[direction]
+    const { value } = node
+    if (!isObject(value) || depth > LIMITS.depth) return NO_NAMES
+    let names = known.get(value)
+    if (names) return names
+    known.set(value, NO_NAMES)
+    const own = this.#ownProperties(node as Node).filter(([, schema]) => this.#isFlagged(schema, direction))
+    const inherited = this.#members(node as Node, ['allOf']).flatMap((member) => [
+      ...this.hidden(member, direction, depth + 1),
+    ])
+    names = own.length + inherited.length === 0 ? NO_NAMES : new Set([...own.map(([name]) => name), ...inherited])
+    known.set(value, names)
+    return names
+  }
+
+  #isFlagged(node: Node<unknown>, direction: Direction, depth = 0): boolean {
+    const { value } = node
+    if (!isObject(value) || depth > LIMITS.depth) return false
+    const flag = direction === 'input' ? value.readOnly : value.writeOnly
+    if (flag !== undefined) return isTrue(flag)
+    if (value.$ref === undefined && value.allOf === undefined) return false
+    const known = this.#flagged[direction]
+    let flagged = known.get(value)
+    if (flagged !== undefined) return flagged
+    known.set(value, false)
+    flagged = this.#members(node as Node, ['allOf']).some((member) => this.#isFlagged(member, direction, depth + 1))
+    known.set(value, flagged)
+    return flagged
+  }
+
+  #ownProperties(node: Node): [string, Node<unknown>][] {
+    if (!isObject(node.value.properties)) return []
+    const written = at(node, 'properties')
+    const properties = isReference(written.value) ? this.#target(written.value.$ref, written) : written
+    return Object.keys((properties?.value ?? {}) as JsonObject).map((name) => [name, at(properties as Node, name)])
+  }
+
+  #members(node: Node, keywords: string[]): Node<unknown>[] {
+    const target = isReference(node.value) ? this.#target(node.value.$ref, node) : undefined
+    const members = target ? [target] : []
+    for (const keyword of keywords) {
+      const list = node.value[keyword]
+      if (Array.isArray(list)) for (const index of list.keys()) members.push(at(at(node, keyword), index))
+    }
+    return members
+  }
+
+  #target(reference: string, from: Node<unknown>): Node<unknown> | undefined {
+    try {
+      return this.#references.target(reference, from)
+    } catch {
+      return undefined
+    }
+  }
+}

@@ -1,0 +1,7 @@
+export { type Diagnostic, type Place, ToolsealError } from './base/errors.js'
+export { compile } from './compile/compile.js'
+export { compileFile } from './compile/compile-file.js'
+export type { CompileFileOptions, CompileOptions, CompileResult } from './compile/options.js'
+export type { Config, Filters, Rule } from './config/types.js'
+export type * from './manifest/types.js'
+export * from './seal/index.js'

@@ -1,0 +1,53 @@
+import { compareText } from '../base/json.js'
+import { type Description, invalid, isTrue } from './description.js'
+import { at } from './references.js'
+import { swaggerBody, swaggerResponseContents } from './swagger.js'
+import type { Content, Node, Operation, RequestBody } from './types.js'
+
+/** The `content` of a request body, a response or a parameter, sorted by media type. */
+export function readContents({ references }: Description, owner: Node): Content[] {
+  const content = references.object(owner, 'content')
+  if (!content) return []
+  return Object.keys(content.value)
+    .sort(compareText)
+    .map((mediaType) => {
+      const media = references.object(content, mediaType)
+      const hasSchema = media?.value.schema !== undefined && media.value.schema !== null
+      return {
+        mediaType: mediaType.trim(),
+        schema: hasSchema ? at(media, 'schema') : undefined,
+        encoding: media && references.object(media, 'encoding'),
+      }
+    })
+}
+
+export function readRequestBody(
+  description: Description,
+  operation: Operation,
+  bodyParameters: Node[],
+): RequestBody | undefined {
+  const body = description.references.object(operation.node, 'requestBody')
+  if (!body) return bodyParameters.length > 0 ? swaggerBody(description, operation, bodyParameters) : undefined
+  const required = isTrue(body.value.required)
+  const contents = readContents(description, body)
+  if (contents.length > 0) return { required, description: description.references.text(body, 'description'), contents }
+  if (body.value.schema !== undefined) throw invalid('The schema must stand under `content` and a media type.', body)
+  description.warn('body-without-content', 'This request body names no media type, and is left out.', body)
+  return undefined
+}
+
+/** The contents of each success response, lowest status first. */
+export function readSuccesses(description: Description, operation: Operation): Content[][] {
+  const responses = description.references.object(operation.node, 'responses')
+  if (!responses) return []
+  return Object.keys(responses.value)
+    .filter((status) => /^2(\d\d|XX)$/i.test(status))
+    .sort(compareText)
+    .map((status) => {
+      const response = description.references.object(responses, status)
+      if (!response) return []
+      return response.value.content
+        ? readContents(description, response)
+        : swaggerResponseContents(description, operation, response)
+    })
+}

@@ -1,0 +1,56 @@
+import { type Report, ToolsealError } from '../base/errors.js'
+import { isObject, type JsonObject } from '../base/json.js'
+import { at, References, type Sources } from './references.js'
+import { type Node, placeOf, type Source } from './types.js'
+
+/** A description that has been read, with what every reader of its parts needs. */
+export interface Description {
+  document: Node
+  /** `3.1` stands for 3.2 too: they read alike, and differ only in what they may hold. */
+  version: '2.0' | '3.0' | '3.1'
+  references: References
+  warn(code: string, message: string, node: Node<unknown>): void
+}
+
+const VERSIONS: Record<string, Description['version']> = { '2.0': '2.0', '3.0': '3.0', '3.1': '3.1', '3.2': '3.1' }
+
+const OTHER_FORMATS: [name: string, fits: (value: JsonObject) => boolean][] = [
+  ['a Postman collection. Convert it to OpenAPI first', (value) => Array.isArray(value.item) || 'collection' in value],
+  ['an AsyncAPI description', (value) => 'asyncapi' in value],
+  ['an overlay. Pass it with --overlay', (value) => 'overlay' in value],
+  ['a Toolseal manifest', (value) => String(value.format).startsWith('toolseal.')],
+  ['a Toolseal configuration. Pass it with --config', (value) => 'spec' in value],
+  ['a Swagger 1 description. Convert it to OpenAPI first', (value) => 'swaggerVersion' in value],
+]
+
+export function openDescription(root: Source, sources: Sources, report: Report): Description {
+  const warn: Description['warn'] = (code, message, node) =>
+    report({ severity: 'warning', code, message, ...placeOf(node) })
+  const document = { value: requireDescription(root), source: root, pointer: '' }
+  const declared = at(document, 'openapi' in document.value ? 'openapi' : 'swagger')
+  const [, major, minor = '0'] = /^v?(\d+)(?:\.(\d+))?(?:$|[.-])/.exec(String(declared.value).trim()) ?? []
+  const version = VERSIONS[`${major}.${minor}`]
+  if (!version) {
+    const message = `Version "${declared.value}" is not supported. Toolseal reads Swagger 2.0 and OpenAPI 3.0 to 3.2.`
+    throw new ToolsealError('unsupported-version', message, placeOf(declared))
+  }
+  if (typeof declared.value !== 'string')
+    warn('number-for-text', 'The version is a number. Put it in quotes.', declared)
+  return { document, version, references: new References(sources), warn }
+}
+
+export function requireDescription({ value, file }: Source): JsonObject {
+  if (isObject(value) && ('openapi' in value || 'swagger' in value)) return value
+  const other = isObject(value) ? OTHER_FORMATS.find(([, fits]) => fits(value)) : undefined
+  const cause = other ? `it is ${other[0]}` : 'it has no `openapi` or `swagger` version at its top'
+  throw new ToolsealError('not-a-description', `This is not an OpenAPI description: ${cause}.`, { file })
+}
+
+/** Reads a flag that people also type as text. */
+export function isTrue(value: unknown): boolean {
+  return value === true || (typeof value === 'string' && /^(true|yes|on)$/i.test(value))
+}
+
+export function invalid(message: string, node: Node<unknown>): ToolsealError {
+  return new ToolsealError('operation-invalid', message, placeOf(node))
+}

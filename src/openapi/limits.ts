@@ -1,0 +1,27 @@
+import { type Place, ToolsealError } from '../base/errors.js'
+
+const MB = 1024 * 1024
+
+/** Set well above real use (Microsoft Graph beta is 47 MB), and low enough to be refused within a 1 GB heap. */
+export const LIMITS = {
+  /** Of all the files of a description together. */
+  bytes: 160 * MB,
+  files: 20_000,
+  depth: 128,
+  /** Commas, brackets and, in YAML, lines: a bound on the values that parsing will make. */
+  jsonValues: 8_000_000,
+  yamlValues: 4_000_000,
+  /** What YAML aliases may add to a file, in characters. */
+  aliasExpansion: 32 * MB,
+  /** The manifest's estimated size, in characters. */
+  manifest: 100 * MB,
+  fetchSeconds: 30,
+}
+
+export function overLimit(cause: string, place?: Place): ToolsealError {
+  return new ToolsealError('limit-exceeded', cause, place)
+}
+
+export function tooLarge(file?: string): ToolsealError {
+  return overLimit(`The description is larger than the limit of ${LIMITS.bytes / MB} MB.`, { file })
+}

@@ -1,0 +1,84 @@
+import { messageOf, type Place, ToolsealError } from '../base/errors.js'
+import { countWrittenMembers } from '../base/json.js'
+import { LIMITS, overLimit, tooLarge } from './limits.js'
+import { survey } from './survey.js'
+import type { Source } from './types.js'
+
+const LOOKS_LIKE_JSON = /^\s*(\{\s*["/}]|\[\s*[{"\]])/
+const LOOKS_LIKE_MARKUP = /^\s*<(?!<)/
+
+/** Parses one file of a description, or an overlay, as JSON or YAML. */
+export async function parseSource(content: string | Uint8Array, url: string, file?: string): Promise<Source> {
+  if (content.length > LIMITS.bytes) throw tooLarge(file)
+  const text = typeof content === 'string' ? content.replace(/^\uFEFF/, '') : decode(content, file)
+  if (!/\S/.test(text)) throw new ToolsealError('not-a-description', 'The file is empty.', { file })
+  if (LOOKS_LIKE_MARKUP.test(text)) {
+    const advice = 'If it is a documentation or sign-in page, use the JSON or YAML file that it links to.'
+    throw new ToolsealError('not-a-description', `This is HTML or XML, not JSON or YAML. ${advice}`, { file })
+  }
+  const isJson = LOOKS_LIKE_JSON.test(text)
+  refuseTooManyValues(text, isJson, file)
+  const value = isJson ? parseJson(text, file) : await parseYaml(text, file)
+  const { members, ...findings } = survey(value, text.length, file)
+  // JSON.parse keeps the last of a repeated key without a word. The YAML parser says where it is.
+  if (isJson && members !== countWrittenMembers(text)) await parseYaml(text, file)
+  return { url, file, value, text, ...findings }
+}
+
+export function decode(bytes: Uint8Array, file?: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+  } catch {
+    throw new ToolsealError('not-utf8', 'The file is not UTF-8 text. Save it as UTF-8.', { file })
+  }
+}
+
+function refuseTooManyValues(text: string, isJson: boolean, file?: string): void {
+  const limit = isJson ? LIMITS.jsonValues : LIMITS.yamlValues
+  if (text.length <= 2 * limit) return
+  let values = 0
+  for (const mark of isJson ? ',[{' : [',', '[', '{', '\n', '- - ']) {
+    for (let at = text.indexOf(mark); at !== -1 && values <= limit; at = text.indexOf(mark, at + 1)) values++
+  }
+  if (values > limit) throw overLimit(`The file holds more than the limit of ${limit} values.`, { file })
+}
+
+function parseJson(text: string, file?: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    const offset = /at position (\d+)/.exec(messageOf(error))?.[1]
+    const isCut = /end of JSON/.test(messageOf(error)) || Number(offset) >= text.trimEnd().length
+    const cause = isCut ? 'it stops in the middle, so the file may be truncated' : messageOf(error)
+    const place = offset === undefined ? {} : positionAt(text, Number(offset))
+    throw new ToolsealError('syntax-error', `The JSON is not valid: ${cause}.`, { file, ...place })
+  }
+}
+
+function positionAt(text: string, offset: number): Place {
+  const lines = text.slice(0, offset).split('\n')
+  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 }
+}
+
+async function parseYaml(text: string, file?: string): Promise<unknown> {
+  const { CORE_SCHEMA, loadAll, mergeTag, YAMLException } = await import('js-yaml')
+  let documents: unknown[]
+  try {
+    const options = { schema: CORE_SCHEMA.withTags(mergeTag), maxDepth: LIMITS.depth + 2, maxTotalMergeKeys: 1_000_000 }
+    documents = loadAll(text, options).filter((document) => document !== null)
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error
+    const { reason, mark } = error
+    const place = { file, ...(mark && { line: mark.line + 1, column: mark.column + 1 }) }
+    if (/duplicated/.test(reason)) {
+      throw new ToolsealError('duplicate-key', 'This key stands twice in one object. Keep one of the two.', place)
+    }
+    if (/max[A-Z]/.test(reason)) throw overLimit(`The YAML passes a limit: ${reason}.`, place)
+    const isCut = /end of the stream/.test(reason) ? ', so the file may be truncated' : ''
+    throw new ToolsealError('syntax-error', `The YAML is not valid: ${reason}${isCut}.`, place)
+  }
+  if (documents.length === 1) return documents[0]
+  const cause =
+    documents.length === 0 ? 'The file is empty but for comments.' : 'The file holds several YAML documents.'
+  throw new ToolsealError('not-a-description', cause, { file })
+}

@@ -1,0 +1,45 @@
+/** What a key under `paths` says. Real keys hold more than OpenAPI allows: a query, a fragment, `{+name}`. */
+export interface PathKey {
+  /** The template alone. */
+  path: string
+  variables: string[]
+  multiSegment: string[]
+  /** The parts of its query that are literal, such as `preview=true` or `acl`. */
+  literalQuery: string[]
+  /** The parts of its query that are variables: `?q={text}` and `{?q}`. */
+  queryVariables: { name: string; variable: string }[]
+}
+
+const VARIABLE = /\{([^{}]+)\}/g
+
+/** A variable's name without the marks that make it span segments. */
+export function bareName(variable: string): string {
+  return variable.replace(/^(\+|\*{1,2})|[+*]$/g, '')
+}
+
+export function parsePathKey(pathKey: string): PathKey {
+  const key: PathKey = { path: '', variables: [], multiSegment: [], literalQuery: [], queryVariables: [] }
+  const [address = ''] = pathKey.trim().split('#', 1)
+  const plain = address.replace(/\{[?&]([^{}]+)\}/g, (_, names: string) => {
+    for (const name of names.split(',').map(bareName)) key.queryVariables.push({ name, variable: name })
+    return ''
+  })
+  const [template = '', ...query] = plain.split('?')
+  for (const part of query.flatMap((text) => text.split('&'))) {
+    const [, name, variable] = /^([^={}]+)=\{([^{}]+)\}$/.exec(part) ?? []
+    if (name && variable) key.queryVariables.push({ name, variable })
+    else if (part) key.literalQuery.push(part)
+  }
+  key.path = (template.startsWith('/') ? template : `/${template}`).replace(VARIABLE, (_, variable: string) => {
+    const name = bareName(variable)
+    if (!key.variables.includes(name)) key.variables.push(name)
+    if (name !== variable) key.multiSegment.push(name)
+    return `{${name}}`
+  })
+  return key
+}
+
+/** The template without its variables' names: two templates with one shape match the same requests. */
+export function shapeOf(path: string): string {
+  return path.replace(VARIABLE, '{}')
+}

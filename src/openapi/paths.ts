@@ -1,0 +1,115 @@
+import { ToolsealError } from '../base/errors.js'
+import { compareText, isObject, type JsonObject } from '../base/json.js'
+import { type Description, invalid, isTrue } from './description.js'
+import { parsePathKey } from './path-key.js'
+import { at, isReference } from './references.js'
+import type { Node, Operation } from './types.js'
+
+export const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query']
+const PATH_ITEM_FIELDS = ['$ref', 'summary', 'description', 'servers', 'parameters', 'additionalOperations']
+export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/
+
+/** Every operation of the description, in an order that does not depend on how it was written. */
+export function listOperations(description: Description): Operation[] {
+  const { document, references } = description
+  const operations: Operation[] = []
+  for (const section of ['paths', 'x-ms-paths']) {
+    const paths = references.resolve(at(document, section))
+    if (paths.value === undefined || paths.value === null) continue
+    if (!isObject(paths.value)) throw invalid(`\`${section}\` must be an object.`, paths)
+    for (const key of Object.keys(paths.value)) {
+      // In Azure's section, a query in a key only makes the key unique.
+      const pathKey = section === 'paths' ? key : key.replace('?', '#')
+      if (!key.startsWith('x-')) operations.push(...readPathItem(description, pathKey, at(paths, key)))
+    }
+  }
+  if (operations.length === 0)
+    description.warn('no-operations', 'The description has no operations under `paths`.', document)
+  return operations.sort((a, b) => compareText(a.pathKey, b.pathKey) || compareText(a.method, b.method))
+}
+
+interface Merged {
+  node: Node
+  holders: JsonObject[]
+  failure?: ToolsealError
+}
+
+function readPathItem(description: Description, pathKey: string, written: Node<unknown>): Operation[] {
+  const item = merge(description, written)
+  const { path } = parsePathKey(pathKey)
+  const read = (method: string, { node, holders, failure }: Merged): Operation => ({
+    method,
+    pathKey,
+    path,
+    failure: failure ?? (HTTP_TOKEN.test(method) ? undefined : invalid(`"${method}" is not an HTTP method.`, node)),
+    operationId: description.references.text(node, 'operationId'),
+    summary: description.references.text(node, 'summary'),
+    description: description.references.text(node, 'description'),
+    tags: [
+      ...new Set(
+        [node.value.tags].flat().flatMap((tag) => (tag === undefined || typeof tag === 'object' ? [] : String(tag))),
+      ),
+    ],
+    deprecated: isTrue(node.value.deprecated),
+    node,
+    pathItem: item.node,
+    holders: { operation: holders, pathItem: item.holders },
+  })
+  // Any method may be behind a path item that cannot be read, and none may fall through to a neighbouring template.
+  if (item.failure) return METHODS.map((method) => read(method.toUpperCase(), item))
+
+  const operations: Operation[] = []
+  const add = (method: string, node: Node<unknown>): void => {
+    const merged = merge(description, node)
+    if (operations.some((other) => other.method === method))
+      merged.failure = invalid(`${method} stands twice here.`, node)
+    operations.push(read(method, merged))
+  }
+  for (const key of Object.keys(item.node.value)) {
+    if (METHODS.includes(key.toLowerCase())) add(key.toUpperCase(), fieldOf(description, written, key))
+    else if (!PATH_ITEM_FIELDS.includes(key) && !/^x-/i.test(key)) {
+      description.warn(
+        'unknown-field',
+        `"${key}" is not a method or a field of a path item, and is ignored.`,
+        at(item.node, key),
+      )
+    }
+  }
+  const additional = description.references.object(item.node, 'additionalOperations')
+  if (additional) for (const method of Object.keys(additional.value)) add(method, at(additional, method))
+  return operations
+}
+
+/** A field of an object that may be a `$ref` with keys beside it, placed in the file where it is written. */
+function fieldOf({ references }: Description, written: Node<unknown>, key: string): Node<unknown> {
+  const fields = references.chain(written).map((link) => at(link, key))
+  return fields.find(({ value }) => value !== undefined) ?? at(written, key)
+}
+
+/** Follows a `$ref`, keeping the keys written beside it: they may be the ones that withhold the operation. */
+function merge({ references }: Description, written: Node<unknown>): Merged {
+  const own = isObject(written.value) ? written.value : {}
+  const unmerged = { node: { ...written, value: own }, holders: [own] }
+  if (!isReference(own) && (written.value === own || written.value === null)) return unmerged
+  try {
+    const chain = references.chain(written)
+    const target = chain.at(-1) ?? written
+    if (!isObject(target.value)) throw invalid('An object is expected here.', target)
+    const holders = chain.map(({ value }) => value as JsonObject)
+    const layers = chain.toReversed().map((link) => (link.source === target.source ? link.value : anchored(link)))
+    const { $ref: _, ...value } = Object.fromEntries(layers.flatMap((layer) => Object.entries(layer as JsonObject)))
+    return { node: { ...target, value }, holders }
+  } catch (error) {
+    if (!(error instanceof ToolsealError)) throw error
+    return { ...unmerged, failure: error }
+  }
+}
+
+/** Makes the structured fields of a link refer to their own file, so that the references inside them still resolve. */
+function anchored({ value, source, pointer }: Node<unknown>): JsonObject {
+  const fields = Object.entries(value as JsonObject).map(([key, field]) => {
+    const isStructured = ['parameters', 'requestBody', 'responses', 'additionalOperations'].includes(key)
+    return [key, isStructured ? { $ref: `${source.url}#${encodeURI(`${pointer}/${key}`)}` } : field]
+  })
+  return Object.fromEntries(fields)
+}
