@@ -62,7 +62,7 @@ function chooseLookup(
     .find(({ position }) => passes(position))
 }
 
-function toFilter({ tag, method, filter }: SearchOptions): (tool: Tool) => boolean {
+export function toFilter({ tag, method, filter }: SearchOptions): (tool: Tool) => boolean {
   const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
   return (tool) =>
     (!method || same(tool.http.method, method)) &&
@@ -70,6 +70,6 @@ function toFilter({ tag, method, filter }: SearchOptions): (tool: Tool) => boole
     (!filter || filter(tool))
 }
 
-function toHit(tool: Tool): SearchHit {
+export function toHit(tool: Tool): SearchHit {
   return { name: tool.name, method: tool.http.method, path: tool.http.path, summary: summaryOf(tool), tags: tool.tags }
 }

@@ -88,8 +88,10 @@ function createReader({ postings, spellings }: TermIndex): (text: string) => Pos
 function remembering<T>(work: (key: string) => T): (key: string) => T {
   const known = new Map<string, T>()
   return (key) => {
-    let value = known.get(key)
-    if (value === undefined) known.set(key, (value = work(key)))
+    const earlier = known.get(key)
+    if (earlier !== undefined) return earlier
+    const value = work(key)
+    known.set(key, value)
     return value
   }
 }

@@ -1,0 +1,37 @@
+import type { Command } from 'commander'
+import type { SearchHit } from '../../toolkit/search/types.js'
+import { printJson, printLines, tell } from '../output.js'
+import { wholeNumber } from '../trust-options.js'
+
+interface Flags {
+  limit?: number
+  tag?: string
+  method?: string
+  json?: boolean
+}
+
+export function addSearch(parent: Command): void {
+  parent
+    .command('search')
+    .description('find the operations that a request needs')
+    .argument('<manifest>', 'the manifest; its seal is not checked')
+    .argument('<query...>', 'keywords or a sentence')
+    .option('--limit <n>', 'the most operations to show (default: 10)', wholeNumber)
+    .option('--tag <tag>', 'only operations with this tag')
+    .option('--method <method>', 'only operations with this HTTP method')
+    .action(search)
+}
+
+async function search(file: string, words: string[], { json, ...options }: Flags): Promise<void> {
+  const { readManifest } = await import('../read-manifest.js')
+  const { createSearch } = await import('../../toolkit/search/index.js')
+  const hits = createSearch(readManifest(file))(words.join(' '), options)
+  if (json) printJson(hits)
+  else if (hits.length > 0) printLines(hits.flatMap(describeHit))
+  else tell('No operation matches. Try other words; `toolseal inspect` lists the tools and their tags.')
+}
+
+function describeHit({ name, method, path, summary, supplies }: SearchHit): string[] {
+  const notes = [summary, supplies && `Supplies ${supplies.argument} for ${supplies.tool}.`]
+  return [`${name}  ${method} ${path}`, ...notes.filter(Boolean).map((note) => `  ${note}`)]
+}

@@ -1,0 +1,91 @@
+import type { Command } from 'commander'
+import { ToolsealError } from '../../base/errors.js'
+import type { Address } from '../../gateway/http/serve.js'
+import type { McpOptions } from '../../gateway/mcp/types.js'
+import { addGatewayOptions, type GatewayFlags, gatewayOptions, parseAddress } from '../gateway-options.js'
+import { collect, print, printJson } from '../output.js'
+import { addToolSetOptions, type ToolSetFlags, toolSetFrom } from '../tool-set-options.js'
+import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions, wholeNumber } from '../trust-options.js'
+
+interface McpFlags extends TrustFlags, GatewayFlags, ToolSetFlags {
+  config?: string
+  baseUrl?: string
+  allowInsecure?: boolean
+  timeout?: number
+  maxResponse?: number
+  caller?: string
+  grant?: string[]
+  clientApprovals?: boolean
+  listen?: Address
+  publicUrl?: string
+  allowHost?: string[]
+  json?: boolean
+}
+
+const STDIO_FLAGS: (keyof McpFlags)[] = ['caller', 'grant']
+const HTTP_FLAGS: (keyof McpFlags)[] = [
+  ...(['trustGrants', 'jwks', 'issuer', 'audience', 'grantsClaim', 'anonymous'] as const),
+  ...(['publicUrl', 'allowHost', 'adminListen', 'maxBody', 'maxHeaders'] as const),
+]
+
+export function addServeMcp(parent: Command): void {
+  const command = parent
+    .command('mcp')
+    .description("serve a manifest's tools to an MCP host, over standard I/O or HTTP")
+    .argument('<manifest>')
+    .usage('<manifest> --trust <file|dir...> [options]')
+  addToolSetOptions(addTrustOptions(command))
+    .option('-c, --config <file>', "the configuration, with the API's base_url and headers")
+    .option('--base-url <url>', "where the API is (default: base_url, else the manifest's server)")
+    .option('--allow-insecure', 'let credentials go over plain HTTP to a host other than loopback')
+    .option('--timeout <ms>', 'the longest wait for one request to the API (default: 30000)', wholeNumber)
+    .option('--max-response <bytes>', "where the API's response is cut (default: 1048576)", wholeNumber)
+    .option('--grant <glob>', 'over standard I/O: tools that the launcher may use (repeatable)', collect)
+    .option('--caller <id>', "over standard I/O: the launcher's id (default: launcher)")
+    .option('--client-approvals', "take the client's word for an approval, even over HTTP or with --trust-approvals")
+    .option('--listen <host:port>', 'serve Streamable HTTP at /mcp instead of standard I/O', parseAddress)
+    .option('--public-url <url>', "the endpoint's URL as clients see it")
+    .option('--allow-host <name>', 'a further name to accept in Host and Origin (repeatable)', collect)
+  addGatewayOptions(command).action(serveMcpCommand)
+}
+
+async function serveMcpCommand(manifest: string, flags: McpFlags, command: Command): Promise<void> {
+  refuseIdleFlags(flags, command)
+  const { config, baseUrl, clientApprovals, allowInsecure, listen } = flags
+  const limits = { timeoutMs: flags.timeout, maxResponseBytes: flags.maxResponse }
+  const toolkit = { ...toolSetFrom(flags), ...limits, allowInsecure }
+  const options = { ...trustOptions(flags), ...gatewayOptions(flags), seal: flags.seal, manifest, config, baseUrl }
+  const all = { ...options, clientApprovals, toolkit }
+  await (listen ? overHttp(all, listen, flags) : overStdio(all, flags)).catch(exitNoIfUnverified)
+}
+
+/** An operator who gives a flag believes that it is in force. */
+function refuseIdleFlags(flags: McpFlags, command: Command): void {
+  const idle = (flags.listen ? STDIO_FLAGS : HTTP_FLAGS).find((name) => flags[name] !== undefined)
+  if (!idle) return
+  const flag = command.options.find((option) => option.attributeName() === idle)?.long
+  const cause = flags.listen
+    ? "is for standard I/O. Over HTTP, each caller's token holds its id and grants"
+    : 'needs --listen'
+  throw new ToolsealError('usage', `${flag} ${cause}.`)
+}
+
+async function overStdio(options: McpOptions, { caller = 'launcher', grant }: McpFlags): Promise<void> {
+  const { serveMcpStdio } = await import('../../gateway/mcp/stdio.js')
+  const { runUntilSignal } = await import('../../gateway/http/serve.js')
+  const service = await serveMcpStdio({ ...options, caller: { id: caller, grants: grant } })
+  await Promise.race([service.closed, runUntilSignal(service, service)])
+}
+
+async function overHttp(options: McpOptions, listen: Address, flags: McpFlags): Promise<void> {
+  const { serveMcpHttp } = await import('../../gateway/mcp/http.js')
+  const { runUntilSignal } = await import('../../gateway/http/serve.js')
+  const { adminListen, maxBody, maxHeaders, publicUrl, allowHost: allowedHosts } = flags
+  const service = await serveMcpHttp({ ...options, listen, adminListen, maxBody, maxHeaders, publicUrl, allowedHosts })
+  const stopped = runUntilSignal(service, service)
+  const { url, adminUrl, audience } = service
+  if (flags.json) printJson({ url, adminUrl, audience })
+  else print(`Serving MCP on ${url}, for the audience "${audience}".`)
+  if (adminUrl && !flags.json) print(`Health, readiness and metrics are on ${adminUrl}.`)
+  await stopped
+}

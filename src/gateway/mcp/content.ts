@@ -1,0 +1,34 @@
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
+import { refusalResult, resultText } from '../../toolkit/result.js'
+import type { ToolResult } from '../../toolkit/types.js'
+import type { Verdict } from '../types.js'
+import { APPROVAL_KEY } from './approval.js'
+
+const RECEIPT_KEY = 'toolseal/receipt'
+const CHALLENGE_KEY = 'toolseal/challenge'
+
+/** What model providers take as an image. Any other type would fail the host's whole next request. */
+const IMAGE = /^image\/(png|jpeg|gif|webp)$/
+
+export function resultContent(result: ToolResult, receipt: string): CallToolResult {
+  const text = resultText(result, { attached: true })
+  const attachments = result.body instanceof Uint8Array ? [attachment(result, result.body, receipt)] : []
+  return { content: [{ type: 'text', text }, ...attachments], isError: !result.ok, _meta: { [RECEIPT_KEY]: receipt } }
+}
+
+export function refusalContent(verdict: Verdict): CallToolResult {
+  const { challenge, receipt } = verdict
+  const result = refusalResult(verdict)
+  if (!challenge) return resultContent(result, receipt)
+  const how = [`Send the approval as the extra argument "${APPROVAL_KEY}".`, `The challenge is ${challenge}`]
+  const content = resultContent({ ...result, notes: [...result.notes, ...how] }, receipt)
+  return { ...content, _meta: { ...content._meta, [CHALLENGE_KEY]: challenge } }
+}
+
+function attachment({ mediaType, truncated }: ToolResult, bytes: Uint8Array, receipt: string): ContentBlock {
+  const data = Buffer.from(bytes).toString('base64')
+  const mimeType = mediaType ?? 'application/octet-stream'
+  if (!truncated && IMAGE.test(mimeType)) return { type: 'image', data, mimeType }
+  if (!truncated && mimeType.startsWith('audio/')) return { type: 'audio', data, mimeType }
+  return { type: 'resource', resource: { uri: `urn:uuid:${receipt}`, mimeType, blob: data } }
+}

@@ -1,0 +1,3 @@
+export { serveMcpHttp } from './http.js'
+export { serveMcpStdio } from './stdio.js'
+export type { McpHttpOptions, McpHttpService, McpStdioOptions, McpStdioService } from './types.js'

@@ -1,0 +1,37 @@
+import type { Server } from '@modelcontextprotocol/server'
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
+import { messageOf } from '../../base/errors.js'
+import { openBackend } from './backend.js'
+import { createServer } from './server.js'
+import type { McpStdioOptions, McpStdioService } from './types.js'
+
+/**
+ * Serves a sealed manifest's tools on this process's standard input and output.
+ *
+ * @example
+ * await serveMcpStdio({ manifest: 'manifest.json', trust: ['signing.pub'], toolkit: { mode: 'generic' } })
+ */
+export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioService> {
+  const { caller = { id: 'launcher' }, clientApprovals = !options.approvalKeys?.length } = options
+  const backend = await openBackend({ ...options, clientApprovals })
+  const { core } = backend
+  const onerror = (error: unknown): void => core.notify('mcp-error', messageOf(error))
+
+  let server: Server | undefined
+  const transport = new StdioServerTransport()
+  const connection = serveStdio(
+    () => {
+      server = createServer(backend, caller)
+      return server
+    },
+    { transport, onerror },
+  )
+  core.onReload(() => server?.sendToolListChanged().catch(onerror))
+
+  const ended = new Promise<void>((resolve) => {
+    const { onclose } = transport
+    transport.onclose = () => resolve(onclose?.())
+  })
+  const closed = ended.then(core.close)
+  return { reload: core.reload, closed, close: () => connection.close().then(() => closed) }
+}
