@@ -1,69 +1,43 @@
 import { messageOf, type Place, ToolsealError } from '../base/errors.js'
-import { pointerKeys } from '../base/json.js'
 
-export interface ParsedConfig {
-  value: unknown
-  locate(pointer: string): Pick<Place, 'line' | 'column'>
+/** The parsers' own messages quote the file, which may hold a secret, so only their causes are passed on. */
+export function syntaxError(cause: string, place: Place): ToolsealError {
+  return new ToolsealError('config-syntax', `The configuration cannot be parsed: ${cause}.`, place)
 }
 
-/** JSON is read as YAML, which refuses a repeated key and knows where each value stands. */
-export async function parseConfig(bytes: Uint8Array, format: 'yaml' | 'toml', file: string): Promise<ParsedConfig> {
-  // The parsers' own messages quote the file, which may hold a secret, so only their causes are passed on.
-  const refuse = (cause: string, place?: Place): never => {
-    throw new ToolsealError('config-syntax', `The configuration cannot be parsed: ${cause}.`, { file, ...place })
-  }
-  let text: string
-  try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    return refuse('it is not UTF-8')
-  }
-  return format === 'toml' ? parseToml(text, refuse) : parseYaml(text, refuse)
-}
-
-type Refuse = (cause: string, place?: Place) => never
-
-async function parseToml(text: string, refuse: Refuse): Promise<ParsedConfig> {
+export async function parseToml(text: string, file: string): Promise<unknown> {
   const { parse } = await import('smol-toml')
   try {
-    return { value: parse(text), locate: () => ({}) }
+    return parse(text)
   } catch (error) {
     const { line, column } = error as Place
-    return refuse(messageOf(error).replace(/^Invalid TOML document: |\n.*/gs, ''), { line, column })
+    throw syntaxError(messageOf(error).replace(/^Invalid TOML document: |\n.*/gs, ''), { file, line, column })
   }
 }
 
-async function parseYaml(text: string, refuse: Refuse): Promise<ParsedConfig> {
-  const { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = await import('yaml')
-  const lineCounter = new LineCounter()
-  const document = parseDocument(text, { lineCounter, schema: 'core', merge: true, stringKeys: true })
-  const placeAt = (offset: number): Place => {
-    const { line, col } = lineCounter.linePos(offset)
-    return { line, column: col }
-  }
+const QUOTE_STARS = 'Put quotes around a pattern that starts with *'
+
+/** The usual slips, by the parser's code. */
+const CAUSES: Record<string, string> = {
+  BAD_ALIAS: `an alias has no name. ${QUOTE_STARS}`,
+  BLOCK_AS_IMPLICIT_KEY:
+    'a mapping starts in the middle of a line. Check the indentation, and quote a value with ": " in it',
+  TAG_RESOLVE_FAILED: 'a tag is unknown. Put quotes around a value that starts with !',
+  UNEXPECTED_TOKEN: `this character cannot stand here. Inside [ ] or { }, quote a value with \${…} or {…} in it`,
+}
+
+/** JSON is read as YAML too, which refuses a repeated key. */
+export async function parseYaml(text: string, file: string): Promise<unknown> {
+  const { parseDocument } = await import('yaml')
+  const document = parseDocument(text, { schema: 'core', merge: true, stringKeys: true })
   const [fault] = [...document.errors, ...document.warnings]
-  if (fault)
-    refuse(`${fault.code.toLowerCase().replaceAll('_', ' ')}${ADVICE[fault.code] ?? ''}`, placeAt(fault.pos[0]))
-
-  function locate(pointer: string): Place {
-    let node: unknown = document.contents
-    let marker = node
-    for (const key of pointerKeys(pointer)) {
-      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined
-      node = isSeq(node) ? node.items[Number(key)] : pair?.value
-      marker = pair?.key ?? node ?? marker
-    }
-    return isNode(marker) && marker.range ? placeAt(marker.range[0]) : {}
+  if (fault) {
+    const cause = CAUSES[fault.code] ?? fault.code.toLowerCase().replaceAll('_', ' ')
+    throw syntaxError(cause, { file, line: fault.linePos?.[0].line, column: fault.linePos?.[0].col })
   }
-
   try {
-    return { value: document.toJS() ?? {}, locate }
+    return document.toJS() ?? {}
   } catch {
-    return refuse(`an alias has no anchor or is used too often${ADVICE.BAD_ALIAS}`)
+    throw syntaxError(`an alias has no anchor, or is used too often. ${QUOTE_STARS}`, { file })
   }
-}
-
-const ADVICE: Record<string, string> = {
-  BAD_ALIAS: '. Put quotes around a pattern that starts with *',
-  TAG_RESOLVE_FAILED: '. Put quotes around a value that starts with !',
 }

@@ -1,4 +1,4 @@
-import { type Diagnostic, throwOnErrors } from '../base/errors.js'
+import { type Diagnostic, ToolsealError, throwOnErrors } from '../base/errors.js'
 import { matchesGlob } from '../base/glob.js'
 import { pointerTo } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
@@ -104,7 +104,20 @@ export interface Filter {
   problems(): Diagnostic[]
 }
 
+/** A library's caller has no file that was checked, and a misspelled `block` must not publish what it names. */
+function checkFilters(filters: Filters): void {
+  for (const [key, patterns = []] of Object.entries(filters)) {
+    if (!Object.hasOwn(FILTERS, key)) {
+      throw new ToolsealError('config-unknown-key', `Unknown filter "${key}".${didYouMean(key, Object.keys(FILTERS))}`)
+    }
+    if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== 'string')) {
+      throw new ToolsealError('config-invalid', `The filter \`${key}\` must be a list of strings.`)
+    }
+  }
+}
+
 export function createFilter(filters: Filters): Filter {
+  checkFilters(filters)
   const parts = Object.entries(FILTERS).flatMap(([key, { aspect, keeps }]) => {
     const patterns = filters[key as keyof Filters]
     return patterns ? [{ key, keeps, matcher: createMatcher(aspect, patterns) }] : []

@@ -4,6 +4,8 @@ import { getOwn, isObject, type JsonObject, pointerTo, setOwn } from '../base/js
 import { didYouMean } from '../base/suggest.js'
 import { LIMITS, overLimit } from './limits.js'
 
+export { withholdRemoved } from './overlay-removals.js'
+
 /** A selected value and its place. The root has a holder too, so that it needs no case of its own. */
 interface Target {
   holder: JsonObject
@@ -68,8 +70,12 @@ function applyAction(root: JsonObject, action: unknown, budget: { room: number }
   checkKeys(action, ACTION_KEYS)
   if (typeof (action.remove ?? false) !== 'boolean') throw invalid('`remove` must be true or false.')
   const targets = select(root, action, 'target')
-  if (action.remove) return remove(targets)
-  const text = JSON.stringify(contentOf(root, action))
+  if (action.remove) remove(targets)
+  else update(targets, JSON.stringify(contentOf(root, action)), budget)
+}
+
+/** Each target gets its own copy of the content, which is JSON text. */
+function update(targets: Target[], text: string, budget: { room: number }): void {
   budget.room -= text.length * targets.length
   if (budget.room < 0) throw overLimit('The overlays add more to the description than the limit allows.')
   if (new Set(targets.map((target) => kindOf(valueAt(target)))).size > 1) {

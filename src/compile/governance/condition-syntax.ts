@@ -33,8 +33,15 @@ const COMPANIONS = new Map([
   ['maxContains', ['contains']],
 ])
 
-/** Each schema directly inside this one, with its keyword, its key in a list or map, and its pointer. */
-export function subschemasOf(schema: SchemaObject, pointer: string) {
+interface Subschema {
+  keyword: string
+  /** Its key in the keyword's list or map. */
+  key: string
+  subschema: JsonSchema
+  pointer: string
+}
+
+export function subschemasOf(schema: SchemaObject, pointer: string): Subschema[] {
   return Object.entries(schema).flatMap(([keyword, held]) => {
     const shape = SUBSCHEMA_KEYWORDS.get(keyword)
     const at = pointerTo(pointer, keyword)

@@ -1,12 +1,10 @@
 import { canonicalText } from '../../base/canonical.js'
-import type { Report } from '../../base/errors.js'
-import type { Rule } from '../../config/types.js'
+import type { Diagnostic, Report } from '../../base/errors.js'
 import type { BodyFormat, JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
 import { closeCondition } from './condition-closing.js'
 import { fitCondition } from './condition-fit.js'
 import { createSyntaxCheck } from './condition-syntax.js'
-
-type PlacedRule = Rule & { pointer: string }
+import type { PlacedRule } from './rule-settings.js'
 
 interface Condition {
   field: 'require' | 'approveWhen'
@@ -16,8 +14,10 @@ interface Condition {
   pointer: string
 }
 
+type AttachConditions = (tool: Tool, matching: PlacedRule[], $defs: Manifest['$defs']) => void
+
 /** Checks each rule's conditions once, and returns the function that adds some rules' conditions to a tool. */
-export function prepareConditions(rules: PlacedRule[], report: Report) {
+export function prepareConditions(rules: PlacedRule[], report: Report): AttachConditions {
   const checkSyntax = createSyntaxCheck()
 
   function prepare(field: Condition['field'], written: SchemaObject | undefined, pointer: string): Condition[] {
@@ -41,7 +41,7 @@ export function prepareConditions(rules: PlacedRule[], report: Report) {
       ],
     ]),
   )
-  return (tool: Tool, matching: PlacedRule[], $defs: Manifest['$defs']): void => {
+  return (tool, matching, $defs) => {
     const conditions = matching.flatMap((rule) => prepared.get(rule) ?? [])
     for (const condition of conditions) readBody(tool, condition, $defs, report)
     for (const field of ['require', 'approveWhen'] as const) {
@@ -56,7 +56,7 @@ const isOpaque = ({ encoding }: BodyFormat): boolean => encoding === 'text' || e
 /** Fits the condition to the tool, and records what it reads of the body. */
 function readBody(tool: Tool, { written, pointer }: Condition, $defs: Manifest['$defs'], report: Report): void {
   const { http, policy } = tool
-  const problems: Parameters<Report>[0][] = []
+  const problems: Diagnostic[] = []
   const reads = fitCondition(written, pointer, { tool, $defs, report: (problem) => problems.push(problem) })
   const inBody = Object.entries(http.arguments).flatMap(([argument, place]) =>
     place.in === 'body'

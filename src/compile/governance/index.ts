@@ -30,8 +30,7 @@ export interface Governance {
 
 export async function createGovernance(document: Node, options: CompileOptions, report: Report): Promise<Governance> {
   const reportInConfig: Report = (diagnostic) => report({ ...diagnostic, file: options.configFile })
-  const configured = options.operations || options.rules
-  const rules = configured ? await (await import('./rules.js')).loadRules(options, reportInConfig) : undefined
+  const rules = options.rules ? await (await import('./rules.js')).loadRules(options, reportInConfig) : undefined
   const filter = options.operations && createFilter(options.operations)
   const ofDocument = readStated(document, 'the document', report)
   const ofPathItems = new Map<object, Stated>()

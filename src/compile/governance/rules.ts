@@ -5,10 +5,11 @@ import { normalizeMatch } from '../../config/built-with.js'
 import type { Match, Rule } from '../../config/types.js'
 import { configProblems } from '../../config/validate.js'
 import { type Aspect, createMatcher, type FilterTarget } from '../../manifest/filter.js'
-import type { Manifest, PolicySettings, Tool } from '../../manifest/types.js'
+import type { Manifest, Tool } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { CompileOptions } from '../options.js'
-import { contradiction, type Draft, overrule, pick, strictness, tighten } from './settings.js'
+import { applySettings, outrankedSettings, type PlacedRule } from './rule-settings.js'
+import { contradiction, type Draft } from './settings.js'
 
 type Texts = { name?: string; description?: string }
 
@@ -19,20 +20,14 @@ export interface Rules {
   finish(): void
 }
 
-interface Entry extends Rule {
-  pointer: string
-  /** Names the rule in a tool's reasons. Its number would make the manifest depend on the order of the rules. */
-  detail: string
+interface Entry extends PlacedRule {
   matches(target: FilterTarget): boolean
   unmatched(targets: FilterTarget[]): Diagnostic[]
 }
 
-export async function loadRules(
-  { operations, rules = [], configFile }: CompileOptions,
-  report: Report,
-): Promise<Rules> {
+export async function loadRules({ rules = [], configFile }: CompileOptions, report: Report): Promise<Rules> {
   // The library's callers have no file that was checked, and a misspelled key must not loosen their policy either.
-  throwOnErrors((await configProblems({ operations, rules })).map((problem) => ({ ...problem, file: configFile })))
+  throwOnErrors((await configProblems({ rules })).map((problem) => ({ ...problem, file: configFile })))
   const conditions = rules.some((rule) => rule.require || rule.approve_when)
     ? await import('./conditions.js')
     : undefined
@@ -45,7 +40,7 @@ export async function loadRules(
   }
   const targets: FilterTarget[] = []
   const matched = new Map<Operation, Entry[]>()
-  const outranked = new Map<string, string>()
+  const outranked = new Map<string | undefined, Diagnostic>()
   return {
     apply(operation, target, draft) {
       targets.push(target)
@@ -57,15 +52,16 @@ export async function loadRules(
       }
       matched.set(operation, matching)
       applySettings(matching, draft)
-      for (const entry of matching) noteOutranked(entry, draft, target, outranked)
+      for (const warning of matching.flatMap((entry) => outrankedSettings(entry, draft, target.name))) {
+        if (!outranked.has(warning.pointer)) outranked.set(warning.pointer, warning)
+      }
       const description = textOf('description', matching, target, report)
       return { ...(name !== undefined && { name }), ...(description !== undefined && { description }) }
     },
     attachConditions: (tool, operation, $defs) => attach?.(tool, matched.get(operation) ?? [], $defs),
     finish() {
       for (const problem of entries.flatMap((entry) => entry.unmatched(targets))) report(problem)
-      for (const [pointer, message] of outranked)
-        report({ severity: 'warning', code: 'rule-outranked', message, pointer })
+      for (const warning of outranked.values()) report(warning)
     },
   }
 }
@@ -104,32 +100,6 @@ function toEntry(rule: Rule, index: number): Entry {
 function describeMatch(match: Match): string {
   const lists = Object.entries(normalizeMatch(match)).map(([aspect, patterns]) => `${aspect} ${patterns.join(', ')}`)
   return lists.join(' and ') || 'every operation'
-}
-
-/** The strictest value among the rules wins, so their order never matters. `override` beats only the description. */
-function applySettings(rules: Entry[], draft: Draft): void {
-  for (const { set = {}, override, detail } of rules) {
-    if (!override) continue
-    const unbeaten = pick(set, (name, value) =>
-      rules.every((other) => strictness(name, other.set?.[name]) <= strictness(name, value)),
-    )
-    overrule(draft, { source: 'rule', detail: `${detail}, overriding`, set: unbeaten })
-  }
-  for (const { set = {}, detail } of rules) tighten(draft, { source: 'rule', detail, set })
-}
-
-function noteOutranked(rule: Entry, { state }: Draft, target: FilterTarget, notes: Map<string, string>): void {
-  const final: PolicySettings = { 'approval-required': state.destructive, ...state }
-  const lost = pick(rule.set ?? {}, (name, value) => value !== final[name])
-  const remedy = rule.override
-    ? 'Another rule is stricter: give that one an `except`.'
-    : 'To loosen, add `override: true`.'
-  for (const [name, value] of Object.entries(lost)) {
-    const pointer = `${rule.pointer}/set/${name}`
-    // A rule that sets a floor is meant to lose to a stricter value.
-    if (value === 'sensitive' && !rule.override) continue
-    if (!notes.has(pointer)) notes.set(pointer, `${name}: ${value} has no effect on ${target.name}. ${remedy}`)
-  }
 }
 
 function textOf(key: keyof Texts, rules: Entry[], target: FilterTarget, report: Report): string | undefined {

@@ -65,7 +65,6 @@ export function overrule(draft: Draft, reason: Required<Reason>): void {
   if (Object.keys(reason.set).length === 0) return
   if (reason.set['side-effects'] === false) Object.assign(state, { destructive: false, idempotent: true })
   Object.assign(state, reason.set)
-  if (state.destructive) state['side-effects'] = true
   draft.reasons.push(reason)
 }
 
@@ -83,7 +82,7 @@ export function contradiction(settings: PolicySettings): SettingName | undefined
 
 export function conclude({ state, reasons }: Draft): { annotations: Annotations; policy: ToolPolicy } {
   const { destructive, idempotent, sensitivity } = state
-  const readOnly = !state['side-effects']
+  const readOnly = !state['side-effects'] && !destructive
   const requiresApproval = sensitivity === 'restricted' || (state['approval-required'] ?? destructive)
   const open = readOnly && !requiresApproval && sensitivity !== 'sensitive'
   return {

@@ -1,0 +1,178 @@
+import type { Operation } from '../../openapi/types.js'
+import { ARTICLES, kindOf, LINKS, LOOSE_IN_PROSE, READING_NOUNS, REPORT_NOUNS, TAKES_ANY_OBJECT } from './vocabulary.js'
+
+/** What one piece of wording says of the operation. */
+interface Clue {
+  says: 'reads' | 'surely-changes' | 'changes' | 'may-change'
+  word: string
+}
+
+export interface Finding {
+  word: string
+  where: 'name' | 'path' | 'summary'
+}
+
+const WORD =
+  /[A-Z]+(?![a-z])|(?:[Dd]elete|[Rr]emove|[Cc]reate|[Uu]pdate|[Gg]et)(?![dsr]|ting)(?=[a-z]{3})|[A-Z]?[a-z]+/g
+const LONGEST_READ = 200
+
+/** Splits `camelCase`, `snake_case` and a verb run together with its object. */
+export function wordsOf(text: string): string[] {
+  return (text.slice(0, LONGEST_READ).match(WORD) ?? []).map((word) => word.toLowerCase())
+}
+
+/** The changing verbs in an operation's name, path and summary that the rest of its wording does not explain away. */
+export function changingVerbs(operation: Operation): Finding[] {
+  const { group, action } = splitName(operation.operationId ?? '')
+  const name = readName(group, action, operation)
+  const path = readPath(operation, group)
+  const summary = readSummary(operation, action)
+  const described = summary?.says === 'reads'
+  const named = name?.says === 'reads'
+  // Generators and habit put `get` before anything that is sent as a GET.
+  const contradicted = described || (named && name.word !== 'get')
+  const doubted = described || named || path?.says === 'reads'
+  const findings: Finding[] = []
+  for (const [where, clue] of [
+    ['name', name],
+    ['path', path],
+    ['summary', summary],
+  ] as const) {
+    if (!clue || clue.says === 'reads') continue
+    if (clue.says === 'may-change' ? doubted : clue.says === 'changes' && contradicted) continue
+    findings.push({ word: clue.word, where })
+  }
+  return findings
+}
+
+const TWO_WORD_VERB = /^(log|sign|shut|tear|roll) (out|off|in|up|down|back)$/
+
+function joined(word: string, next = ''): string {
+  return next.length <= 4 && TWO_WORD_VERB.test(`${word} ${next}`) ? word + next : word
+}
+
+function isChanging(word: string | undefined): word is string {
+  const kind = kindOf(word)
+  return kind !== undefined && kind !== 'reading' && kind !== 'rare'
+}
+
+/** Finds the verb of `delete user`, `user delete` or `bulk delete users`: the first word that can be one. */
+function readPhrase(words: string[]): Clue | undefined {
+  const last = words.at(-1) ?? ''
+  const reports = REPORT_NOUNS.has(last) || kindOf(last) === 'reading'
+  for (const [index, single] of words.entries()) {
+    const next = words[index + 1]
+    const word = joined(single, next)
+    const kind = kindOf(word)
+    if (kind === 'reading') return readFromReader(words, index)
+    if (kind === 'plain') return { says: index === 0 ? 'surely-changes' : reports ? 'may-change' : 'changes', word }
+    const placed = kind === 'usual' || (kind === 'doubtful' && (index === 0 || next === undefined))
+    if (!placed || (index > 0 && reports) || (LINKS.has(next ?? '') && next !== 'by')) continue
+    return reports && !TAKES_ANY_OBJECT.has(word) ? undefined : { says: 'may-change', word }
+  }
+  return undefined
+}
+
+/** A reading word settles it, but for `getOrCreate`, and for `listDelete`, where it is the noun. */
+function readFromReader(words: string[], index: number): Clue {
+  const [word = '', next, afterNext] = words.slice(index)
+  if ((next === 'or' || next === 'and') && isChanging(afterNext)) return { says: 'surely-changes', word: afterNext }
+  const last = words.at(-1) ?? ''
+  return READING_NOUNS.has(word) && kindOf(last) === 'plain' ? { says: 'changes', word: last } : { says: 'reads', word }
+}
+
+/** What generators add to a name: `GET_Action`, `actionUsingGET_1`, `action_v2`, `action-9add`. */
+const DECORATION =
+  /^(?:GET|HEAD|POST|PUT|PATCH)[_ ]|Using[A-Z]{3,7}(?:_\d+)?$|[._-](?:[vV]?\d+|(?=[a-f]*\d)[\da-f]{4,8})$/g
+
+/** In `Group_Action` and `group.action` the group is a noun, whatever it looks like. `snake_case` has no group. */
+function splitName(operationId: string): { group: string; action: string[] } {
+  const name = operationId.slice(0, 2 * LONGEST_READ).replace(DECORATION, '')
+  const cut = Math.max(name.lastIndexOf('.'), name.lastIndexOf('/'), /[A-Z]/.test(name) ? name.lastIndexOf('_') : -1)
+  return { group: name.slice(0, Math.max(cut, 0)), action: wordsOf(name.slice(cut + 1)) }
+}
+
+function readName(group: string, action: string[], { method, path }: Operation): Clue | undefined {
+  const [first = '', object] = action
+  if (!group && echoesRoute(action, method.toLowerCase(), path)) return undefined
+  const clue = /(^|[._/])get$/i.test(group) ? readPhrase(['get', ...action]) : readPhrase(action)
+  if (clue) return clue
+  // `refundCharge` on `/charges/{id}/refund`.
+  if (object && kindOf(first) === 'rare' && path.endsWith(`}/${first}`)) return { says: 'may-change', word: first }
+  // `Delete_UserAccount` has no group after all.
+  const [lead = '', ...rest] = wordsOf(/^[^._/]*/.exec(group)?.[0] ?? '')
+  if (kindOf(lead) === 'plain') return { says: rest.length > 0 ? 'changes' : 'surely-changes', word: lead }
+  return kindOf(lead) === 'reading' && rest.length === 0 ? { says: 'reads', word: lead } : undefined
+}
+
+/** A name made of the method and the path, such as `getUsersIdDelete`, adds nothing to them. */
+function echoesRoute(words: string[], method: string, path: string): boolean {
+  if (words[0] !== method && words.at(-1) !== method) return false
+  const route = `${method} by ${path.toLowerCase()}`
+  const literal = wordsOf(path.replace(VARIABLES, ''))
+  return (
+    words.every((word) => route.includes(word)) &&
+    literal.every((word) => words.includes(word) || word === 'v' || word === 'api')
+  )
+}
+
+export const VARIABLES = /\{[^{}]*\}/g
+const NAMED_ACTION = /[?#&](?:action|method|cmd|command|op|operation)=([^&#]+)/i
+const FILE_TYPE = /\.(?:json|xml|php|aspx?|do)$/
+
+function readPath({ path, pathKey, method }: Operation, group: string): Clue | undefined {
+  const action = pathKey === path ? undefined : NAMED_ACTION.exec(pathKey)?.[1]
+  if (action) return readAction(wordsOf(action.slice(action.lastIndexOf('.') + 1)))
+  const segment = path.replace(VARIABLES, '').replace(FILE_TYPE, '').split(/[/:.]/).findLast(Boolean) ?? ''
+  const words = wordsOf(segment)
+  const clue = readPhrase(words)
+  if (!clue || clue.says === 'reads') return clue && /^(get|list|search)$/.test(clue.word) ? clue : undefined
+  if (clue.says !== 'may-change')
+    return { ...clue, says: words.length === 1 || method !== 'GET' ? 'changes' : 'may-change' }
+  const isCollection =
+    segment === group || (kindOf(clue.word) === 'doubtful' && words.length > 1 && segment.endsWith('s'))
+  return isCollection ? undefined : clue
+}
+
+/** Where the query names the action, the method means nothing, and the first word is a verb even if it is new to us. */
+function readAction(words: string[]): Clue | undefined {
+  const [first, second] = words
+  const clue = readPhrase(words)
+  if (!first || /^(get|list)/.test(first)) return clue
+  if (clue?.says !== 'reads') return { says: 'changes', word: clue?.word ?? first }
+  // `BatchGetItem` reads. `ExportImage` starts a job.
+  const leads = clue.word === first ? first !== 'export' : clue.word === second && !kindOf(first)
+  return leads ? clue : { says: 'changes', word: first }
+}
+
+const MARKUP = String.raw`(?:<[^<>]*>|\[[^[\]]*\]|\([^()]*\)|[\s*_#>-])*`
+const PREAMBLE =
+  '(?:(?:use |call )?(?:this|the) (?:api )?(?:endpoint|method|operation|call|api|action|request|route) (?:will |to |is used to )?)?' +
+  '(?:(?:allows|enables|lets) (?:you|users?|an? [a-z]+|the [a-z]+) (?:to )?)?' +
+  '(?:(?:permanently|partially|bulk|batch|force|forcibly|soft|hard)[ -])?'
+const OPENING = new RegExp(`^${MARKUP}${PREAMBLE}([a-z]+)(?: ([a-z]+)(?: ([a-z]+))?)?`)
+
+/** A sentence's verb comes first. The description stands in for a missing summary. */
+function readSummary({ summary, description }: Operation, name: string[]): Clue | undefined {
+  const [, first, next = '', third = ''] =
+    OPENING.exec((summary || description || '').slice(0, LONGEST_READ).toLowerCase()) ?? []
+  if (!first) return undefined
+  const word = joined(stemOf(first), next)
+  const kind = kindOf(word)
+  const second = next === 'or' || next === 'and' ? stemOf(third) : undefined
+  if (kind === 'reading') return isChanging(second) ? { says: 'changes', word: second } : { says: 'reads', word }
+  if (kind === 'plain' || (isChanging(word) && ARTICLES.has(next))) {
+    const isLoose = (LOOSE_IN_PROSE.has(word) || kind === 'doubtful') && !name.includes(word)
+    return { says: isLoose ? 'may-change' : 'changes', word }
+  }
+  const hasObject =
+    ARTICLES.has(next) ||
+    (kind === 'usual' && next !== '' && !LINKS.has(next) && !REPORT_NOUNS.has(next) && word !== 'stop')
+  return kind && hasObject ? { says: 'may-change', word } : undefined
+}
+
+/** `deletes`, `publishes` and `modifies` as the vocabulary has them. */
+function stemOf(word: string): string {
+  if (!word.endsWith('s') || kindOf(word)) return word
+  return [word.slice(0, -1), word.replace(/ies$/, 'y').replace(/es$/, '')].find(kindOf) ?? word
+}

@@ -1,0 +1,67 @@
+const setOf = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/))
+
+/**
+ * How far a word can be trusted to be a changing verb. A `plain` one is hardly ever a noun. A `usual` one sometimes is
+ * (`StopPoint`, `UpdateLocations`), a `doubtful` one often (`deploy_keys`), and a `rare` one mostly (`releaseNotes`).
+ */
+export type WordKind = 'reading' | 'plain' | 'usual' | 'doubtful' | 'rare'
+
+const WORDS: Record<WordKind, string> = {
+  reading: `browse calculate check compare count describe determine discover display download enumerate estimate exist
+    export fetch filter find get has head indicate inspect is list look lookup obtain peek poll preview provide query
+    read retrieve return search see show simulate validate view watch`,
+  plain: `abandon abort accept acknowledge activate add adjust advertise allocate amend append apply approve assign
+    associate attach authorize cancel configure confirm create deactivate deallocate deauthorize decline decommission
+    decrement delete demote deny deprecate deprovision deregister destroy detach disable disassociate disconnect dismiss
+    dissociate enable enqueue enroll erase evict execute expire expunge finalize hide initialize initiate insert
+    instantiate invalidate logoff logout migrate modify mute obliterate overwrite promote prune publish purge reactivate
+    reassign reboot rebuild recreate redeem redeploy regenerate reimage reindex reinstall reissue reject remove rename
+    renew reopen reorder replace reschedule resend resize restart resync revert revoke rotate send shred signout submit
+    subscribe suspend synchronize teardown terminate truncate undo unwatch upsert wipe withdraw`,
+  usual: `clear del discard edit flush kill pause put reload rerun reset restore resume save set shutdown start
+    stop toggle update`,
+  doubtful: `ban bind buy change clone close connect copy deploy dispatch drain drop empty failover freeze grant import
+    increment install invite invoke join kick launch leave lock login make mark merge move notify override pay provision push
+    recover refresh register repair reserve retry rollback run sell signin signup switch sync trigger upgrade upload
+    void write`,
+  rare: `archive assume block book capture charge checkout claim commit complete deposit end exchange flag follow fork
+    issue like link load monitor mount open order patch pin place post purchase record refund release reply schedule
+    share sign star tag transfer trash vote`,
+}
+
+const KINDS = new Map<string, WordKind>()
+for (const [kind, words] of Object.entries(WORDS)) {
+  for (const word of setOf(words)) {
+    KINDS.set(word, kind as WordKind)
+    // `unlink` and `unstar` are verbs even where `link` and `star` are not.
+    if (kind !== 'reading') KINDS.set(`un${word}`, 'plain')
+  }
+}
+
+export function kindOf(word: string | undefined): WordKind | undefined {
+  return KINDS.get(word as string)
+}
+
+/** Verbs that take something away for good. */
+export const DESTROYING = setOf(`
+  decommission del delete deprovision deregister destroy discard drop erase evict expunge kill obliterate prune purge
+  remove revoke shred teardown terminate truncate uninstall unregister wipe`)
+
+/** Prose uses these of readers too: "Create a PDF of the invoice", "Run a search". */
+export const LOOSE_IN_PROSE = setOf('apply confirm create enable execute initiate invoke make run send submit')
+
+/** What a word before them only qualifies, as in `importStatus` and `runHistory`. */
+export const REPORT_NOUNS = setOf(`
+  analytics count counts date dates detail details history info information list log logs metrics options overview
+  progress report reports result results statistics stats status statuses summary time times types url`)
+
+export const ARTICLES = setOf('a an the all one this your any another')
+
+/** Words that show the one before to be a noun: "Updates for a device". */
+export const LINKS = setOf('for of by in at on per from with is are')
+
+/** Verbs that stay verbs even before a noun of reporting, as in `setStatus`. */
+export const TAKES_ANY_OBJECT = setOf('clear put reset save set update')
+
+/** Reading verbs that also name things, as in `listDelete`. */
+export const READING_NOUNS = setOf('download export filter list query search show view')
