@@ -1,0 +1,99 @@
+import { ToolsealError } from '../base/errors.js'
+import { createExporter } from '../export/exporter.js'
+import type { GenericTool } from '../export/generic-tools.js'
+import { chooseToolSet, type ToolSet } from '../export/tool-set.js'
+import type { Exporter, ProviderFormat, ToolDefinition } from '../export/types.js'
+import type { Tool } from '../manifest/types.js'
+import type { Caller, Policy } from '../policy/types.js'
+import type { Executor } from './executor.js'
+import type { ToolkitOptions } from './options.js'
+import { createSearch, type Search } from './search/index.js'
+
+/** What the toolkit derives from one version of the manifest. The costly parts are made on first use. */
+export interface Catalog {
+  policy: Policy
+  set: ToolSet
+  search: Search
+  exporter<F extends ProviderFormat>(format: F): Exporter<F>
+  /** The tool that a model knows by this name. */
+  definition(name: string): ToolDefinition | undefined
+  /** Whether this caller could be allowed some call of the operation, through this toolkit. */
+  offers(tool: Tool, caller: Caller | undefined): boolean
+}
+
+export interface PageRequest {
+  cursor?: string
+  limit?: number
+}
+
+export interface Page<T> {
+  tools: T[]
+  /** Absent from the last page. */
+  nextCursor?: string
+}
+
+export function createCatalog(given: Policy, options: ToolkitOptions, executor: Executor): Catalog {
+  const policy = executor.baseUrl === undefined ? given : given.withBaseUrl(executor.baseUrl)
+  const { manifest } = policy
+  const set = chooseToolSet(manifest, options)
+  // An operation with a server of its own is checked when it is called, so that one such cannot stop the rest.
+  const typical = manifest.tools.find((tool) => !tool.http.servers && set.reach(tool)) ?? manifest.tools.find(set.reach)
+  if (typical) executor.checkDestination(policy.baseUrl ?? (typical.http.servers ?? manifest.api.servers)[0])
+
+  let search: Search | undefined
+  const exporters = new Map<ProviderFormat, unknown>()
+  return {
+    policy,
+    set,
+    search(query, searchOptions) {
+      search ??= createSearch(manifest)
+      return search(query, searchOptions)
+    },
+    exporter<F extends ProviderFormat>(format: F) {
+      const strict = options.strict && format !== 'mcp' && format !== 'gemini'
+      if (!exporters.has(format)) exporters.set(format, createExporter(manifest, { format, strict }))
+      return exporters.get(format) as Exporter<F>
+    },
+    definition(name) {
+      const tool = policy.tool(name)
+      return tool && set.reach(tool) === 'typed' ? tool : set.generic.find((generic) => generic.name === name)
+    },
+    offers: (tool, caller) => set.reach(tool) !== undefined && policy.permits(tool.name, caller),
+  }
+}
+
+/** The generic tools, which are the same for every caller, and then the typed ones that this caller could use. */
+export function listTools({ set, offers }: Catalog, caller?: Caller, page: PageRequest = {}): Page<ToolDefinition> {
+  const shows = (tool: Tool | GenericTool): boolean => ('kind' in tool ? Boolean(caller?.id) : offers(tool, caller))
+  return pageOf([...set.generic, ...set.typed], shows, page)
+}
+
+/**
+ * The next items that pass, from a list that ends in the manifest's order. A cursor holds the last name given, so it
+ * survives a change of manifest.
+ */
+export function pageOf<T extends { name: string }>(
+  items: T[],
+  passes: (item: T) => boolean,
+  { cursor, limit = Number.POSITIVE_INFINITY }: PageRequest,
+): Page<T> {
+  const tools: T[] = []
+  for (let position = cursor === undefined ? 0 : positionAfter(items, cursor); position < items.length; position++) {
+    const item = items[position] as T
+    if (!passes(item)) continue
+    const last = tools.at(-1)
+    if (last && tools.length >= limit) return { tools, nextCursor: CURSOR_PREFIX + last.name }
+    tools.push(item)
+  }
+  return { tools }
+}
+
+const CURSOR_PREFIX = 'after:'
+
+function positionAfter(items: { name: string }[], cursor: string): number {
+  if (!cursor.startsWith(CURSOR_PREFIX))
+    throw new ToolsealError('cursor-invalid', 'The cursor is not one that a listing gave. List again without it.')
+  const last = cursor.slice(CURSOR_PREFIX.length)
+  const exact = items.findIndex(({ name }) => name === last)
+  return 1 + (exact === -1 ? items.findLastIndex(({ name }) => name < last) : exact)
+}

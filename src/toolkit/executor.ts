@@ -1,0 +1,89 @@
+import { ToolsealError } from '../base/errors.js'
+import { resolveConnection } from '../config/connection.js'
+import type { Manifest } from '../manifest/types.js'
+import { authProvider, headersProvider, isSecretHeader } from './http/credentials.js'
+import { transport } from './http/transport.js'
+import { isAbsolute, isClearText } from './http/url.js'
+import { cache } from './middleware/cache.js'
+import { logging } from './middleware/log.js'
+import { rateLimit } from './middleware/rate-limit.js'
+import { retry } from './middleware/retry.js'
+import type { ToolkitOptions } from './options.js'
+import type { PaginationOptions } from './pages.js'
+import type { Middleware, Send } from './types.js'
+
+/** What all callers, and all versions of the manifest, share: connections, tokens, the cache and the rate limit. */
+export interface Executor {
+  baseUrl?: string
+  maxResponseBytes: number
+  maxRedirects: number
+  pagination?: PaginationOptions
+  /** Throws unless requests, with their credentials, may go to this URL. */
+  checkDestination(url: string | undefined): void
+  send: Send
+}
+
+export function createExecutor(options: ToolkitOptions, manifest: Manifest): Executor {
+  const { timeoutMs = 30_000, maxResponseBytes = 1024 * 1024, maxRedirects = 5, dispatcher, pagination } = options
+  const { baseUrl, headers } = connectionOf(options)
+  const auths = [options.auth ?? []].flat()
+  const wire = { maxResponseBytes, dispatcher }
+  const providers = [headersProvider(headers, manifest), ...auths.map((auth) => authProvider(auth, wire, timeoutMs))]
+  const isSecret = (name: string, value: string): boolean => isSecretHeader(name.toLowerCase(), value, manifest)
+  const hasCredentials = auths.length > 0 || Object.entries(headers).some(([name, value]) => isSecret(name, value))
+
+  const checkPrivate = (url: string): void => {
+    if (options.allowInsecure || !isClearText(url)) return
+    const message = `Credentials would go in clear text to ${new URL(url).origin}. Use https, or opt in to insecure HTTP.`
+    throw new ToolsealError('insecure-transport', message)
+  }
+  for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
+
+  const chain = middlewareOf(options)
+  const settings = { ...wire, providers, timeoutMs, isSecret, checkPrivate }
+  return {
+    baseUrl,
+    maxResponseBytes,
+    maxRedirects,
+    pagination,
+    checkDestination(url) {
+      if (url === undefined || !isAbsolute(url) || !URL.canParse(url)) throw noBaseUrl()
+      if (hasCredentials) checkPrivate(url)
+    },
+    send({ request: decided, ...exchange }) {
+      const innermost: Send = (last) => transport(last, { tool: exchange.tool, request: decided }, settings)
+      const send = chain.reduceRight<Send>((next, step) => async (current) => step(current, next), innermost)
+      return send({ ...exchange, request: { ...decided, headers: { ...decided.headers } } })
+    },
+  }
+}
+
+/** What an option replaces is not read from the configuration, so its variables need not be set. */
+function connectionOf({ config = {}, env = process.env, baseUrl, headers = {} }: ToolkitOptions) {
+  const replaced = new Set(Object.keys(headers).map((name) => name.toLowerCase()))
+  const kept = Object.entries(config.headers ?? {}).filter(([name]) => !replaced.has(name.toLowerCase()))
+  const base_url = baseUrl === undefined ? config.base_url : undefined
+  const configured = resolveConnection({ base_url, headers: Object.fromEntries(kept) }, env)
+  return { baseUrl: baseUrl ?? configured.baseUrl, headers: { ...configured.headers, ...headers } }
+}
+
+function middlewareOf(options: ToolkitOptions): Middleware[] {
+  return [
+    ...(options.middleware ?? []),
+    options.cache && cache(options.cache === true ? {} : options.cache),
+    options.retry !== false && retry(options.retry ?? {}),
+    options.rateLimit && rateLimit(options.rateLimit),
+    options.log && logging(options.log),
+  ].filter((step) => typeof step === 'function')
+}
+
+function tokenUrlOf({ tokenUrl }: { tokenUrl: string }): string {
+  if (isAbsolute(tokenUrl) && URL.canParse(tokenUrl)) return tokenUrl
+  throw new ToolsealError('auth-invalid', '`auth.tokenUrl` must be an http or https URL.')
+}
+
+function noBaseUrl(): ToolsealError {
+  const message =
+    'The manifest names no absolute http or https server. Set `base_url` in the configuration, or `baseUrl`.'
+  return new ToolsealError('base-url-missing', message)
+}

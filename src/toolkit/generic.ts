@@ -1,0 +1,137 @@
+import { isObject, type JsonObject, setOwn } from '../base/json.js'
+import { didYouMean } from '../base/suggest.js'
+import type { GenericMethod, GenericTool } from '../export/generic-tools.js'
+import type { ArgumentPlace, Tool } from '../manifest/types.js'
+import { Denial, deny, quote } from '../policy/denial.js'
+import type { Decision, Policy, ReadCall } from '../policy/types.js'
+import { checkArguments } from '../policy/validate/arguments.js'
+import { Validator } from '../policy/validate/validator.js'
+import { fillTemplate, isText, readEndpoint } from './endpoint.js'
+import { type Call, decideCall } from './gate.js'
+import { withQuery } from './http/url.js'
+
+interface GenericArguments {
+  endpoint: string
+  params?: JsonObject
+  headers?: JsonObject
+  body?: unknown
+}
+
+type Entries = [string, unknown][]
+
+const validator = new Validator({})
+
+/** A generic tool's valid arguments. Models write null for what they leave out. It throws a `Denial`. */
+export function genericArguments({ inputSchema }: GenericTool, given: unknown = {}): JsonObject {
+  if (!isObject(given)) return deny('invalid-arguments', 'The arguments must be an object.')
+  const args = Object.fromEntries(present(given))
+  checkArguments(validator, inputSchema, args)
+  return args
+}
+
+/** Turns a generic call into a call of its operation, and has that decided. Nothing of its URL is sent as given. */
+export function decideGeneric(call: Call, method: GenericMethod, given: JsonObject): Decision {
+  const { policy } = call.catalog
+  const { endpoint, params = {}, headers = {}, body } = given as unknown as GenericArguments
+  const { url, variables } = fillTemplate(endpoint, params)
+  const query = present(params).filter(([name]) => !variables.includes(name))
+  const [read, unread] = readRequest(policy, method, url, query, present(headers))
+  const tool = policy.tool(read.tool) as Tool
+  // A caller with no grant learns nothing about the operation's arguments.
+  if (!call.catalog.offers(tool, call.context.caller)) return decideCall(call, read)
+
+  const args = read.arguments
+  for (const name of variables) {
+    if (!placesOf(tool, 'path').some(([, place]) => place.name === name))
+      deny('route-mismatch', `With that value of ${quote(name)}, the endpoint is another operation's.`)
+  }
+  for (const [name, value] of unread) add(args, argumentFor(tool, name, 'query', 'querystring', 'cookie'), value)
+  for (const [name, value] of present(headers)) {
+    const argument = argumentFor(tool, name, 'header')
+    if (!Object.hasOwn(args, argument)) add(args, argument, value)
+  }
+  return decideWithBody(call, tool, args, body)
+}
+
+/**
+ * Plain values go through the policy's reading of a query, which types them and tells apart operations that share a
+ * path. The rest, or all if that reading fails, are left to be matched by name.
+ */
+function readRequest(
+  policy: Policy,
+  method: string,
+  url: string,
+  query: Entries,
+  headers: Entries,
+): [ReadCall, Entries] {
+  const textHeaders = Object.fromEntries(asText(headers))
+  const whole = readEndpoint(policy, method, withQuery(url, new URLSearchParams(asText(query)).toString()), textHeaders)
+  if (!('code' in whole)) return [whole, query.filter(([, value]) => !isText(value))]
+  const bare = readEndpoint(policy, method, url, textHeaders)
+  if ('code' in bare || whole.code === 'withheld') throw new Denial(whole.code as Denial['code'], whole.reasons)
+  return [bare, query]
+}
+
+/** The generic `body` has no type, so models often write an object as JSON text. */
+function decideWithBody(call: Call, tool: Tool, args: JsonObject, body: unknown): Decision {
+  const decideFor = (value: unknown): Decision =>
+    decideCall(call, { tool: tool.name, arguments: withBody(tool, args, value) })
+  const isStructured = /^(json|form|multipart)$/.test(tool.http.body?.encoding ?? '')
+  const parsed = isStructured && typeof body === 'string' ? parseContainer(body) : undefined
+  const isFlattened = placesOf(tool, 'body').some(([, place]) => place.name !== undefined)
+  if (parsed && isFlattened) return decideFor(parsed)
+  const decision = decideFor(body)
+  return parsed && decision.code === 'invalid-arguments' ? decideFor(parsed) : decision
+}
+
+function withBody(tool: Tool, args: JsonObject, body: unknown): JsonObject {
+  if (body === undefined) return args
+  if (!tool.http.body) return deny('invalid-body', 'This operation takes no body. Leave it out.')
+  const [whole] = placesOf(tool, 'body').find(([, place]) => place.name === undefined) ?? []
+  if (whole !== undefined) return { ...args, [whole]: body }
+  if (!isObject(body)) return deny('invalid-arguments', 'The body must be an object.')
+  const fields = Object.entries(body).map(([name, value]) => [argumentFor(tool, name, 'body'), value])
+  return { ...args, ...Object.fromEntries(fields) }
+}
+
+function parseContainer(text: string): object | undefined {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** The argument, in one of these places, that has this name on the wire or in the tool's schema. */
+function argumentFor(tool: Tool, name: string, ...kinds: ArgumentPlace['in'][]): string {
+  const places = placesOf(tool, ...kinds)
+  const [kind] = kinds
+  const fold = (text = ''): string => (kind === 'header' ? text.toLowerCase() : text)
+  const [argument] =
+    places.find(([, place]) => fold(place.name) === fold(name)) ?? places.find(([own]) => own === name) ?? []
+  const suggestion = (): string =>
+    didYouMean(
+      name,
+      places.map(([own, place]) => place.name ?? own),
+    )
+  return (
+    argument ?? deny('undeclared-parameter', `${quote(name)} is not a ${kind} argument of ${tool.name}.${suggestion()}`)
+  )
+}
+
+function placesOf({ http }: Tool, ...kinds: ArgumentPlace['in'][]): [string, ArgumentPlace][] {
+  return Object.entries(http.arguments).filter(([, place]) => kinds.includes(place.in))
+}
+
+function add(args: JsonObject, argument: string, value: unknown): void {
+  if (Object.hasOwn(args, argument)) deny('repeated-parameter', `${quote(argument)} must be given once.`)
+  setOwn(args, argument, value)
+}
+
+function present(object: JsonObject): Entries {
+  return Object.entries(object).filter(([, value]) => value !== null && value !== undefined)
+}
+
+function asText(entries: Entries): [string, string][] {
+  return entries.filter(([, value]) => isText(value)).map(([name, value]) => [name, String(value)])
+}

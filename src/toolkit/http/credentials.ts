@@ -1,0 +1,158 @@
+import { ToolsealError } from '../../base/errors.js'
+import type { Manifest } from '../../manifest/types.js'
+import type { OutgoingRequest } from '../../policy/types.js'
+import type { Auth, Credentials, Exchange, OAuth2Auth } from '../types.js'
+import { ExchangeFailure, kindOf } from './failure.js'
+import { createTokenSource, type TokenSource } from './oauth2.js'
+import { withQuery } from './url.js'
+import type { WireOptions } from './wire.js'
+
+/** Credentials for one request, and the strings in them that must not come back. */
+export interface Attachment extends Credentials {
+  secrets: string[]
+  /** Forgets what the API refused, so that the next request gets something new. */
+  discard?: () => void
+}
+
+export type Provider = (exchange: Exchange) => Attachment | Promise<Attachment>
+
+const SECRET_NAME = /auth|token|secret|key|pass|cookie|session|signature|credential/
+const HARMLESS_NAME =
+  /^(accept.*|content-.*|user-agent|prefer|origin|referer|host|cache-control|x-requested-with)$|version/
+/** Under a name that says nothing, a short value is more likely a tenant or a region, which results must keep. */
+const SHORTEST_UNNAMED_SECRET = 12
+
+/** Whether a header holds a credential: by its name, by the manifest's word, or because it is long and of unknown use. */
+export function isSecretHeader(name: string, value: string, manifest: Manifest): boolean {
+  if (SECRET_NAME.test(name) || manifest.api.credentials?.some((credential) => credential.name === name)) return true
+  return !HARMLESS_NAME.test(name) && value.length >= SHORTEST_UNNAMED_SECRET
+}
+
+export function headersProvider(given: Record<string, string>, manifest: Manifest): Provider {
+  const headers = checkedHeaders(given)
+  const secrets = Object.entries(headers)
+    .filter(([name, value]) => isSecretHeader(name, value, manifest))
+    .flatMap(([name, value]) => secretsInHeader(name, value))
+  return () => ({ headers, secrets })
+}
+
+export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): Provider {
+  if (typeof auth === 'function') {
+    return async (exchange) => {
+      try {
+        return attachmentOf(await auth(exchange))
+      } catch (error) {
+        throw new ExchangeFailure('auth-failed', `The host's auth function failed (${kindOf(error)}).`)
+      }
+    }
+  }
+  if (auth.type === 'oauth2') {
+    requireText(auth, 'tokenUrl', 'clientId', 'clientSecret')
+    return oauth2Provider(auth, createTokenSource(auth, wire, timeoutMs))
+  }
+  const attachment = attachmentOf(fixedCredentials(auth))
+  return () => attachment
+}
+
+function fixedCredentials(auth: Extract<Auth, { type: 'bearer' | 'basic' | 'apiKey' }>): Credentials {
+  if (auth.type === 'bearer') {
+    requireText(auth, 'token')
+    return { headers: { authorization: `Bearer ${auth.token.trim()}` } }
+  }
+  if (auth.type === 'basic') {
+    // Either half may be empty: many APIs take a key as the one and nothing as the other.
+    if (auth.username !== '' || auth.password === '') requireText(auth, 'username')
+    if (auth.password !== '') requireText(auth, 'password')
+    return {
+      headers: { authorization: `Basic ${Buffer.from(`${auth.username}:${auth.password}`).toString('base64')}` },
+    }
+  }
+  const place = ({ header: 'headers', query: 'query', cookie: 'cookies' } as const)[auth.in]
+  if (auth.type !== 'apiKey' || !place)
+    throw invalid('`auth` is a function or has the type bearer, basic, oauth2, or apiKey in a header, query or cookie.')
+  requireText(auth, 'name', 'value')
+  return { [place]: { [auth.name]: auth.value.trim() } }
+}
+
+function oauth2Provider({ clientSecret }: OAuth2Auth, tokens: TokenSource): Provider {
+  return async () => {
+    const token = await tokens.get()
+    return {
+      headers: { authorization: `Bearer ${token}` },
+      secrets: [token, clientSecret],
+      discard: () => tokens.discard(token),
+    }
+  }
+}
+
+function attachmentOf({ headers: given = {}, query = {}, cookies = {} }: Credentials): Attachment {
+  const headers = checkedHeaders(given)
+  const inHeaders = Object.entries(headers)
+    .filter(([name]) => SECRET_NAME.test(name) || !HARMLESS_NAME.test(name))
+    .flatMap(([name, value]) => secretsInHeader(name, value))
+  for (const [name, value] of Object.entries(cookies))
+    if (!/^[!-:<-~]*$/.test(name + value))
+      throw invalid(`The cookie "${name}" has a character that a cookie cannot hold.`)
+  return { headers, query, cookies, secrets: [...inHeaders, ...Object.values(query), ...Object.values(cookies)] }
+}
+
+/** An API echoes a token without its scheme, and a password without its base64. */
+export function secretsInHeader(name: string, value: string): string[] {
+  if (name === 'cookie') return value.split(';').map((pair) => pair.slice(pair.indexOf('=') + 1).trim())
+  const [, scheme = '', rest = value] = /^([A-Za-z][\w-]{0,19}) +(.+)$/.exec(value) ?? []
+  if (scheme.toLowerCase() !== 'basic') {
+    const parameters = Array.from(rest.matchAll(/="?([^",\s=]{8,})/g), ([, parameter]) => parameter as string)
+    return [rest, ...parameters]
+  }
+  const pair = Buffer.from(rest, 'base64').toString()
+  const username = pair.slice(0, pair.indexOf(':'))
+  const password = pair.slice(username.length + 1)
+  // Where the user name is the key, the password is empty or a filler.
+  const usernameIsKey = password.length < 2 || (username.length >= 20 && !username.includes('@'))
+  return usernameIsKey ? [rest, pair, password, username] : [rest, pair, password]
+}
+
+function checkedHeaders(given: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(given).map(([name, value]) => {
+      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw invalid('A header has a name that HTTP does not allow.')
+      if (typeof value !== 'string' || /[^\t -~\x80-\xff]/.test(value.trim()))
+        throw invalid(`The header "${name}" is not set, or has a character that a header cannot hold.`)
+      return [name.toLowerCase(), value.trim()]
+    }),
+  )
+}
+
+/** Credentials win over an argument's header, and join its query and cookies. */
+export function attach(
+  request: OutgoingRequest,
+  { headers = {}, query = {}, cookies = {} }: Credentials,
+): OutgoingRequest {
+  const cookie = [request.headers.cookie, headers.cookie, ...Object.entries(cookies).map((pair) => pair.join('='))]
+    .filter(Boolean)
+    .join('; ')
+  const pairs = Object.entries(query).map((pair) => pair.map(encodeURIComponent).join('='))
+  // The body was written, and checked, as the decided media type.
+  const decidedType = request.headers['content-type']
+  return {
+    ...request,
+    url: withQuery(request.url, pairs.join('&')),
+    headers: {
+      ...request.headers,
+      ...headers,
+      ...(decidedType && { 'content-type': decidedType }),
+      ...(cookie && { cookie }),
+    },
+  }
+}
+
+function requireText<T extends { type: string }>(auth: T, ...keys: (keyof T & string)[]): void {
+  for (const key of keys) {
+    const value = auth[key]
+    if (typeof value !== 'string' || value.trim() === '') throw invalid(`\`auth.${key}\` is not set, or is empty.`)
+  }
+}
+
+function invalid(message: string): ToolsealError {
+  return new ToolsealError('auth-invalid', message)
+}

@@ -1,0 +1,93 @@
+import LinkHeader from 'http-link-header'
+import { getOwn, isObject, pointerKeys } from '../base/json.js'
+import type { Decision } from '../policy/types.js'
+import { type Call, decideCall, decideRequest, denial } from './gate.js'
+import { resolveLink } from './http/url.js'
+import type { Arrival } from './redirects.js'
+
+/** Where a response holds its cursor, and the argument that takes it. */
+export interface CursorPlace {
+  /** A JSON Pointer into the body. */
+  field: string
+  argument: string
+}
+
+/** What leads to the next page, and the field of the body that it came from, if it did. */
+export interface Onward {
+  decision: Decision
+  field?: string
+}
+
+const HOLDERS = ['', '/meta', '/response_metadata', '/pagination', '/paging']
+const LINK_FIELDS = [
+  '/next',
+  '/nextLink',
+  '/@odata.nextLink',
+  '/next_page',
+  '/links/next',
+  '/_links/next/href',
+  '/paging/next',
+]
+const CURSORS: [field: string, ...arguments: string[]][] = [
+  ['next_cursor', 'cursor', 'start_cursor', 'next_cursor'],
+  ['nextCursor', 'cursor'],
+  ['nextPageToken', 'pageToken'],
+  ['next_page_token', 'page_token', 'next_page_token'],
+  ['NextToken', 'NextToken'],
+  ['nextToken', 'nextToken'],
+  ['next_token', 'next_token', 'pagination_token'],
+]
+const USUAL_CURSORS: CursorPlace[] = CURSORS.flatMap(([name, ...names]) =>
+  HOLDERS.flatMap((holder) => names.map((argument) => ({ field: `${holder}/${name}`, argument }))),
+)
+
+/** The decision on the page after this one, as a call of the same tool. Nothing when this is the last. */
+export function decideNextPage(
+  call: Call,
+  page: Arrival,
+  body: unknown,
+  args: Record<string, unknown>,
+  cursors = USUAL_CURSORS,
+): Onward | undefined {
+  const linked = nextInHeader(page.response.headers.link)
+  if (linked) return { decision: decideLink(call, page, linked) }
+  for (const { field, argument } of cursors) {
+    const cursor = valueAt(body, field)
+    if (!cursor || typeof cursor === 'object' || !Object.hasOwn(page.tool.http.arguments, argument)) continue
+    return { field, decision: decideCall(call, { tool: page.tool.name, arguments: { ...args, [argument]: cursor } }) }
+  }
+  for (const field of LINK_FIELDS) {
+    const link = valueAt(body, field)
+    if (typeof link === 'string' && /^(https?:\/\/|[/?])/.test(link))
+      return { field, decision: decideLink(call, page, link) }
+  }
+  return undefined
+}
+
+function nextInHeader(header: string | undefined): string | undefined {
+  try {
+    return header && LinkHeader.parse(header).rel('next')[0]?.uri
+  } catch {
+    return undefined
+  }
+}
+
+function decideLink(call: Call, { tool, request }: Arrival, link: string): Decision {
+  const elsewhere = denial('page-elsewhere', 'The link to the next page is not a call of the same tool.', tool.name)
+  const url = resolveLink(link, request.url)
+  if (url === undefined) return elsewhere
+  const isKnown = call.catalog.policy.lookup(request.method, url, request.headers) !== undefined
+  const decision = decideRequest(call, { ...request, url: isKnown ? url : onOwnPath(url, request.url) })
+  return decision.outcome === 'deny' || decision.tool === tool.name ? decision : elsewhere
+}
+
+/** GitHub links `/repos/o/r/issues` on to `/repositories/1/issues`, which it does not describe. The query is what moves. */
+function onOwnPath(link: string, requestUrl: string): string {
+  const { pathname, search } = new URL(link)
+  const [own = ''] = requestUrl.split('?')
+  return search !== '' && own.endsWith(pathname.slice(pathname.lastIndexOf('/'))) ? own + search : link
+}
+
+export function valueAt(body: unknown, pointer: string): unknown {
+  return pointerKeys(pointer).reduce((value, key) => (isObject(value) ? getOwn(value, key) : undefined), body)
+}

@@ -1,0 +1,103 @@
+import { getOwn, isObject, pointerKeys, setOwn } from '../base/json.js'
+import type { Decision } from '../policy/types.js'
+import type { Executor } from './executor.js'
+import { type Call, record } from './gate.js'
+import { type CursorPlace, decideNextPage, valueAt } from './next-page.js'
+import { type Arrival, sendAndFollow } from './redirects.js'
+import { failureResult, responseResult } from './result.js'
+import type { ToolResult } from './types.js'
+
+export interface PaginationOptions {
+  /** The most pages that one call fetches, the first included. */
+  maxPages: number
+  /** Replaces the usual names of cursors. The first that the tool and the response both have is used. */
+  cursors?: CursorPlace[]
+}
+
+/** Carries out an allowed decision, with its redirects and, for a reader, its further pages. */
+export async function execute(executor: Executor, call: Call, decision: Decision): Promise<ToolResult> {
+  const first = await fetchPage(executor, call, decision)
+  const { pagination } = executor
+  const isPaged = pagination && first.arrival?.tool.annotations.readOnly && first.arrival.tool.name === decision.tool
+  return isPaged && isWhole(first) ? addPages(executor, call, first, pagination) : first.result
+}
+
+interface Page {
+  result: ToolResult
+  arrival?: Arrival
+}
+
+async function fetchPage(executor: Executor, call: Call, decision: Decision): Promise<Page> {
+  try {
+    const arrival = await sendAndFollow(executor, call, decision)
+    return { arrival, result: responseResult(decision, arrival, executor.maxResponseBytes) }
+  } catch (error) {
+    return { result: failureResult(decision, call.catalog.policy.tool(decision.tool as string), error) }
+  }
+}
+
+function isWhole(page: Page): page is Required<Page> {
+  const { code, body } = page.result
+  return code === 'ok' && (Array.isArray(body) || (isObject(body) && !(body instanceof Uint8Array)))
+}
+
+async function addPages(
+  executor: Executor,
+  call: Call,
+  first: Required<Page>,
+  { maxPages, cursors }: PaginationOptions,
+): Promise<ToolResult> {
+  let last = first
+  let body = first.result.body
+  let bytes = first.arrival.response.body.length
+  const notes = new Set(first.result.notes)
+  const fetched = new Set([identityOf(first.result.decision)])
+  const end = (why?: string, next?: Decision['arguments']): ToolResult => {
+    if (fetched.size > 1)
+      notes.add(`${fetched.size} pages are joined: their lists in order, other fields from the last.`)
+    if (why) notes.add(`There are more pages. ${why}`)
+    return { ...first.result, headers: last.result.headers, body, notes: [...notes], ...(next && { next }) }
+  }
+
+  for (;;) {
+    const onward = decideNextPage(call, last.arrival, last.result.body, last.result.decision.arguments ?? {}, cursors)
+    if (!onward || fetched.has(identityOf(onward.decision))) return end()
+    const next = onward.decision.arguments
+    if (fetched.size >= maxPages) return end(`One call fetches at most ${maxPages}.`, next)
+    const decision = await record(call, onward.decision, 'page')
+    if (decision.outcome !== 'allow') return end(`The next was not fetched: ${decision.reasons.join(' ')}`, next)
+
+    const page = await fetchPage(executor, call, decision)
+    bytes += page.arrival?.response.body.length ?? 0
+    if (bytes > executor.maxResponseBytes) return end('The next would pass the limit on size.', next)
+    if (
+      !isWhole(page) ||
+      page.arrival.tool !== first.arrival.tool ||
+      Array.isArray(page.result.body) !== Array.isArray(body)
+    )
+      return end(`The next did not come as a page (${page.result.status ?? page.result.code}).`, next)
+    if (onward.field) removeField(body, onward.field)
+    body = join(body, page.result.body)
+    for (const note of page.result.notes) notes.add(note)
+    fetched.add(identityOf(decision))
+    last = page
+  }
+}
+
+function identityOf({ arguments: args, request }: Decision): string {
+  return JSON.stringify([request?.url, request?.headers, args?.body])
+}
+
+/** The last page has no cursor, and the one that was used must not be left to say that there is more. */
+function removeField(body: unknown, pointer: string): void {
+  const holder = valueAt(body, pointer.slice(0, pointer.lastIndexOf('/')))
+  if (isObject(holder)) delete holder[pointerKeys(pointer).at(-1) as string]
+}
+
+function join(earlier: unknown, later: unknown): unknown {
+  if (Array.isArray(earlier) && Array.isArray(later)) return earlier.concat(later)
+  if (!isObject(earlier) || !isObject(later)) return later === null && Array.isArray(earlier) ? earlier : later
+  const joined = { ...earlier }
+  for (const [key, value] of Object.entries(later)) setOwn(joined, key, join(getOwn(earlier, key), value))
+  return joined
+}

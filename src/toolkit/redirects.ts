@@ -1,0 +1,75 @@
+import type { Tool } from '../manifest/types.js'
+import type { Caller, Decision, OutgoingRequest } from '../policy/types.js'
+import type { Executor } from './executor.js'
+import { type Call, decideRequest, record } from './gate.js'
+import { resolveLink, splitUrl } from './http/url.js'
+import type { ApiResponse } from './types.js'
+
+/** The last response to a decision, and the request that it answers. */
+export interface Arrival {
+  tool: Tool
+  request: OutgoingRequest
+  response: ApiResponse
+  notes: string[]
+}
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308])
+
+export function isRedirect({ status, headers }: ApiResponse): boolean {
+  return REDIRECTS.has(status) && headers.location !== undefined
+}
+
+/** Whether the redirect points to the result of a request, rather than asking for that request again elsewhere. */
+function pointsToResult({ request: { method }, response: { status } }: Arrival): boolean {
+  // Browsers turn a POST into a GET on 301 too, which would report a write that never happened as a success.
+  return (status === 303 && method !== 'HEAD') || (status === 302 && method === 'POST')
+}
+
+/** Sends an allowed request, and follows each redirect within its origin that the policy allows too. */
+export async function sendAndFollow(executor: Executor, call: Call, decision: Decision): Promise<Arrival> {
+  let arrival = await sendDecided(executor, call, decision)
+  const notes: string[] = []
+  const stop = (why: string): Arrival => ({ ...arrival, notes: [...notes, `The redirect was not followed: ${why}`] })
+
+  for (let hops = 0; isRedirect(arrival.response); hops++) {
+    const url = resolveLink(arrival.response.headers.location as string, arrival.request.url)
+    if (url === undefined) return stop('it leads to another origin. The location header has its address.')
+    if (hops >= executor.maxRedirects) return stop(`the limit is ${executor.maxRedirects}.`)
+    const next = await record(call, decideRequest(call, redirected(arrival, url)), 'redirect')
+    if (next.outcome !== 'allow') return stop(next.reasons.join(' '))
+    if (splitUrl(next.request?.url as string).origin !== splitUrl(url).origin)
+      return stop('its operation has another server.')
+    const onward = await sendDecided(executor, call, next).catch((error: unknown) => {
+      if (mayBeDone(arrival)) return undefined
+      throw error
+    })
+    // The write had its effect, and a failure to fetch its result must not hide that.
+    if (!onward || (mayBeDone(arrival) && onward.response.status >= 400))
+      return stop(`what it leads to could not be fetched${onward ? ` (${onward.response.status})` : ''}.`)
+    notes.push(
+      `${arrival.tool.name} answered ${arrival.response.status}, and the redirect to ${next.tool} was followed.`,
+    )
+    arrival = onward
+  }
+  return { ...arrival, notes }
+}
+
+async function sendDecided(executor: Executor, { catalog, context }: Call, decision: Decision): Promise<Arrival> {
+  const tool = catalog.policy.tool(decision.tool as string) as Tool
+  const request = decision.request as OutgoingRequest
+  executor.checkDestination(request.url)
+  const response = await executor.send({ tool, request, caller: context.caller as Caller, signal: context.signal })
+  return { tool, request, response, notes: [] }
+}
+
+/** Whether this is a write that the API may have carried out before it redirected. */
+export function mayBeDone(arrival: Arrival): boolean {
+  return !arrival.tool.annotations.readOnly && pointsToResult(arrival)
+}
+
+function redirected(arrival: Arrival, url: string): OutgoingRequest {
+  const { request } = arrival
+  if (!pointsToResult(arrival)) return { ...request, url }
+  const headers = Object.entries(request.headers).filter(([name]) => !name.startsWith('content-'))
+  return { method: 'GET', url, headers: Object.fromEntries(headers) }
+}

@@ -1,0 +1,105 @@
+import { ToolsealError } from '../base/errors.js'
+import type { Tool } from '../manifest/types.js'
+import type { Decision } from '../policy/types.js'
+import { readContent } from './body.js'
+import { ExchangeFailure, kindOf } from './http/failure.js'
+import { resolveLink } from './http/url.js'
+import { type Arrival, isRedirect, mayBeDone } from './redirects.js'
+import type { ToolResult } from './types.js'
+
+const MAY_HAVE_ACTED = 'The request may have taken effect. Check before you repeat it.'
+const TELLING_HEADER =
+  /^(link|etag|last-modified|retry-after|allow|deprecation|sunset|content-(range|disposition))$|location$|rate-?limit|\b(total|count|pages?|pagination|cursor|continuation|id)\b/
+const PRIVATE_HEADER = /cookie|authorization|session|secret|(?<!(page|continuation|next)-)token|api-?key/
+
+export function refusalResult(decision: Decision): ToolResult {
+  const { outcome, code, tool, reasons } = decision
+  const notes = outcome === 'needs-approval' ? [...reasons, 'No approval was given, so nothing was sent.'] : reasons
+  return { ok: false, outcome, code, ...(tool !== undefined && { tool }), notes, decision }
+}
+
+export function allowedResult(decision: Decision, rest: Partial<ToolResult>): ToolResult {
+  return { ok: true, outcome: 'allow', code: 'ok', tool: decision.tool, notes: [], ...rest, decision }
+}
+
+export function responseResult(decision: Decision, arrival: Arrival, maxBytes: number): ToolResult {
+  const { response, request } = arrival
+  const { status, truncated } = response
+  const { notes, ...content } = readContent(response)
+  const ok = succeeded(arrival)
+  if (!ok && isRedirect(response) && mayBeDone(arrival)) notes.push(MAY_HAVE_ACTED)
+  if (truncated) notes.push(`The body was cut after ${maxBytes} bytes. Ask for less, with a filter or a smaller page.`)
+  return allowedResult(decision, {
+    ok,
+    code: isRedirect(response) ? 'redirect' : ok ? 'ok' : 'http-error',
+    status,
+    headers: shownHeaders(response.headers, request.method),
+    ...content,
+    ...(truncated && { truncated }),
+    notes: [...arrival.notes, ...notes],
+  })
+}
+
+function succeeded({ tool, request, response }: Arrival): boolean {
+  const { status, headers } = response
+  if (!isRedirect(response)) return (status >= 200 && status < 300) || status === 304
+  // For a download, the address on another origin is the answer.
+  return tool.annotations.readOnly ? !resolveLink(headers.location as string, request.url) : status === 303
+}
+
+/** The headers are all that HEAD and OPTIONS return. */
+function shownHeaders(headers: Record<string, string>, method: string): Record<string, string> {
+  const showsAll = method === 'HEAD' || method === 'OPTIONS'
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => (showsAll || TELLING_HEADER.test(name)) && !PRIVATE_HEADER.test(name)),
+  )
+}
+
+export function failureResult(decision: Decision, tool: Tool | undefined, error: unknown): ToolResult {
+  const isWrite = !tool?.annotations.readOnly
+  const mayHaveActed = isWrite ? [MAY_HAVE_ACTED] : []
+  if (!(error instanceof ToolsealError)) {
+    const notes = [`A middleware of the host failed (${kindOf(error)}).`, ...mayHaveActed]
+    return allowedResult(decision, { ok: false, code: 'internal-error', notes })
+  }
+  const { code, message } = error
+  const { status, sent } = error instanceof ExchangeFailure ? error : { status: undefined, sent: false }
+  if (isWrite && status !== undefined && status < 300)
+    return allowedResult(decision, {
+      code,
+      status,
+      notes: ['The request succeeded, but its response was lost.', message],
+    })
+  return allowedResult(decision, {
+    ok: false,
+    code,
+    ...(status && { status }),
+    notes: [message, ...(sent ? mayHaveActed : [])],
+  })
+}
+
+/** More base64 than this would fill a model's context and tell it nothing. */
+const LARGEST_INLINE_BINARY = 24 * 1024
+
+/** A result as JSON text for a model. With `attached`, the host sends binary content beside the text. */
+export function resultText(result: ToolResult, { attached = false } = {}): string {
+  const { ok, code, status, headers = {}, mediaType, body, truncated, next } = result
+  const notes = [...result.notes]
+  let content: object = { body }
+  if (body instanceof Uint8Array) {
+    const inline = !attached && body.length <= LARGEST_INLINE_BINARY
+    if (!inline)
+      notes.push(attached ? 'The content is attached.' : 'The content is binary, and too large to show as text.')
+    content = { mediaType, bytes: body.length, base64: inline ? Buffer.from(body).toString('base64') : undefined }
+  }
+  return JSON.stringify({
+    ok,
+    code: code === 'ok' ? undefined : code,
+    status,
+    notes: notes.length > 0 ? notes : undefined,
+    headers: Object.keys(headers).length > 0 ? headers : undefined,
+    truncated,
+    next,
+    ...content,
+  })
+}

@@ -1,0 +1,114 @@
+import { ToolsealError } from '../base/errors.js'
+import { assertBuiltWith } from '../config/built-with.js'
+import type { ProviderFormat, ToolByFormat, ToolDefinition } from '../export/types.js'
+import type { Policy } from '../policy/types.js'
+import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
+import { dispatch, type Engine } from './dispatch.js'
+import { createExecutor } from './executor.js'
+import { type Call, denial, record } from './gate.js'
+import { kindOf } from './http/failure.js'
+import { checkOptions, type ToolkitOptions } from './options.js'
+import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './providers.js'
+import { refusalResult } from './result.js'
+import type { CallContext, ToolResult } from './types.js'
+
+export interface Toolkit {
+  /** The current policy, with the base URL applied. */
+  readonly policy: Policy
+  /** The same toolkit for another caller. It shares connections, tokens, the cache and the rate limit. */
+  as(context: CallContext): Toolkit
+  /** The definitions of the tools that the caller could use, a page at a time or all at once. */
+  list(page?: PageRequest, context?: CallContext): Page<ToolDefinition>
+  /** Those tools as a provider takes them. */
+  tools<F extends ProviderFormat>(format: F, context?: CallContext): ToolByFormat[F][]
+  /** Decides a call and, if it is allowed, makes it. A denial or a failure is a result, never an exception. */
+  call(name: string, args?: unknown, context?: CallContext): Promise<ToolResult>
+  /** Makes an OpenAI or Anthropic tool call, and returns what to send back to that provider. */
+  answer<C extends ProviderToolCall>(toolCall: C, context?: CallContext): Promise<AnswerTo<C>>
+}
+
+/**
+ * Lets an agent call an API through a verified manifest. Give a function for a policy that can be swapped.
+ *
+ * @example
+ * const toolkit = createToolkit(policy, { caller: { id: 'agent-7' }, auth: { type: 'bearer', token } })
+ * const { ok, body } = await toolkit.call('getOrder', { orderId: '7' })
+ */
+export function createToolkit(source: Policy | (() => Policy), options: ToolkitOptions = {}): Toolkit {
+  checkOptions(options)
+  const current = typeof source === 'function' ? source : () => source
+  const { manifest } = current()
+  const executor = createExecutor(options, manifest)
+  const catalogs = new WeakMap<Policy, Catalog>()
+  const catalog = (): Catalog => {
+    const policy = current()
+    if (!catalogs.has(policy)) catalogs.set(policy, createCatalog(policy, options, executor))
+    return catalogs.get(policy) as Catalog
+  }
+  catalog()
+  // Hashing is asynchronous, so a configuration whose rules are not enforced stops every call rather than the start.
+  const ready = assertBuiltWith(options.config ?? {}, manifest)
+  ready.catch(() => {})
+  const { caller, approve, onDecision, signal } = options
+  return viewOf({ executor, catalog, ready }, { caller, approve, onDecision, signal })
+}
+
+function viewOf(engine: Engine, base: CallContext): Toolkit {
+  const list: Toolkit['list'] = (page, context = {}) => listTools(engine.catalog(), merge(base, context).caller, page)
+  return {
+    get policy() {
+      return engine.catalog().policy
+    },
+    as: (context) => viewOf(engine, merge(base, context)),
+    list,
+    tools: (format, context) => engine.catalog().exporter(format).exportTools(list({}, context).tools).tools,
+    call: (name, args, context = {}) =>
+      guarded(engine, merge(base, context), (call) => dispatch(engine, call, name, args)),
+    async answer(toolCall, context = {}) {
+      const translation = translate(toolCall)
+      const result = await guarded(engine, merge(base, context), (call) => callTranslated(engine, call, translation))
+      return translation.answer(result) as AnswerTo<typeof toolCall>
+    },
+  }
+}
+
+/** The nearer value wins, even `undefined`, but no view can hide decisions from a hook further out. */
+function merge(outer: CallContext, inner: CallContext): CallContext {
+  const [first, second] = [outer.onDecision, inner.onDecision]
+  const both: CallContext['onDecision'] = async (event) => {
+    await first?.(event)
+    await second?.(event)
+  }
+  return { ...outer, ...inner, onDecision: first && second ? both : (first ?? second) }
+}
+
+async function callTranslated(engine: Engine, call: Call, { format, name, input }: Translation): Promise<ToolResult> {
+  let args = input
+  try {
+    if (format !== 'anthropic') args = JSON.parse((input as string) || '{}')
+  } catch {
+    return refusalResult(await record(call, denial('invalid-arguments', 'The arguments are not valid JSON.'), 'call'))
+  }
+  const definition = call.catalog.definition(name)
+  return dispatch(
+    engine,
+    call,
+    name,
+    definition ? call.catalog.exporter(format).restoreArguments(definition, args) : args,
+  )
+}
+
+/** What cannot be evaluated is denied. Nothing that throws here has sent a request. */
+async function guarded(
+  engine: Engine,
+  context: CallContext,
+  run: (call: Call) => Promise<ToolResult>,
+): Promise<ToolResult> {
+  try {
+    await engine.ready
+    return await run({ catalog: engine.catalog(), context })
+  } catch (error) {
+    if (error instanceof ToolsealError) return refusalResult(denial(error.code, error.message))
+    return refusalResult(denial('internal-error', `The call could not be evaluated (${kindOf(error)}).`))
+  }
+}
