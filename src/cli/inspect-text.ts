@@ -1,11 +1,7 @@
 import { ToolsealError } from '../base/errors.js'
-import { isObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
-import { argumentMap } from '../export/argument-map.js'
-import { createExporter } from '../export/exporter.js'
-import { typesOf } from '../export/schema/keywords.js'
-import type { Annotations, ArgumentPlace, Manifest, Reason, Tool, Withheld } from '../manifest/types.js'
-import { baseUrlText } from './report-text.js'
+import { approvalOf, argumentRows, effectOf, policyRows, reasonRow, requestRows } from '../export/wording.js'
+import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { table } from './table.js'
 
 export function toolTable({ tools }: Manifest): string[] {
@@ -67,51 +63,4 @@ export function operationLines(manifest: Manifest, operation: Tool | Withheld): 
 
 function section(heading: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', heading, ...lines.map((line) => line && `  ${line}`)] : []
-}
-
-function effectOf({ readOnly, destructive }: Annotations): string {
-  return readOnly ? 'reads' : destructive ? 'destroys' : 'writes'
-}
-
-function approvalOf({ annotations, policy }: Tool): string {
-  return annotations.requiresApproval ? 'always' : policy.approveWhen ? 'by rule' : 'no'
-}
-
-function policyRows(tool: Tool): string[][] {
-  const { annotations, policy } = tool
-  return [
-    ['default', policy.default === 'allow' ? 'allow: any authenticated caller' : 'deny: only a caller with a grant'],
-    ['approval', approvalOf(tool)],
-    ['effect', `${effectOf(annotations)}, ${annotations.idempotent ? 'idempotent' : 'not idempotent'}`],
-    ['sensitivity', policy.sensitivity],
-  ]
-}
-
-function reasonRow({ source, detail, set }: Reason): string[] {
-  const settings = Object.entries(set ?? {}).map(([key, value]) => `${key}: ${value}`)
-  return [source, detail, settings.length > 0 ? `sets ${settings.join(', ')}` : 'sets the defaults of the method']
-}
-
-function argumentRows(manifest: Manifest, tool: Tool): string[][] {
-  const { properties, required = [] } = createExporter(manifest, { format: 'mcp' }).exportTool(tool).inputSchema
-  return Object.entries(tool.http.arguments).map(([name, place]) => {
-    const schema = properties[name]
-    const type = (isObject(schema) && typesOf(schema)?.join(' or ')) || '-'
-    return [name, type, required.includes(name) ? 'required' : 'optional', placeText(place, tool)]
-  })
-}
-
-function placeText(place: ArgumentPlace, { http }: Tool): string {
-  if (place.in === 'body')
-    return `${place.name === undefined ? 'body' : `body field ${place.name}`} (${http.body?.mediaType})`
-  const { style, explode, mediaType } = place
-  const how = [style, explode !== undefined && `explode: ${explode}`, mediaType].filter(Boolean).join(', ')
-  return `${place.in} ${place.name}${how && ` (${how})`}`
-}
-
-function requestRows({ api }: Manifest, tool: Tool): string[][] {
-  const { baseUrl, credentials, omitted } = argumentMap(api, tool)
-  const row = (label: string, places: { in: string; name: string }[] | undefined): string[][] =>
-    places ? [[label, places.map((place) => `${place.in} ${place.name}`).join(', ')]] : []
-  return [['base URL', baseUrlText(baseUrl)], ...row('credentials', credentials), ...row('left out', omitted)]
 }

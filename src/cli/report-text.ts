@@ -2,6 +2,7 @@ import type { Advice } from '../export/advice.js'
 import { WAYS_TO_NARROW } from '../export/formats.js'
 import { type Cost, createReport, type Report } from '../export/report.js'
 import { type Summary, summarize } from '../export/summary.js'
+import { baseUrlText, counted, grouped } from '../export/wording.js'
 import type { Manifest } from '../manifest/types.js'
 import { table } from './table.js'
 
@@ -65,25 +66,11 @@ function countLines({
   ]
 }
 
-export function baseUrlText(url: string | null): string {
-  if (url === null) return 'none, so the executor needs base_url'
-  return /^https?:\/\//i.test(url) ? url : `"${url || '/'}" is relative, so the executor needs base_url`
-}
-
-export function adviceLines({ code, title, subjects, remedy }: Advice): string[] {
+function adviceLines({ code, title, subjects, remedy }: Advice): string[] {
   return ['', `${title}: ${grouped(subjects.length)} [${code}]`, `  ${examples(subjects)}`, `  ${remedy}`]
 }
 
 function examples(items: string[]): string {
   const more = items.length - EXAMPLES
   return items.slice(0, EXAMPLES).join(', ') + (more > 0 ? ` and ${grouped(more)} more` : '')
-}
-
-function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
-}
-
-/** `toLocaleString` would load locale data, which takes longer than a small build. */
-export function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
 }

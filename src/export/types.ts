@@ -12,10 +12,12 @@ export interface ToolDefinition {
   policy?: ToolPolicy
 }
 
+type JsonValue = string | number | boolean | null | JsonValue[] | { [key: string]: JsonValue }
+
 /** A tool's input schema, standing alone. Tools share parts of their schemas, so copy one before changing it. */
 export type ExportedSchema = {
   type: 'object'
-  properties: Record<string, { [keyword: string]: unknown }>
+  properties: Record<string, { [keyword: string]: JsonValue }>
   required?: string[]
   additionalProperties: false
 }
@@ -92,7 +94,7 @@ export interface ExporterOptions<F extends Format = Format> {
   strict?: boolean
   /** The most characters in a tool's description. No limit by default. */
   descriptionLimit?: number
-  /** The most characters of JSON in a tool's input schema. 40,000 by default. */
+  /** The most characters of JSON in a tool's input schema. 32,000 by default. */
   schemaLimit?: number
 }
 

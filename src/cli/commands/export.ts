@@ -18,7 +18,7 @@ export function addExport(parent: Command): void {
     .addOption(format.choices(FORMATS).makeOptionMandatory())
     .option('--strict', "use OpenAI's or Anthropic's strict mode wherever it loses no input")
     .option('--description-limit <n>', "the most characters in a tool's description", parseLimit)
-    .option('--schema-limit <n>', "the most characters in a tool's input schema (default: 40000)", parseLimit)
+    .option('--schema-limit <n>', "the most characters in a tool's input schema (default: 32000)", parseLimit)
   addFilterOptions(addToolSetOptions(command)).action(exportManifest)
 }
 

@@ -1,10 +1,10 @@
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import type { Inliner } from './inline.js'
 import { propertiesOf, typesOf } from './keywords.js'
-import { type Inlined, LOSS } from './plain.js'
+import { type Detail, type Inlined, LOSS } from './plain.js'
 import { jsonSize } from './size.js'
 
-export const DEFAULT_SCHEMA_LIMIT = 40_000
+export const DEFAULT_SCHEMA_LIMIT = 32_000
 
 const ALL = Number.POSITIVE_INFINITY
 /** The arguments and the body's own fields. */
@@ -14,14 +14,25 @@ const MOST_HOPS = 4
 /** Following recursion is never finished, so it may use only this much of the limit. */
 const RECURSION_SHARE = 0.25
 
+type Economy = Pick<Detail, 'prose' | 'longUnions'>
+
+/** What gives way, in this order, until the top levels fit. */
+const ECONOMIES: Economy[] = [
+  { prose: ALL },
+  { prose: 200 },
+  { prose: 0 },
+  { prose: 200, longUnions: false },
+  { prose: 0, longUnions: false },
+]
+
 /** Inlines as much of a schema as fits in `limit` characters. Whole levels go, the deepest first. */
 export function fitSchema(inliner: Inliner, source: JsonSchema, limit: number): Inlined {
   const whole = inliner.inline(source, { depth: ALL, hops: 0, prose: ALL })
   if (jsonSize(whole.schema) <= limit) {
     return whole.loss & LOSS.recursion ? followRecursion(inliner, source, whole, limit * RECURSION_SHARE) : whole
   }
-  for (const prose of [ALL, 200, 0]) {
-    const cut = deepestFit(inliner, source, prose, limit)
+  for (const economy of ECONOMIES) {
+    const cut = deepestFit(inliner, source, economy, limit)
     if (cut) return { schema: cut.schema, loss: cut.loss | LOSS.size }
   }
   const names = inliner.inline(source, { depth: 1, hops: 0, prose: 0 }).schema
@@ -39,10 +50,10 @@ function followRecursion(inliner: Inliner, source: JsonSchema, shallow: Inlined,
   return best
 }
 
-function deepestFit(inliner: Inliner, source: JsonSchema, prose: number, limit: number): Inlined | undefined {
+function deepestFit(inliner: Inliner, source: JsonSchema, economy: Economy, limit: number): Inlined | undefined {
   let best: Inlined | undefined
   for (let depth = TOP_LEVELS; depth <= MOST_LEVELS; depth++) {
-    const next = inliner.inline(source, { depth, hops: 0, prose })
+    const next = inliner.inline(source, { ...economy, depth, hops: 0 })
     const size = jsonSize(next.schema)
     if (size > limit || (best && size === jsonSize(best.schema))) break
     best = next

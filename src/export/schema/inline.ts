@@ -6,7 +6,7 @@ import { type Cycle, createCycleFinder, IN_PLACE } from './cycles.js'
 import { type Properties, typesOf } from './keywords.js'
 import { isPortablePattern } from './patterns.js'
 import { copyPlainKeywords, type Detail, type Inlined, LOSS } from './plain.js'
-import { unionOf } from './unions.js'
+import { inlineUnion } from './unions.js'
 
 /** Keeps a chain of thousands of references from overflowing the stack. */
 const DEEPEST_REFERENCE = 100
@@ -131,13 +131,11 @@ export class Inliner {
       result.loss |= loss
     }
     if (typeof source.$ref === 'string') add(this.#reference(source.$ref, scope))
-    for (const part of (source.allOf ?? []) as JsonSchema[]) add(this.#schema(part, scope))
+    // The last part is usually the most specific, so its description wins.
+    for (const part of ((source.allOf ?? []) as JsonSchema[]).toReversed()) add(this.#schema(part, scope))
     for (const keyword of ['anyOf', 'oneOf'] as const) {
-      if (!source[keyword]) continue
-      const union: Inlined = { schema: {}, loss: 0 }
-      const branches = (source[keyword] as JsonSchema[]).map((branch) => this.#within(branch, scope, union))
-      // A value may fit two widened branches where it fitted one before.
-      add({ schema: unionOf(union.loss ? 'anyOf' : keyword, branches), loss: union.loss })
+      const branches = (source[keyword] as JsonSchema[] | undefined)?.map((branch) => this.#schema(branch, scope))
+      if (branches) add(inlineUnion(keyword, branches, scope.detail))
     }
   }
 
@@ -170,7 +168,7 @@ export class Inliner {
   }
 
   #definition(ref: string, scope: Scope): Inlined {
-    const key = `${ref} ${scope.depth} ${scope.hops} ${scope.detail.hops} ${scope.detail.prose}`
+    const key = `${ref} ${scope.depth} ${scope.hops} ${scope.detail.hops} ${scope.detail.prose} ${scope.detail.longUnions}`
     const known = this.#results.get(key)
     if (known) return known
     if (this.#openReferences === DEEPEST_REFERENCE) return { schema: {}, loss: LOSS.size }

@@ -13,6 +13,8 @@ export interface Detail {
   hops: number
   /** Characters of each description. When they are limited, examples go too. */
   prose: number
+  /** `false` opens a long union, such as a base type's hundred subtypes, to save the fields beside it. */
+  longUnions?: false
 }
 
 /** The ways in which an inlined schema accepts more than its source, as bits. */

@@ -1,15 +1,31 @@
 import type { SchemaObject } from '../../manifest/types.js'
 import { IN_PLACE } from './cycles.js'
 import { typeKeyword, typesOf } from './keywords.js'
+import { type Detail, type Inlined, LOSS } from './plain.js'
+import { jsonSize } from './size.js'
+
+const LONG_UNION = 4000
+
+export function inlineUnion(keyword: 'anyOf' | 'oneOf', parts: Inlined[], detail: Detail): Inlined {
+  const loss = parts.reduce((bits, part) => bits | part.loss, 0)
+  // A value may fit two widened branches where it fitted one before.
+  const schema = unionOf(
+    loss ? 'anyOf' : keyword,
+    parts.map((part) => part.schema),
+  )
+  if (detail.longUnions !== false || jsonSize(schema.anyOf ?? schema.oneOf ?? []) <= LONG_UNION) return { schema, loss }
+  return { schema: schema.type ? { type: schema.type } : {}, loss: loss | LOSS.size }
+}
 
 /** The plainest schema that accepts exactly what this union of inlined schemas does. */
-export function unionOf(keyword: 'anyOf' | 'oneOf', branches: SchemaObject[]): SchemaObject {
+function unionOf(keyword: 'anyOf' | 'oneOf', branches: SchemaObject[]): SchemaObject {
   if (branches.length === 1) return branches[0] as SchemaObject
-  if (!branches.every((branch) => branch.type)) return { [keyword]: branches }
+  const isPlain = keyword === 'anyOf' && branches.every(saysOnlyType)
+  if (!branches.every((branch) => branch.type)) return isPlain ? commonDescription(branches) : { [keyword]: branches }
   const types = new Set(branches.flatMap((branch) => typesOf(branch) ?? []))
   const type = typeKeyword(types)
+  if (isPlain) return { ...commonDescription(branches), type }
   if (keyword === 'anyOf') {
-    if (branches.every(saysOnlyType)) return { ...commonDescription(branches), type }
     const [sole, ...others] = branches.filter((branch) => branch.type !== 'null' || !saysOnlyType(branch))
     if (sole && others.length === 0 && onlyTypeRefusesNull(sole)) return { ...sole, type }
   }

@@ -1,0 +1,67 @@
+// The facts about a tool in words, as `inspect` and the playground both show them.
+import { isObject } from '../base/json.js'
+import type { Annotations, ArgumentPlace, Manifest, Reason, Tool } from '../manifest/types.js'
+import { argumentMap } from './argument-map.js'
+import { createExporter } from './exporter.js'
+import { typesOf } from './schema/keywords.js'
+
+export function effectOf({ readOnly, destructive }: Annotations): string {
+  return readOnly ? 'reads' : destructive ? 'destroys' : 'writes'
+}
+
+export function approvalOf({ annotations, policy }: Tool): string {
+  return annotations.requiresApproval ? 'always' : policy.approveWhen ? 'by rule' : 'no'
+}
+
+export function policyRows(tool: Tool): string[][] {
+  const { annotations, policy } = tool
+  return [
+    ['default', policy.default === 'allow' ? 'allow: any authenticated caller' : 'deny: only a caller with a grant'],
+    ['approval', approvalOf(tool)],
+    ['effect', `${effectOf(annotations)}, ${annotations.idempotent ? 'idempotent' : 'not idempotent'}`],
+    ['sensitivity', policy.sensitivity],
+  ]
+}
+
+export function reasonRow({ source, detail, set }: Reason): string[] {
+  const settings = Object.entries(set ?? {}).map(([key, value]) => `${key}: ${value}`)
+  return [source, detail, settings.length > 0 ? `sets ${settings.join(', ')}` : 'sets the defaults of the method']
+}
+
+export function argumentRows(manifest: Manifest, tool: Tool): string[][] {
+  const { properties, required = [] } = createExporter(manifest, { format: 'mcp' }).exportTool(tool).inputSchema
+  return Object.entries(tool.http.arguments).map(([name, place]) => {
+    const schema = properties[name]
+    const type = (isObject(schema) && typesOf(schema)?.join(' or ')) || '-'
+    return [name, type, required.includes(name) ? 'required' : 'optional', placeText(place, tool)]
+  })
+}
+
+function placeText(place: ArgumentPlace, { http }: Tool): string {
+  if (place.in === 'body')
+    return `${place.name === undefined ? 'body' : `body field ${place.name}`} (${http.body?.mediaType})`
+  const { style, explode, mediaType } = place
+  const how = [style, explode !== undefined && `explode: ${explode}`, mediaType].filter(Boolean).join(', ')
+  return `${place.in} ${place.name}${how && ` (${how})`}`
+}
+
+export function requestRows({ api }: Manifest, tool: Tool): string[][] {
+  const { baseUrl, credentials, omitted } = argumentMap(api, tool)
+  const row = (label: string, places: { in: string; name: string }[] | undefined): string[][] =>
+    places ? [[label, places.map((place) => `${place.in} ${place.name}`).join(', ')]] : []
+  return [['base URL', baseUrlText(baseUrl)], ...row('credentials', credentials), ...row('left out', omitted)]
+}
+
+export function baseUrlText(url: string | null): string {
+  if (url === null) return 'none, so the executor needs base_url'
+  return /^https?:\/\//i.test(url) ? url : `"${url || '/'}" is relative, so the executor needs base_url`
+}
+
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
+}
+
+/** `toLocaleString` would load locale data, which takes longer than a small build. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
+}
