@@ -1,8 +1,11 @@
+import { ToolsealError } from '../../base/errors.js'
 import type { Manifest, Tool } from '../../manifest/types.js'
+import { summaryOf } from './fields.js'
 import { createLookupFinder, type Lookup } from './lookups.js'
+import { append } from './maps.js'
 import { type Query, readQuery } from './query.js'
-import { bestPositions, scoreTools } from './rank.js'
-import { buildTermIndex, summaryOf } from './term-index.js'
+import { bestPositions, createScorer } from './rank.js'
+import { buildTermIndex } from './term-index.js'
 import type { Search, SearchHit, SearchOptions } from './types.js'
 
 export type { Search, SearchHit, SearchOptions } from './types.js'
@@ -10,6 +13,7 @@ export type { Search, SearchHit, SearchOptions } from './types.js'
 const DEFAULT_LIMIT = 10
 /** Only the best hits get a lookup, so that lookups do not crowd out other readings of the request. */
 const HITS_WITH_LOOKUP = 2
+const EXACT_SCORE = Number.MAX_VALUE
 
 /**
  * Indexes a manifest's tools for keyword search.
@@ -22,16 +26,18 @@ export function createSearch(manifest: Manifest): Search {
   const { tools } = manifest
   const index = buildTermIndex(manifest)
   const lookupsFor = createLookupFinder(tools)
-  const scores = new Float32Array(tools.length)
+  const score = createScorer(tools, index)
   const toolAt = (position: number): Tool => tools[position] as Tool
-  const methods = tools.map((tool) => tool.http.method)
+  const labels = positionsByLabel(tools)
 
   return (text, options = {}) => {
     const { limit = DEFAULT_LIMIT } = options
+    if (!(limit >= 1)) throw new ToolsealError('option-invalid', 'The limit of a search must be 1 or more.')
     const passes = toFilter(options)
     if (text.trim() === '') return tools.filter(passes).slice(0, limit).map(toHit)
     const query = readQuery(text, index)
-    scoreTools(query, index, methods, scores)
+    const scores = score(query)
+    for (const position of labels.get(text.trim().toLowerCase()) ?? []) scores[position] = EXACT_SCORE
     const hits = new Map<number, SearchHit>()
     const best = bestPositions(scores, limit, (position) => passes(toolAt(position)))
     for (const [rank, position] of best.entries()) {
@@ -47,14 +53,24 @@ export function createSearch(manifest: Manifest): Search {
   }
 }
 
+/** A query that is a tool's name, its summary, or its method and path means that tool. */
+function positionsByLabel(tools: Tool[]): Map<string, number[]> {
+  const positions = new Map<string, number[]>()
+  for (const [position, tool] of tools.entries()) {
+    const labels = [tool.name, summaryOf(tool), `${tool.http.method} ${tool.http.path}`]
+    for (const label of labels) append(positions, label.toLowerCase(), position)
+  }
+  return positions
+}
+
 function chooseLookup(
   needs: Lookup[][],
   query: Query,
-  scores: Float32Array,
+  scores: Float64Array,
   hit: number,
   passes: (position: number) => boolean,
 ): Lookup | undefined {
-  const prior = { search: query.namesSomething ? 1 : 0.2, collection: 0.5, list: 0 }
+  const prior = { search: query.namesSomething ? 1 : 0, collection: 0.5, list: 0 }
   const merit = ({ kind, position }: Lookup): number =>
     prior[kind] + (scores[position] as number) / (scores[hit] as number)
   return needs

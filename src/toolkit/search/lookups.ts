@@ -1,4 +1,6 @@
 import type { Tool } from '../../manifest/types.js'
+import { openingOf } from './fields.js'
+import { append } from './maps.js'
 import { termsOf } from './words.js'
 
 /** A reader that could supply the id of one kind of thing. */
@@ -61,11 +63,8 @@ function readersByNoun(tools: Tool[]): Map<string, Reader[]> {
     if (!isSearch && takesIds(tool)) continue
     const terms = termsOf(tail)
     // A bare `/search` says only in its description what it finds.
-    const nouns = isSearch && terms.length === 1 ? termsOf(tool.description.slice(0, 400)) : terms
-    for (const noun of new Set(nouns)) {
-      if (!readers.has(noun)) readers.set(noun, [])
-      readers.get(noun)?.push({ position, shape, isSearch })
-    }
+    const nouns = isSearch && terms.length === 1 ? termsOf(openingOf(tool)) : terms
+    for (const noun of new Set(nouns)) append(readers, noun, { position, shape, isSearch })
   }
   return readers
 }

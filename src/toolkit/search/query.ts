@@ -13,19 +13,23 @@ export interface Query {
 }
 
 const LONGEST_QUERY = 1000
-const SHORTEST_FUZZY_WORD = 4
+// A short word is one edit away from too many others.
+const PREFIX_FROM = 3
+const ONE_EDIT_FROM = 4
+const ANY_FIRST_LETTER_FROM = 6
 const TWO_EDITS_FROM = 8
 
 const NAME_WEIGHT = 0.3
 const GUESS_WEIGHT = 0.7
-const SYNONYM_WEIGHT = 0.5
+const SYNONYM_WEIGHT = 0.3
+const VERB_WEIGHT = 0.8
 
 /** The verbs that REST APIs use for one another, with the methods that they suggest. */
 const ACTIONS = [
   { verbs: 'get list show fetch retrieve read view', usual: 'get list', methods: ['GET'] },
   { verbs: 'search find lookup', usual: 'search', methods: ['GET'] },
-  { verbs: 'create add make new register', usual: 'create add', methods: ['POST', 'PUT'] },
-  { verbs: 'update change edit modify rename set', usual: 'update', methods: ['PATCH', 'PUT', 'POST'] },
+  { verbs: 'create add make new register post', usual: 'create add', methods: ['POST', 'PUT'] },
+  { verbs: 'update change edit modify rename set patch put', usual: 'update', methods: ['PATCH', 'PUT', 'POST'] },
   { verbs: 'delete remove erase', usual: 'delete remove', methods: ['DELETE'] },
 ].map(({ verbs, usual, methods }) => ({ verbs: verbs.split(' '), usual: termsOf(usual), methods }))
 
@@ -35,23 +39,27 @@ const CAPITALISED_IN_SENTENCE = /(?<=[^.?!\s] +)\p{Lu}\p{Ll}+/gu
 
 export function readQuery(whole: string, index: TermIndex): Query {
   const text = whole.slice(0, LONGEST_QUERY)
-  const words = splitWords(text)
+  const words = splitWords(text).filter((word) => termOf(word) !== undefined)
   const names = namesIn(text)
   const terms = new Map<string, number>()
-  const add = (term: string, weight: number): void => {
-    if (index.postings.has(term)) terms.set(term, Math.max(weight, terms.get(term) ?? 0))
+  const add = (found: string[], weight: number): void => {
+    for (const term of found) if (index.postings.has(term)) terms.set(term, Math.max(weight, terms.get(term) ?? 0))
+  }
+  const isQuestion = QUESTION.test(text)
+  const action = isQuestion ? undefined : ACTIONS.find(({ verbs }) => verbs.includes(words[0]?.toLowerCase() ?? ''))
+  if (action) {
+    const verb = termOf(words.shift() as string) as string
+    add([verb], action.usual.includes(verb) ? VERB_WEIGHT : SYNONYM_WEIGHT)
+    add(action.usual, SYNONYM_WEIGHT)
   }
   for (const word of new Set(words)) {
-    const term = termOf(word)
-    if (term === undefined) continue
-    if (index.postings.has(term)) add(term, names.has(word) ? NAME_WEIGHT : 1)
-    else if (!names.has(word)) for (const guess of guesses(word.toLowerCase(), index)) add(guess, GUESS_WEIGHT)
+    const term = termOf(word) as string
+    if (names.has(word)) add([term], NAME_WEIGHT)
+    else if (term === 'my' || term === 'me') add([term, 'me'], NAME_WEIGHT)
+    else if (index.postings.has(term)) add([term], 1)
+    else add(guesses(word.toLowerCase(), index), GUESS_WEIGHT)
   }
-  if (QUESTION.test(text)) return { terms, methods: ['GET'], namesSomething: names.size > 0 }
-  const verb = words.find((word) => termOf(word) !== undefined)?.toLowerCase() ?? ''
-  const action = ACTIONS.find(({ verbs }) => verbs.includes(verb))
-  for (const term of action?.usual ?? []) add(term, SYNONYM_WEIGHT)
-  return { terms, methods: action?.methods, namesSomething: names.size > 0 }
+  return { terms, methods: isQuestion ? ['GET'] : action?.methods, namesSomething: names.size > 0 }
 }
 
 /** The words that are the request's data rather than its subject: what it quotes, and its proper names. */
@@ -63,16 +71,18 @@ function namesIn(text: string): Set<string> {
 
 /** The terms that an unknown word may stand for: those it begins, or the nearest in spelling. */
 function guesses(word: string, { spellings }: TermIndex): string[] {
-  if (word.length < SHORTEST_FUZZY_WORD - 1 || /\d/.test(word)) return []
+  if (word.length < PREFIX_FROM || /\d/.test(word)) return []
   const swapped = [...word].flatMap(
     (letter, at) => spellings.get(`${word.slice(0, at)}${word.charAt(at + 1)}${letter}${word.slice(at + 2)}`) ?? [],
   )
   if (swapped.length > 0) return swapped
-  let fewest = word.length < SHORTEST_FUZZY_WORD ? 0 : word.length < TWO_EDITS_FROM ? 1 : 2
+  let fewest = word.length < ONE_EDIT_FROM ? 0 : word.length < TWO_EDITS_FROM ? 1 : 2
   let nearest: string[] = []
   for (const [spelling, term] of spellings) {
-    if (spelling.charCodeAt(0) !== word.charCodeAt(0)) continue
-    const edits = spelling.startsWith(word) ? Math.min(1, fewest) : distance(word, spelling)
+    const isBegun = spelling.startsWith(word)
+    if (!isBegun && Math.abs(spelling.length - word.length) > fewest) continue
+    if (word.length < ANY_FIRST_LETTER_FROM && spelling[0] !== word[0]) continue
+    const edits = isBegun ? Math.min(1, fewest) : distance(word, spelling)
     if (edits < fewest) [fewest, nearest] = [edits, []]
     if (edits === fewest) nearest.push(term)
   }

@@ -1,26 +1,43 @@
+import type { Tool } from '../../manifest/types.js'
 import type { Query } from './query.js'
 import type { Postings, TermIndex } from './term-index.js'
 
 const OTHER_METHOD_WEIGHT = 0.6
+/** "Delete a repository" is all that one operation says of itself, and a part of what a hundred others say. */
+const COVERAGE_WEIGHT = 2
 
-/** Writes each tool's BM25 score into `scores`. */
-export function scoreTools(query: Query, index: TermIndex, methods: string[], scores: Float32Array): void {
-  scores.fill(0)
-  for (const [term, weight] of query.terms) {
-    const { tools, strengths } = index.postings.get(term) as Postings
-    const worth = weight * Math.log(1 + (scores.length - tools.length + 0.5) / (tools.length + 0.5))
-    for (let at = 0; at < tools.length; at++)
-      (scores[tools[at] as number] as number) += worth * (strengths[at] as number)
+/** The scorer gives each tool's score, by position. Its next call overwrites them. */
+export function createScorer(tools: Tool[], index: TermIndex): (query: Query) => Float64Array {
+  const scores = new Float64Array(tools.length)
+  const covered = new Float64Array(tools.length)
+  const methods = tools.map(({ http }) => http.method)
+  return (query) => {
+    scores.fill(0)
+    covered.fill(0)
+    for (const [term, weight] of query.terms) {
+      const postings = index.postings.get(term) as Postings
+      addTo(scores, postings.tools, postings.scores, weight)
+      addTo(covered, postings.tools, postings.shares, Math.min(1, 2 * weight))
+    }
+    for (let position = 0; position < scores.length; position++) {
+      const score = scores[position]
+      if (!score) continue
+      const fit = query.methods?.includes(methods[position] as string) === false ? OTHER_METHOD_WEIGHT : 1
+      scores[position] = score * fit * (1 + COVERAGE_WEIGHT * (covered[position] as number))
+    }
+    return scores
   }
-  if (!query.methods) return
-  for (let position = 0; position < scores.length; position++) {
-    if (scores[position] && !query.methods.includes(methods[position] as string))
-      (scores[position] as number) *= OTHER_METHOD_WEIGHT
+}
+
+function addTo(totals: Float64Array, positions: number[], amounts: number[], weight: number): void {
+  for (let at = 0; at < positions.length; at++) {
+    const position = positions[at] as number
+    totals[position] = (totals[position] as number) + weight * (amounts[at] as number)
   }
 }
 
 /** The positions of the highest scores. `passes` may be slow, and is asked only of those high enough to matter. */
-export function bestPositions(scores: Float32Array, count: number, passes: (position: number) => boolean): number[] {
+export function bestPositions(scores: Float64Array, count: number, passes: (position: number) => boolean): number[] {
   const best: number[] = []
   const keepBest = (): void => {
     best.sort((a, b) => (scores[b] as number) - (scores[a] as number) || a - b).splice(count)

@@ -22,5 +22,5 @@ export interface SearchHit {
   supplies?: { tool: string; argument: string }
 }
 
-/** Hits come best first. A query with no words lists the operations that pass the options, by name. */
+/** Hits come best first. An empty query lists the operations that pass the options, by name. */
 export type Search = (query: string, options?: SearchOptions) => SearchHit[]

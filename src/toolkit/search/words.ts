@@ -23,7 +23,7 @@ export function splitWords(text: string): string[] {
 export function termOf(word: string): string | undefined {
   const lower = word.toLowerCase()
   if (STOP_WORDS.has(lower) || lower.length > LONGEST_WORD) return undefined
-  return lower === 'my' ? 'me' : stemmer(lower)
+  return stemmer(lower)
 }
 
 export function termsOf(text: string): string[] {
