@@ -43,6 +43,10 @@ export async function build(given: string | undefined, flags: BuildFlags): Promi
     ...{ id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid, allowOrigins: flags.allowOrigin },
     ...{ configFile, rules, headers, credentials, overlays },
     operations: combineFilters(config.operations, filtersFrom(flags)),
+  }).catch(async (error: unknown) => {
+    if (configFile && error instanceof ToolsealError)
+      await (await import('../config/load.js')).locateInConfig(configFile, error.diagnostics)
+    throw error
   })
   if (!flags.json) tellDiagnostics(result.diagnostics)
   if (flags.check) return check(result, flags)

@@ -13,8 +13,8 @@ export async function compileFile(location: string, options: CompileFileOptions 
   const source = await loadSource(location, 'the description', options)
   const overlays = []
   for (const overlay of options.overlays ?? []) {
-    const { file, value } = await loadSource(overlay, 'the overlay', options)
-    overlays.push({ file, document: value })
+    const { file, value, text } = await loadSource(overlay, 'the overlay', options)
+    overlays.push({ file, document: value, text })
   }
   return compileSource(source, { ...options, overlays }, (root) => loadReferenced(root, options))
 }

@@ -58,7 +58,7 @@ export async function compileSource(
       error.diagnostics.forEach(report)
     },
   )
-  await locate(diagnostics, readable)
+  await locate(diagnostics, [...readable, ...(options.overlays ?? [])])
   throwOnErrors(diagnostics)
   return resultOf(manifest as CompileResult['manifest'], diagnostics)
 }
@@ -80,8 +80,9 @@ async function overlaid(
   overlays: NonNullable<CompileOptions['overlays']>,
   report: Report,
 ): Promise<Source> {
-  const { applyOverlays } = await import('../openapi/overlay.js')
-  const value = applyOverlays(requireDescription(source), overlays, report)
+  const { applyOverlays, withholdRemoved } = await import('../openapi/overlay.js')
+  const original = requireDescription(source)
+  const value = withholdRemoved(original, applyOverlays(original, overlays, report))
   const { members: _, ...findings } = survey(value, source.text?.length ?? Number.POSITIVE_INFINITY, source.file)
   return { ...source, ...findings, value }
 }

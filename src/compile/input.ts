@@ -31,6 +31,10 @@ export function sortParameters(
     const { in: place, name, required } = parameter
     const credential = place === 'path' || place === 'querystring' ? undefined : credentialAt(place, name)
     if (place === 'header' && TRANSPORT_HEADER.test(name)) continue
+    if (name === '' && !required && place !== 'querystring') {
+      description.warn('parameter-unused', 'This parameter has no name, and is left out.', parameter.node)
+      continue
+    }
     if (credential && credentials.includes(credential, description.references.text(parameter.node, 'description'))) {
       if (!credentials.isShared(credential)) sorted.credentials.push(credential)
     } else if ((place === 'header' || place === 'cookie') && !required && !options.includeHeaders)

@@ -23,7 +23,7 @@ export interface CompileOptions {
   /** Names of further parameters that are credentials. */
   credentials?: string[]
   /** Parsed OpenAPI Overlay documents, applied in order. */
-  overlays?: { file?: string; document: unknown }[]
+  overlays?: { file?: string; document: unknown; text?: string }[]
 }
 
 export interface CompileFileOptions extends Omit<CompileOptions, 'overlays'> {

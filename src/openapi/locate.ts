@@ -1,15 +1,17 @@
 import type { Diagnostic } from '../base/errors.js'
-import { pointerKeys } from '../base/json.js'
+import { positionsIn } from '../config/positions.js'
 import type { Source } from './types.js'
+
+type Text = Pick<Source, 'file' | 'text'>
 
 /** How much text is worth parsing again, with the slower parser that keeps positions. Past it, a pointer must do. */
 const BUDGET = { error: 4_000_000, warning: 200_000 }
 
 /** Adds a line and a column to each error and warning that has a pointer. */
-export async function locate(diagnostics: Diagnostic[], sources: Source[]): Promise<void> {
+export async function locate(diagnostics: Diagnostic[], sources: Text[]): Promise<void> {
   const byFile = new Map(sources.map((source) => [source.file, source]))
   for (const severity of ['error', 'warning'] as const) {
-    const wanted = new Map<Source, Diagnostic[]>()
+    const wanted = new Map<Text, Diagnostic[]>()
     for (const diagnostic of diagnostics) {
       const source = byFile.get(diagnostic.file)
       if (diagnostic.severity !== severity || !diagnostic.pointer || diagnostic.line || !source) continue
@@ -23,24 +25,5 @@ export async function locate(diagnostics: Diagnostic[], sources: Source[]): Prom
       const positionOf = await positionsIn(text)
       for (const diagnostic of ofSource) Object.assign(diagnostic, positionOf(diagnostic.pointer ?? ''))
     }
-  }
-}
-
-async function positionsIn(text: string): Promise<(pointer: string) => { line: number; column: number }> {
-  const { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = await import('yaml')
-  const lineCounter = new LineCounter()
-  const { contents } = parseDocument(text, { lineCounter, stringKeys: true, uniqueKeys: false })
-  return (pointer) => {
-    let node: unknown = contents
-    let offset = 0
-    for (const key of pointerKeys(pointer)) {
-      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined
-      node = isSeq(node) ? node.items[Number(key)] : pair?.value
-      const mark = pair?.key ?? node
-      if (!isNode(mark)) break
-      offset = mark.range?.[0] ?? offset
-    }
-    const { line, col } = lineCounter.linePos(offset)
-    return { line, column: col }
   }
 }

@@ -95,10 +95,9 @@ export class Converter implements Problems {
   }
 
   /** Points `schema` at the definition of `target`. */
-  refer(schema: SchemaObject, target: Node<unknown>, same?: SameValue): SchemaObject {
-    const { definitions, subtypes, fields } = this.workshop
+  refer(schema: SchemaObject, target: Node<unknown>, same?: SameValue, isBase = false): SchemaObject {
+    const { definitions, fields } = this.workshop
     const { direction } = this.#reading
-    const isBase = same?.inherits === true && this.#path.length > 0 && subtypes.extendsBase(this.#root, target)
     let without: string[] | undefined
     if (same?.hidden?.size) {
       const own = fields.hidden(target, direction)
@@ -106,12 +105,7 @@ export class Converter implements Problems {
       const mentioned = others.length > 0 ? fields.mentioned(target) : undefined
       without = others.filter((name) => mentioned?.has(name)).sort(compareText)
     }
-    const inheritsBase = same?.inherits === true && this.#path.length === 0 && this.#reading.isBase
-    const definition = definitions.of(target, {
-      direction,
-      isBase: isBase || inheritsBase,
-      without: without?.length ? without : undefined,
-    })
+    const definition = definitions.of(target, { direction, isBase, without: without?.length ? without : undefined })
     schema.$ref = ''
     definition.referrers.push(schema)
     this.#usage.uses.add(definition)
@@ -184,7 +178,12 @@ export class Converter implements Problems {
       return
     }
     const target = this.#follow(reference)
-    if (target) this.refer(schema, target, same)
+    if (!target) return
+    // A schema that is only another name for one is read the same way.
+    const isBase =
+      same?.inherits &&
+      (this.#path.length === 0 ? this.#reading.isBase : this.workshop.subtypes.extendsBase(this.#root, target))
+    this.refer(schema, target, same, isBase)
   }
 
   #follow(reference: string): Node<unknown> | undefined {
@@ -232,7 +231,7 @@ export class Converter implements Problems {
 
   #subschemas(keyword: string, source: JsonObject, schema: SchemaObject, around?: SameValue): void {
     const value = source[keyword]
-    if (this.#reading.isBase && this.#path.length === 0 && (keyword === 'oneOf' || keyword === 'anyOf')) return
+    if (this.#reading.isBase && around?.inherits && this.workshop.subtypes.isChoice(this.#site(source), keyword)) return
     const hidden = keyword === 'not' || keyword === 'if' ? undefined : around?.hidden
     const same =
       around && SAME_VALUE_KEYWORDS.has(keyword)
@@ -308,7 +307,7 @@ export class Converter implements Problems {
     }
     if (isBinary(source)) applyBase64(schema)
     if (source.required !== undefined || source.properties !== undefined) this.#required(source, schema, same?.hidden)
-    if (source.discriminator !== undefined && !(this.#reading.isBase && this.#path.length === 0)) {
+    if (source.discriminator !== undefined && !(this.#reading.isBase && same?.inherits)) {
       applyDiscriminator(this, this.#node(source), schema, same && { ...same, inherits: false })
     }
     if (schema.oneOf && this.#branchesHideFields(source)) {

@@ -32,16 +32,15 @@ export function applyDiscriminator(converter: Converter, parent: Node, schema: S
     delete schema[keyword]
   } else {
     for (const { node, values } of subtypes.all(parent))
-      chosen.push([withTypedForms(values), converter.refer({}, node, same)])
+      chosen.push([withTypedForms(values), converter.refer({}, node, same, subtypes.choosesAgain(node, property))])
     if (chosen.length === 0) return
   }
 
   const branches = chosen.map(([values, branch]): JsonSchema => {
     // Beside a union's branches the property may be absent; among subtypes its absence chooses none.
     const choice = { properties: { [property]: { enum: values } }, ...(!keyword && { required: [property] }) }
-    return isObject(branch) && branch.properties === undefined && branch.required === undefined
-      ? Object.assign(branch, choice)
-      : { ...choice, allOf: [branch] }
+    // The choice stands first, so that a validator drops the other branches at once.
+    return { allOf: [choice, branch] }
   })
   const unchosen = { properties: { [property]: { not: { enum: chosen.flatMap(([values]) => values) } } } }
   if (chosen.length === 0) addUnion(schema, others)

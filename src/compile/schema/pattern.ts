@@ -81,12 +81,23 @@ function restate(pattern: string, flags: string): string | undefined {
   }
 
   let restated = ''
+  const groupStarts: number[] = []
   for (let token = next(TOKEN); token !== undefined; token = next(TOKEN)) {
     const negated = token === '[' && pattern[position] === '^'
     if (negated) position++
     const piece = token === '[' ? readClass(negated) : restateToken(token, flags)
     if (piece === undefined) return undefined
+    if (token.startsWith('(')) groupStarts.push(restated.length)
     restated += piece
+    // Only the lenient dialect lets a lookahead repeat, so it gets a group of its own.
+    const start = token === ')' ? groupStarts.pop() : undefined
+    if (
+      start !== undefined &&
+      /^\(\?[=!]/.test(restated.slice(start, start + 3)) &&
+      /[*+?{]/.test(pattern[position] ?? '')
+    ) {
+      restated = `${restated.slice(0, start)}(?:${restated.slice(start)})`
+    }
   }
   return restated
 }

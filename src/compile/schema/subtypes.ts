@@ -1,5 +1,5 @@
 import { ToolsealError } from '../../base/errors.js'
-import { compareText, isObject, pointerKeys } from '../../base/json.js'
+import { compareText, isObject, type JsonObject } from '../../base/json.js'
 import type { Description } from '../../openapi/description.js'
 import { at, isReference } from '../../openapi/references.js'
 import type { Node } from '../../openapi/types.js'
@@ -17,6 +17,12 @@ export function discriminatorOf({ value }: Node<unknown>): string | undefined {
   return typeof name === 'string' && name !== '' ? name : undefined
 }
 
+const UNIONS = ['oneOf', 'anyOf']
+
+function hasUnion({ value }: Node): boolean {
+  return value.oneOf !== undefined || value.anyOf !== undefined
+}
+
 export function locationOf({ source, pointer }: Node<unknown>): string {
   return `${source.url}#${pointer}`
 }
@@ -25,8 +31,8 @@ export function locationOf({ source, pointer }: Node<unknown>): string {
 export class Subtypes {
   readonly #description: Description
   readonly #fields: Fields
-  readonly #dispatched = new Map<unknown, Set<unknown>>()
-  #heirs?: Map<unknown, Node<unknown>[]>
+  readonly #below = new Map<unknown, Set<unknown>>()
+  #heirs?: Map<unknown, Subtype[]>
 
   constructor(description: Description, fields: Fields) {
     this.#description = description
@@ -51,14 +57,25 @@ export class Subtypes {
   all(parent: Node): Subtype[] {
     const subtypes = this.mapped(parent)
     const taken = new Set([...subtypes.values()].flatMap(({ values }) => values))
-    for (const node of this.#heirsOf(parent)) {
-      const named = at(node, 'x-ms-discriminator-value').value ?? at(node, 'x-discriminator-value').value
-      const value = String(named ?? pointerKeys(node.pointer).at(-1))
-      if (!subtypes.has(locationOf(node)) && !taken.has(value))
-        subtypes.set(locationOf(node), { node, values: [value] })
+    for (const heir of this.#heirsOf(parent)) {
+      const location = locationOf(heir.node)
+      if (!subtypes.has(location) && !heir.values.some((value) => taken.has(value))) subtypes.set(location, heir)
     }
-    subtypes.delete(locationOf(parent))
-    return [...subtypes.values()]
+    // The parent itself, and what it inherits from, are no subtypes of it.
+    const own = new Set(this.#fields.parts(parent).map(({ value }) => value))
+    return [...subtypes.values()].filter(
+      ({ node }) =>
+        !own.has(node.value as JsonObject) && !this.#ownParts(node).some(({ value }) => value === parent.value),
+    )
+  }
+
+  /** Whether this keyword of a schema chooses among its subtypes: a union with a discriminator, or of its own heirs. */
+  isChoice(schema: Node, keyword: string): boolean {
+    const branches = schema.value[keyword]
+    if (!UNIONS.includes(keyword) || !Array.isArray(branches)) return false
+    const inherits = (index: number): boolean =>
+      this.#fields.parts(at(at(schema, keyword), index)).some(({ value }) => value === schema.value)
+    return discriminatorOf(schema) !== undefined || branches.some((_, index) => inherits(index))
   }
 
   /**
@@ -66,16 +83,30 @@ export class Subtypes {
    * parent chooses among its children: taking in that choice too would be circular.
    */
   extendsBase(child: Node<unknown>, parent: Node<unknown>): boolean {
-    if (!isObject(parent.value)) return false
-    if (parent.value.oneOf === undefined && parent.value.anyOf === undefined)
-      return discriminatorOf(parent) !== undefined
-    let below = this.#dispatched.get(parent.value)
-    if (!below) {
-      const parts = this.#fields.parts(parent, ['allOf', 'anyOf', 'oneOf'])
-      below = new Set(parts.map(({ value }) => value))
-      this.#dispatched.set(parent.value, below)
-    }
-    return below.has(child.value)
+    return this.#ownParts(parent).some((part) => {
+      if (!hasUnion(part)) return discriminatorOf(part) !== undefined
+      if (!this.#below.has(part.value)) {
+        const parts = UNIONS.some((keyword) => this.isChoice(part, keyword))
+          ? this.#fields.parts(part, ['allOf', ...UNIONS])
+          : []
+        this.#below.set(part.value, new Set(parts.map(({ value }) => value)))
+      }
+      return this.#below.get(part.value)?.has(child.value)
+    })
+  }
+
+  /** Whether a subtype chooses again by the same property, whose value its parent has already fixed. */
+  choosesAgain(subtype: Node<unknown>, property: string): boolean {
+    return this.#ownParts(subtype).some((part) => discriminatorOf(part) === property && !hasUnion(part))
+  }
+
+  /** A schema, under whatever name, and the `allOf` members written inside it. */
+  #ownParts(node: Node<unknown>): Node[] {
+    const schema = isReference(node.value) ? this.#fields.parts(node, []).at(-1) : node
+    if (!isObject(schema?.value)) return []
+    const { allOf } = schema.value
+    const members = Array.isArray(allOf) ? allOf.map((_, index) => at(at(schema, 'allOf'), index)) : []
+    return [schema as Node, ...members.flatMap((member) => (isReference(member.value) ? [] : this.#ownParts(member)))]
   }
 
   #mappingTarget(entry: Node<unknown>): Node<unknown> | undefined {
@@ -102,22 +133,23 @@ export class Subtypes {
     return (components && references.object(components, 'schemas')) ?? references.object(document, 'definitions')
   }
 
-  #heirsOf(parent: Node): Node<unknown>[] {
+  #heirsOf(parent: Node): Subtype[] {
     if (!this.#heirs) {
       this.#heirs = new Map()
       const named = this.#namedSchemas()
       for (const name of Object.keys(named?.value ?? {}).sort(compareText)) {
         const heir = at(named as Node, name)
         if (!isObject(heir.value) || (heir.value.allOf === undefined && !isReference(heir.value))) continue
-        const [, first, ...rest] = this.#fields.parts(heir)
-        // A name that only points at another file stands for the schema there.
-        const [node, ancestors] = isReference(heir.value)
-          ? [first, first?.source === heir.source ? [] : rest]
-          : [heir, [first, ...rest]]
-        for (const ancestor of ancestors) {
-          if (!node || !ancestor || !discriminatorOf(ancestor)) continue
+        // A name that only points at another file stands for the schema there; within one file it is no new type.
+        const [node] = this.#ownParts(heir)
+        if (!node || (node !== heir && node.source === heir.source)) continue
+        for (const ancestor of this.#fields.parts(node)) {
+          if (!discriminatorOf(ancestor)) continue
           if (!this.#heirs.has(ancestor.value)) this.#heirs.set(ancestor.value, [])
-          this.#heirs.get(ancestor.value)?.push(node.pointer === '' ? heir : node)
+          this.#heirs.get(ancestor.value)?.push({
+            node,
+            values: [String(node.value['x-ms-discriminator-value'] ?? node.value['x-discriminator-value'] ?? name)],
+          })
         }
       }
     }
