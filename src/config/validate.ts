@@ -2,7 +2,7 @@ import type { ErrorObject } from 'ajv'
 import schema from '../../schemas/config.schema.json' with { type: 'json' }
 import { canonicalText } from '../base/canonical.js'
 import type { Diagnostic } from '../base/errors.js'
-import { pointerKeys, pointerTo } from '../base/json.js'
+import { isObject, pointerKeys, pointerTo } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 
 /** Checks a configuration against its JSON Schema. No message repeats a value, which could be a secret. */
@@ -12,6 +12,12 @@ export async function configProblems(config: unknown): Promise<Diagnostic[]> {
   } catch {
     const message = 'The configuration holds something that JSON cannot: a cycle, an infinite number or broken Unicode.'
     return [{ severity: 'error', code: 'config-invalid', message }]
+  }
+  // A missing colon makes a header's value part of its name, which the errors below would show.
+  const headers = isObject(config) && isObject(config.headers) ? Object.keys(config.headers) : []
+  if (headers.some((name) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name))) {
+    const message = 'A name under `headers` is not a header name. Write each as `Name: value`.'
+    return [{ severity: 'error', code: 'config-invalid', message, pointer: '/headers' }]
   }
   const { Ajv2020 } = await import('ajv/dist/2020.js')
   // Our own schema is checked by a test. Checking it here would double the cost of reading a configuration.

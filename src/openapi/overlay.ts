@@ -38,11 +38,31 @@ export function applyOverlays(
     }
     attempt('', () => {
       for (const [index, action] of actionsOf(overlay).entries()) {
-        attempt(`/actions/${index}`, () => applyAction(result, action, budget))
+        if (budget.room < 0) break
+        const pointer = `/actions/${index}`
+        attempt(pointer, () => {
+          applyAction(result, action, budget)
+          if (stopsAtReferences(result, action as JsonObject)) report({ ...STOPS_AT_REFERENCES, file, pointer })
+        })
       }
     })
   }
   return result
+}
+
+const STOPS_AT_REFERENCES = {
+  severity: 'warning',
+  code: 'overlay-stops-at-ref',
+  message:
+    'This target cannot see the operations that are behind a $ref. A rule in the configuration reaches them all.',
+} as const
+
+/** Whether the target ranges over the paths, of which some are written elsewhere. */
+function stopsAtReferences({ paths }: JsonObject, { target }: JsonObject): boolean {
+  if (!/^\$(\.\.|\W+paths\W*[*?.])/.test(String(target)) || jsonPath.compile(String(target)).singularQuery())
+    return false
+  const parts = Object.values(isObject(paths) ? paths : {}).flatMap((item) => [item, ...Object.values(item ?? {})])
+  return parts.some((part) => isObject(part) && '$ref' in part)
 }
 
 function invalid(message: string): ToolsealError {

@@ -1,7 +1,8 @@
 import { distance } from 'fastest-levenshtein'
 import { isObject, pointerKeys } from '../../base/json.js'
+import { didYouMean } from '../../base/suggest.js'
 import { SETTING_NAMES } from './settings.js'
-import { PREFIX } from './stated.js'
+import { PREFIX, settingsOf } from './stated.js'
 
 const NAMES = [...SETTING_NAMES, 'name', 'description', 'multi-segment']
 export const EXTENSION_KEYS = NAMES.map((name) => PREFIX + name)
@@ -17,10 +18,16 @@ export function isMeantForUs(key: string, value: unknown): boolean {
     return isObject(value) && Object.keys(value).some((inner) => NAME_LETTERS.includes(letters(inner)))
   }
   return NAME_LETTERS.some((name) => {
-    // `x-role-name` is two edits from `x-tool-name` and nothing to do with us; a key that ends in a policy's name is.
-    const edits = name === 'name' || name === 'description' ? 0 : 2
+    // `x-pool-name` and `x-zoom-publish` are close in spelling, and nothing to do with us.
+    const edits = Number(/^x.?t/.test(written)) + Number(name !== 'name' && name !== 'description')
     return Math.abs(written.length - name.length - 5) <= edits && distance(written, `xtool${name}`) <= edits
   })
+}
+
+/** A shared word counts for more than spelling: `x-tool-approval` is fewer edits from `x-tool-publish`. */
+export function suggestExtension(key: string): string {
+  const related = NAMES.filter((name) => name.split('-').some((word) => letters(key).includes(word)))
+  return didYouMean(key, related.length > 0 ? related.map((name) => PREFIX + name) : EXTENSION_KEYS)
 }
 
 /** Fields whose keys are names that the author chose. */
@@ -36,16 +43,15 @@ const DATA_FIELDS = new Set('example default enum const value dataValue security
 export function standsAsExtension(pointer: string, value: unknown): boolean {
   const keys = pointerKeys(pointer)
   const last = keys.length - 1
+  // Among names, only a whole policy setting is taken for one that slipped a level.
+  const isSetting = Object.keys(settingsOf({ [keys[last] as string]: value })).length > 0
   for (let index = 0; index < last; index++) {
     const key = keys[index] as string
     if (DATA_FIELDS.has(key)) return false
     // Another vendor's extension holds what it likes, and one at the root often holds YAML anchors.
-    if (key.startsWith('x-'))
-      return (
-        index > 0 && index === last - 1 && EXTENSION_KEYS.includes(keys[last] as string) && typeof value === 'boolean'
-      )
+    if (key.startsWith('x-')) return isSetting && index > 0 && index === last - 1
     if (key === 'examples' && index < last - 1 && /^\d+$|\//.test(keys[index + 1] as string)) return false
-    if (NAME_MAPS.has(key) && ++index === last) return false
+    if (NAME_MAPS.has(key) && ++index === last) return isSetting
     if (key === 'responses') index++
   }
   return true

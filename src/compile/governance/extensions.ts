@@ -1,9 +1,8 @@
 import type { Report } from '../../base/errors.js'
 import { type JsonObject, pointerTo } from '../../base/json.js'
-import { didYouMean } from '../../base/suggest.js'
 import { TOOL_NAME } from '../../manifest/names.js'
 import type { Node, Operation, Source } from '../../openapi/types.js'
-import { EXTENSION_KEYS, isMeantForUs, standsAsExtension } from './extension-keys.js'
+import { EXTENSION_KEYS, isMeantForUs, standsAsExtension, suggestExtension } from './extension-keys.js'
 import { contradiction, isTightening, SCALES, type SettingName, type SettingValue } from './settings.js'
 import { PREFIX, settingsOf } from './stated.js'
 
@@ -16,7 +15,7 @@ export function checkExtensions(document: Node, sources: Source[], operations: O
   const tell = (problem: Problem | undefined, source: Source, pointer: string): void => {
     if (problem) report({ severity: 'error', ...problem, file: source.file, pointer })
   }
-  // Most keys are the same few, on every operation.
+  // Most keys are the same few on every operation, and need judging once.
   const ordinary = new Set<string>()
 
   function checkObject({ value, source, pointer }: Node, level: Level, holders: JsonObject[]): void {
@@ -26,7 +25,7 @@ export function checkExtensions(document: Node, sources: Source[], operations: O
     for (const key in value) {
       if (ordinary.has(key)) continue
       if (isMeantForUs(key, value[key])) tell(problemOf(value, key, level), source, pointerTo(pointer, key))
-      else if (!isMeantForUs(key, { publish: false })) ordinary.add(key)
+      else if (!/tool/i.test(key)) ordinary.add(key)
     }
   }
 
@@ -37,7 +36,7 @@ export function checkExtensions(document: Node, sources: Source[], operations: O
   }
   for (const source of sources) {
     for (const { holder, key, pointer } of source.toolLikeKeys) {
-      if (checked.has(holder) || holder === document.source.value || !isMeantForUs(key, holder[key])) continue
+      if (checked.has(holder) || !isMeantForUs(key, holder[key])) continue
       if (!standsAsExtension(pointer, holder[key])) continue
       tell(problemOf(holder, key, holder.in === 'path' ? 'path parameter' : undefined), source, pointer)
     }
@@ -46,7 +45,7 @@ export function checkExtensions(document: Node, sources: Source[], operations: O
 
 function problemOf(holder: JsonObject, key: string, level: Level | undefined): Problem | undefined {
   if (!EXTENSION_KEYS.includes(key)) {
-    const message = `"${key}" is not one of Toolseal's extensions.${didYouMean(key, EXTENSION_KEYS)}`
+    const message = `"${key}" is not one of Toolseal's extensions.${suggestExtension(key)}`
     return { code: 'extension-unknown', message }
   }
   const name = key.slice(PREFIX.length)

@@ -36,18 +36,13 @@ const SECRET = new RegExp(
 const QUALIFIER = / (?:for|of|by|in|from|with|without|using|via|to|that)\b.*/
 
 export function findSecret({ path, operationId = '', summary = '' }: Operation): Finding | undefined {
-  const segments = path.replace(VARIABLES, '').split('/').filter(Boolean)
-  const texts = {
-    // Everything below a store of secrets is about them, but `/password/policy` is not a password.
-    path: [...segments.filter((segment) => /^secrets?$/i.test(segment)), segments.at(-1) ?? ''],
-    name: [operationId],
-    summary: [summary],
-  }
+  // Everything below a store of secrets is about them, but `/password/policy` is not a password.
+  const store = /\/(secrets?)(?![a-z])/i.exec(path)?.[1]
+  if (store) return { word: store.toLowerCase(), where: 'path' }
+  const texts = { path: path.replace(VARIABLES, '').split('/').findLast(Boolean) ?? '', name: operationId, summary }
   for (const where of ['path', 'name', 'summary'] as const) {
-    for (const text of texts[where]) {
-      const word = SECRET.exec(wordsOf(text).join(' ').replace(QUALIFIER, ''))?.[1]
-      if (word) return { word, where }
-    }
+    const word = SECRET.exec(wordsOf(texts[where]).join(' ').replace(QUALIFIER, ''))?.[1]
+    if (word) return { word, where }
   }
   return undefined
 }

@@ -25,10 +25,13 @@ export function wordsOf(text: string): string[] {
 export function changingVerbs(operation: Operation): Finding[] {
   const { group, action } = splitName(operation.operationId ?? '')
   const name = readName(group, action, operation)
-  const path = readPath(operation, group)
+  const queried = operation.pathKey === operation.path ? undefined : NAMED_ACTION.exec(operation.pathKey)?.[1]
   const summary = readSummary(operation, action)
   const described = summary?.says === 'reads'
-  const named = name?.says === 'reads'
+  // The usual case, and the quick one: a summary that reads outweighs all but a name's plain verb.
+  if (described && name?.says !== 'surely-changes' && !queried) return []
+  const path = queried ? readAction(queried) : readPath(operation, group)
+  const named = name?.says === 'reads' && !queried
   // Generators and habit put `get` before anything that is sent as a GET.
   const contradicted = described || (named && name.word !== 'get')
   const doubted = described || named || path?.says === 'reads'
@@ -120,9 +123,7 @@ export const VARIABLES = /\{[^{}]*\}/g
 const NAMED_ACTION = /[?#&](?:action|method|cmd|command|op|operation)=([^&#]+)/i
 const FILE_TYPE = /\.(?:json|xml|php|aspx?|do)$/
 
-function readPath({ path, pathKey, method }: Operation, group: string): Clue | undefined {
-  const action = pathKey === path ? undefined : NAMED_ACTION.exec(pathKey)?.[1]
-  if (action) return readAction(wordsOf(action.slice(action.lastIndexOf('.') + 1)))
+function readPath({ path, method }: Operation, group: string): Clue | undefined {
   const segment = path.replace(VARIABLES, '').replace(FILE_TYPE, '').split(/[/:.]/).findLast(Boolean) ?? ''
   const words = wordsOf(segment)
   const clue = readPhrase(words)
@@ -135,14 +136,14 @@ function readPath({ path, pathKey, method }: Operation, group: string): Clue | u
 }
 
 /** Where the query names the action, the method means nothing, and the first word is a verb even if it is new to us. */
-function readAction(words: string[]): Clue | undefined {
-  const [first, second] = words
-  const clue = readPhrase(words)
-  if (!first || /^(get|list)/.test(first)) return clue
-  if (clue?.says !== 'reads') return { says: 'changes', word: clue?.word ?? first }
-  // `BatchGetItem` reads. `ExportImage` starts a job.
-  const leads = clue.word === first ? first !== 'export' : clue.word === second && !kindOf(first)
-  return leads ? clue : { says: 'changes', word: first }
+function readAction(action: string): Clue | undefined {
+  const words = wordsOf(action.slice(action.lastIndexOf('.') + 1))
+  const word = words.find((each) => each !== 'batch' && each !== 'admin')
+  if (!word || /^(get|list)/.test(word)) return readPhrase(words)
+  const kind = kindOf(word)
+  // As an action, an export starts a job.
+  if (kind === 'reading' && word !== 'export') return readFromReader(words, words.indexOf(word))
+  return { says: kind ? 'surely-changes' : 'changes', word }
 }
 
 const MARKUP = String.raw`(?:<[^<>]*>|\[[^[\]]*\]|\([^()]*\)|[\s*_#>-])*`
@@ -156,7 +157,7 @@ const OPENING = new RegExp(`^${MARKUP}${PREAMBLE}([a-z]+)(?: ([a-z]+)(?: ([a-z]+
 function readSummary({ summary, description }: Operation, name: string[]): Clue | undefined {
   const [, first, next = '', third = ''] =
     OPENING.exec((summary || description || '').slice(0, LONGEST_READ).toLowerCase()) ?? []
-  if (!first) return undefined
+  if (!first || first === 'is' || first === 'has') return undefined
   const word = joined(stemOf(first), next)
   const kind = kindOf(word)
   const second = next === 'or' || next === 'and' ? stemOf(third) : undefined

@@ -12,21 +12,21 @@ const WORDS: Record<WordKind, string> = {
     read retrieve return search see show simulate validate view watch`,
   plain: `abandon abort accept acknowledge activate add adjust advertise allocate amend append apply approve assign
     associate attach authorize cancel configure confirm create deactivate deallocate deauthorize decline decommission
-    decrement delete demote deny deprecate deprovision deregister destroy detach disable disassociate disconnect dismiss
-    dissociate enable enqueue enroll erase evict execute expire expunge finalize hide initialize initiate insert
-    instantiate invalidate logoff logout migrate modify mute obliterate overwrite promote prune publish purge reactivate
-    reassign reboot rebuild recreate redeem redeploy regenerate reimage reindex reinstall reissue reject remove rename
-    renew reopen reorder replace reschedule resend resize restart resync revert revoke rotate send shred signout submit
-    subscribe suspend synchronize teardown terminate truncate undo unwatch upsert wipe withdraw`,
-  usual: `clear del discard edit flush kill pause put reload rerun reset restore resume save set shutdown start
-    stop toggle update`,
-  doubtful: `ban bind buy change clone close connect copy deploy dispatch drain drop empty failover freeze grant import
-    increment install invite invoke join kick launch leave lock login make mark merge move notify override pay provision push
-    recover refresh register repair reserve retry rollback run sell signin signup switch sync trigger upgrade upload
-    void write`,
+    decrement delete demote deny deprecate deprovision deregister destroy detach disable disassociate disconnect
+    dismiss dissociate enable enqueue enroll erase evict execute expire expunge finalize hide initialize initiate
+    insert instantiate invalidate logoff logout migrate modify mute obliterate overwrite promote prune publish purge
+    reactivate reassign reboot rebuild recreate redeem redeploy regenerate reimage reindex reinstall reissue reject
+    remove rename renew reopen reorder replace reschedule resend resize restart resync revert revoke rotate send shred
+    signout submit subscribe suspend synchronize teardown terminate truncate undo unwatch upsert wipe withdraw`,
+  usual: `clear del discard edit flush kill pause put reload rerun reset restore resume save set shutdown start stop
+    toggle update`,
+  doubtful: `ban bind buy change clone close connect copy decrease deploy dispatch drain drop empty failover freeze
+    grant import increase increment install invite invoke join kick launch leave lock login make mark merge move
+    notify override pay provision push recover refresh register repair reserve retry rollback run sell signin signup
+    switch switchover sync trigger upgrade upload void write`,
   rare: `archive assume block book capture charge checkout claim commit complete deposit end exchange flag follow fork
-    issue like link load monitor mount open order patch pin place post purchase record refund release reply schedule
-    share sign star tag transfer trash vote`,
+    issue like link load monitor mount open order patch pin place post purchase receive record refund release reply
+    schedule share sign star tag transfer trash vote`,
 }
 
 const KINDS = new Map<string, WordKind>()

@@ -1,0 +1,79 @@
+import { expect, test } from 'vitest'
+import { DESTROYER, READER, single, verdictOf } from './support.js'
+
+const SECRET = 'readOnly idempotent deny sensitive'
+const judge = (method, path, operationId, summary, fields = {}, options = {}) =>
+  verdictOf(single(method, { operationId, summary, ...fields }, { path }), options)
+
+test.each([
+  ['GET', '/#Action=TerminateInstances', 'GET_TerminateInstances', undefined, DESTROYER],
+  ['GET', '/#Action=BundleInstance', 'GET_BundleInstance', undefined, 'deny'],
+  ['GET', '/#Action=AssumeRole', 'GET_AssumeRole', 'Returns a role session', 'deny'],
+  ['GET', '/auth.revoke', 'auth_revoke', undefined, DESTROYER],
+  ['GET', '/apps.uninstall', 'apps_uninstall', undefined, DESTROYER],
+  ['POST', '/attestations/delete-request', 'orgs/delete-attestations-bulk', undefined, DESTROYER],
+  ['POST', '/v1/photos:batchDelete', undefined, undefined, DESTROYER],
+  ['POST', '/a', 'op1', 'Permanently deletes the archive', DESTROYER],
+  ['POST', '/a', 'listDelete', undefined, DESTROYER],
+  ['GET', '/users/{id}/delete', 'getUsersIdDelete', undefined, DESTROYER],
+  ['GET', '/a', 'deleteaddress', undefined, DESTROYER],
+  ['GET', '/a', 'Delete_UserAccount', undefined, DESTROYER],
+  ['GET', '/a', 'createPadUsingGET_1', undefined, 'deny'],
+  ['GET', '/a', 'getOrCreateCart', undefined, 'deny'],
+  ['GET', '/a', 'Machines_Stop', undefined, 'deny'],
+  ['GET', '/a', 'setStatus', undefined, 'deny'],
+  ['GET', '/a', 'doLogOut', undefined, 'deny'],
+  ['GET', '/a', 'unstarThing', undefined, 'deny'],
+  ['GET', '/a', 'op1', 'Refund a charge', 'deny'],
+  ['GET', '/charges/{id}/refund', 'refundCharge', undefined, 'deny'],
+  ['HEAD', '/jobs/{id}/cancel', undefined, undefined, 'deny'],
+  ['GET', '/namespaces/{space}/secrets/{name}', 'readNamespacedSecret', undefined, SECRET],
+  ['GET', '/#Action=GetPasswordData', 'GET_GetPasswordData', undefined, SECRET],
+  ['GET', '/keys', 'op1', 'List API keys for a project', SECRET],
+  ['GET', '/pods/{name}/exec', 'connectGetPodExec', undefined, 'deny sensitive'],
+  ['GET', '/pods/{name}/attach', 'op1', undefined, 'deny sensitive'],
+  ['POST', '/a', 'Machines_RunCommand', undefined, 'deny sensitive'],
+])('%s %s named %s (%s) is "%s"', async (method, path, name, summary, expected) => {
+  expect(await judge(method, path, name, summary)).toBe(expected)
+})
+
+test.each([
+  ['/StopPoint/{ids}/Disruption', 'StopPoint_Disruption', undefined],
+  ['/StopPoint', 'StopPoint_Nearby', undefined],
+  ['/updateLocations', 'UpdateLocations_List', undefined],
+  ['/#Action=DescribeImportImageTasks', 'GET_DescribeImportImageTasks', undefined],
+  ['/deploy_keys', 'getDeployKeys', undefined],
+  ['/a', 'list_deleted_items', 'Deleted items'],
+  ['/a', 'getDeleteProtection', undefined],
+  ['/a', 'releaseNotes', 'Release notes'],
+  ['/a', 'importStatus', undefined],
+  ['/a', 'exportOrders', undefined],
+  ['/a', 'op1', 'Updates for a device'],
+  ['/a', 'Get.Count.things-9add', undefined],
+  ['/jobs/{id}/run', 'job', 'Returns the last run'],
+  ['/invoices/{id}/pdf', 'getInvoicePdf', 'Create a PDF of the invoice'],
+  ['/password/policy', 'getPasswordPolicy', undefined],
+  ['/users', 'findUserByApiKey', 'Find a user by API key'],
+  ['/settings/proxy', 'getProxy', undefined],
+])('GET %s named %s (%s) stays a reader', async (path, name, summary) => {
+  expect(await judge('GET', path, name, summary)).toBe(READER)
+})
+
+test.each([
+  ['/shelf/search', 'searchShelf'],
+  ['/a', 'cancelDelete'],
+  ['/a', 'undeleteThing'],
+  ['/disks/{id}/attach', 'attachDisk'],
+])('POST %s named %s stays a plain writer', async (path, name) => {
+  expect(await judge('POST', path, name)).toBe('deny')
+})
+
+test('an extension or an overriding rule overrules the wording, and a plain rule does not', async () => {
+  const set = { 'side-effects': false }
+  const purge = (fields, options) => judge('GET', '/a', 'purgeCache', undefined, fields, options)
+  expect(await purge({ 'x-tool-side-effects': false })).toBe(READER)
+  expect(await purge({ 'x-tool-destructive': false })).toBe('deny')
+  expect(await purge({}, { rules: [{ match: {}, set, override: true }] })).toBe(READER)
+  expect(await purge({}, { rules: [{ match: {}, set }] })).toBe(DESTROYER)
+  expect(await judge('GET', '/secrets', 'a', undefined, { 'x-tool-sensitivity': 'internal' })).toBe(READER)
+})
