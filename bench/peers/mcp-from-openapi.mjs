@@ -1,0 +1,7 @@
+import { writeFileSync } from 'node:fs'
+import { OpenAPIToolGenerator } from 'mcp-from-openapi'
+import { readDescription } from './read.mjs'
+
+const [file, out] = process.argv.slice(2)
+const generator = await OpenAPIToolGenerator.fromJSON(await readDescription(file))
+writeFileSync(out, JSON.stringify(await generator.generateTools()))
