@@ -1,0 +1,92 @@
+import { ToolsealError } from '../base/errors.js'
+import { isObject } from '../base/json.js'
+import type { Manifest, Tool } from '../manifest/types.js'
+import { isEqual } from './equal.js'
+import { describeRoute } from './routes.js'
+import { SubsetProver } from './schema/subset.js'
+import { TextComparison } from './texts.js'
+import { compareDestination, compareTools } from './tool.js'
+import type { ManifestDiff, Note } from './types.js'
+import { noteUnknownFields } from './unknown.js'
+import { compareVacatedRoutes } from './vacated.js'
+
+/**
+ * Sorts the differences between two manifests by what they do to a caller's powers. Neither is verified here.
+ *
+ * @example
+ * if (diffManifests(deployed, proposed).loosened.length > 0) throw new Error('This change needs a review.')
+ */
+export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
+  const [oldTools, newTools] = [toolsByName(before, 'old'), toolsByName(after, 'new')]
+  const texts = new TextComparison(before, after)
+  const diff: ManifestDiff = { loosened: [], tightened: [], neutral: [], descriptions: texts.changes }
+  const note: Note = (direction, change) => diff[direction].push(change)
+  const provers = {
+    inputs: SubsetProver.between(after.$defs, before.$defs, true),
+    rules: SubsetProver.between(after.$defs, before.$defs, false),
+  }
+  compareApis(before, after, note)
+  for (const [tool, current] of newTools) {
+    const earlier = oldTools.get(tool)
+    if (earlier) compareTools(earlier, current, provers, (direction, change) => note(direction, { tool, ...change }))
+    else
+      note('loosened', { tool, code: 'tool-added', message: describeNewTool(current), at: describeRoute(current.http) })
+    texts.tool(earlier, current)
+  }
+  texts.definitions()
+  compareVacatedRoutes(before, after, note)
+  if (isEmpty(diff) && !isEqual(before, after)) {
+    note('neutral', { code: 'form-changed', message: 'The manifest is written differently, to the same effect.' })
+  }
+  return diff
+}
+
+export function isEmpty(diff: ManifestDiff): boolean {
+  return Object.values(diff).every((changes) => changes.length === 0)
+}
+
+function toolsByName({ tools }: Manifest, which: string): Map<string, Tool> {
+  const byName = new Map<string, Tool>()
+  for (const [index, tool] of tools.entries()) {
+    const isWhole = [tool?.inputSchema?.properties, tool?.annotations, tool?.policy, tool?.http?.arguments].every(
+      isObject,
+    )
+    if (!isWhole || byName.has(tool.name)) {
+      const message = `The ${which} manifest has ${isWhole ? 'two tools of one name' : 'an incomplete tool'}. Build it again.`
+      throw new ToolsealError('manifest-invalid', message, { pointer: `/tools/${index}` })
+    }
+    byName.set(tool.name, tool)
+  }
+  return byName
+}
+
+function describeNewTool({ policy, annotations }: Tool): string {
+  if (annotations.requiresApproval) return 'The tool is new, and needs an approval.'
+  return policy.default === 'deny' ? 'The tool is new, and needs a grant.' : 'The tool is new, and open to any caller.'
+}
+
+function compareApis(before: Manifest, after: Manifest, note: Note): void {
+  const [was, is] = [before.api, after.api]
+  if (was.id !== is.id) {
+    note('loosened', {
+      code: 'api-changed',
+      message: 'The manifest is for another API id.',
+      before: was.id,
+      after: is.id,
+    })
+  }
+  compareDestination(was, is, note)
+  if (was.version !== is.version) {
+    note('neutral', {
+      code: 'version-changed',
+      message: "The API's version changed.",
+      before: was.version,
+      after: is.version,
+    })
+  }
+  if (!isEqual(before.builtWith, after.builtWith)) {
+    note('neutral', { code: 'configuration-changed', message: 'It was built with other filters or rules.' })
+  }
+  noteUnknownFields(was, is, ['id', 'title', 'version', 'servers', 'credentials'], note)
+  noteUnknownFields(before, after, ['api', 'tools', 'withheld', '$defs', 'builtWith'], note)
+}

@@ -1,0 +1,114 @@
+import type { JsonSchema, Tool } from '../manifest/types.js'
+import { isEqual } from './equal.js'
+import type { Prover } from './schema/applicators.js'
+import type { Direction, Note } from './types.js'
+import { noteUnknownFields } from './unknown.js'
+
+/** Values from the loosest to the strictest, and what a move each way is called. */
+interface Scale {
+  of(tool: Tool): unknown
+  order: unknown[]
+  loosened: [code: string, message: string]
+  tightened: [code: string, message: string]
+}
+
+const SCALES: Scale[] = [
+  {
+    of: ({ policy }) => policy.default,
+    order: ['allow', 'deny'],
+    loosened: ['grant-lifted', 'Any authenticated caller may now call it, without a grant.'],
+    tightened: ['grant-required', 'It now needs a grant.'],
+  },
+  {
+    of: ({ annotations }) => annotations.requiresApproval,
+    order: [false, true],
+    loosened: ['approval-lifted', 'It no longer needs an approval.'],
+    tightened: ['approval-required', 'It now needs an approval.'],
+  },
+  {
+    of: ({ policy }) => policy.sensitivity,
+    order: ['public', 'internal', 'sensitive', 'restricted'],
+    loosened: ['sensitivity-lowered', 'Its sensitivity is lower.'],
+    tightened: ['sensitivity-raised', 'Its sensitivity is higher.'],
+  },
+  // Clients confirm, cache and retry by these three.
+  {
+    of: ({ annotations }) => annotations.readOnly,
+    order: [true, false],
+    loosened: ['annotation-loosened', 'It is now marked read-only.'],
+    tightened: ['annotation-tightened', 'It is no longer marked read-only.'],
+  },
+  {
+    of: ({ annotations }) => annotations.destructive,
+    order: [false, true],
+    loosened: ['annotation-loosened', 'It is no longer marked destructive.'],
+    tightened: ['annotation-tightened', 'It is now marked destructive.'],
+  },
+  {
+    of: ({ annotations }) => annotations.idempotent,
+    order: [true, false],
+    loosened: ['annotation-loosened', 'It is now marked idempotent.'],
+    tightened: ['annotation-tightened', 'It is no longer marked idempotent.'],
+  },
+]
+
+const ANNOTATIONS = ['readOnly', 'destructive', 'idempotent', 'requiresApproval']
+const POLICY_FIELDS = ['default', 'sensitivity', 'reasons', 'require', 'approveWhen', 'bodyFields']
+
+/** `rules` proves schemas of the new manifest to lie within those of the old. */
+export function comparePolicy(before: Tool, after: Tool, rules: Prover, note: Note): void {
+  for (const scale of SCALES) {
+    const [was, is] = [scale.of(before), scale.of(after)]
+    if (was === is) continue
+    const direction = scale.order.indexOf(is) > scale.order.indexOf(was) ? 'tightened' : 'loosened'
+    const [code, message] = scale[direction]
+    note(direction, { code, message, ...(typeof is === 'string' && { before: was, after: is }) })
+  }
+  compareRules(before, after, rules, note)
+  noteUnknownFields(before.annotations, after.annotations, ANNOTATIONS, note)
+  noteUnknownFields(before.policy, after.policy, POLICY_FIELDS, note)
+}
+
+const REQUIRE: Record<Direction, string> = {
+  loosened: 'Its rules may now let through arguments that they refused.',
+  tightened: 'Its rules are stricter.',
+  neutral: 'Its rules are written differently, to the same effect.',
+}
+
+const APPROVE_WHEN: Record<Direction, string> = {
+  loosened: 'Some calls that needed an approval may no longer need one.',
+  tightened: 'More calls need an approval.',
+  neutral: 'Its conditions for approval are written differently, to the same effect.',
+}
+
+function compareRules({ policy: before }: Tool, { policy: after }: Tool, rules: Prover, note: Note): void {
+  if (before.require || after.require) {
+    const direction = directionOf({ allOf: before.require ?? [] }, { allOf: after.require ?? [] }, rules)
+    if (direction !== 'neutral' || !isEqual(before.require, after.require)) {
+      note(direction, {
+        code: 'rule-changed',
+        message: REQUIRE[direction],
+        before: before.require,
+        after: after.require,
+      })
+    }
+  }
+  if (before.approveWhen || after.approveWhen) {
+    const unapproved = (conditions?: JsonSchema[]): JsonSchema =>
+      conditions?.length ? { not: { anyOf: conditions } } : true
+    const direction = directionOf(unapproved(before.approveWhen), unapproved(after.approveWhen), rules)
+    if (direction !== 'neutral' || !isEqual(before.approveWhen, after.approveWhen)) {
+      const values = { before: before.approveWhen, after: after.approveWhen }
+      note(direction, { code: 'approval-rule-changed', message: APPROVE_WHEN[direction], ...values })
+    }
+  }
+  if (before.bodyFields && !(after.bodyFields && before.bodyFields.every((name) => after.bodyFields?.includes(name)))) {
+    const message = 'Fewer body fields are guarded against duplicates and letter-case variants.'
+    note('loosened', { code: 'body-guard-lifted', message, before: before.bodyFields, after: after.bodyFields })
+  }
+}
+
+function directionOf(before: JsonSchema, after: JsonSchema, prover: Prover): Direction {
+  if (prover.within(after, before)) return 'loosened'
+  return prover.reversed.within(before, after) ? 'tightened' : 'neutral'
+}

@@ -1,0 +1,91 @@
+import { canonicalText } from '../../base/canonical.js'
+import { getOwn, isObject } from '../../base/json.js'
+import { definition } from '../../manifest/schema.js'
+import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import type { Defs } from './same.js'
+
+/** What is known of every value that a schema accepts. It may say too little, and never too much. */
+export interface Facts {
+  /** Schemas that the value satisfies: the schema itself, its `$ref` and its `allOf`, at any depth. */
+  parts: SchemaObject[]
+  /** Its possible types, where `number` is one that is not an integer. None when nothing is accepted. */
+  types: string[]
+  /** Its possible values, where they are listed, by their canonical text. */
+  values?: Map<string, unknown>
+}
+
+const ALL_TYPES = ['null', 'boolean', 'integer', 'number', 'string', 'array', 'object']
+const DEEPEST_DISCRIMINATOR = 2
+
+export function listAt<Item = JsonSchema>(schema: SchemaObject, keyword: string): Item[] {
+  return Array.isArray(schema[keyword]) ? schema[keyword] : []
+}
+
+export function mapAt(schema: SchemaObject, keyword: string): Defs {
+  return (schema[keyword] ?? {}) as Defs
+}
+
+export function typesOf({ type }: SchemaObject): string[] {
+  if (type === undefined) return ALL_TYPES
+  const named = [type].flat() as string[]
+  return named.includes('number') ? [...named, 'integer'] : named
+}
+
+function typeOfValue(value: unknown): string {
+  if (value === null) return 'null'
+  return Array.isArray(value) ? 'array' : Number.isInteger(value) ? 'integer' : typeof value
+}
+
+/** These schemas and all that they reach through `$ref` and the given list keywords. */
+export function gather(schemas: JsonSchema[], defs: Defs, keywords: string[]): JsonSchema[] {
+  const reached = new Set(schemas)
+  for (const schema of reached) {
+    if (!isObject(schema)) continue
+    if (typeof schema.$ref === 'string') reached.add(definition(defs, schema.$ref) ?? true)
+    for (const keyword of keywords) for (const member of listAt(schema, keyword)) reached.add(member)
+  }
+  return [...reached]
+}
+
+export function factsOf(schemas: JsonSchema[], defs: Defs): Facts {
+  const reached = gather(schemas, defs, ['allOf'])
+  const parts = reached.filter(isObject)
+  const types = reached.includes(false) ? [] : ALL_TYPES.filter((t) => parts.every((p) => typesOf(p).includes(t)))
+  const listing = parts.find((part) => 'const' in part) ?? parts.find((part) => 'enum' in part)
+  if (!listing) return { parts, types }
+  const listed = 'const' in listing ? [listing.const] : listAt<unknown>(listing, 'enum')
+  const values = listed.filter((value) => types.includes(typeOfValue(value)))
+  return {
+    parts,
+    types: [...new Set(values.map(typeOfValue))],
+    values: new Map(values.map((value) => [canonicalText(value), value])),
+  }
+}
+
+/** Schemas that a field's value satisfies. No pattern is ever run here, so a field that may match one is unknown. */
+export function schemasOfField({ parts }: Facts, name: string): JsonSchema[] {
+  return parts.flatMap<JsonSchema>((part) => {
+    // How a manifest refuses read-only fields.
+    const refused = (part.propertyNames as { not?: SchemaObject } | undefined)?.not
+    if (isObject(refused) && Object.keys(refused).length === 1 && listAt<string>(refused, 'enum').includes(name)) {
+      return false
+    }
+    const others = part.patternProperties ? undefined : (part.additionalProperties as JsonSchema | undefined)
+    return getOwn<JsonSchema>(mapAt(part, 'properties'), name) ?? others ?? []
+  })
+}
+
+export function requiredOf({ parts }: Facts): Set<string> {
+  return new Set(parts.flatMap((part) => listAt<string>(part, 'required')))
+}
+
+/** True when no value can be both: by type, by listed values, or by a required field that tells them apart. */
+export function areDisjoint(a: Facts, b: Facts, defs: readonly [Defs, Defs], depth = 0): boolean {
+  const shared = a.types.filter((type) => b.types.includes(type))
+  if (shared.length === 0) return true
+  if (a.values && b.values) return ![...a.values.keys()].some((text) => b.values?.has(text))
+  if (shared.some((type) => type !== 'object') || depth === DEEPEST_DISCRIMINATOR) return false
+  return [...requiredOf(a), ...requiredOf(b)].some((name) =>
+    areDisjoint(factsOf(schemasOfField(a, name), defs[0]), factsOf(schemasOfField(b, name), defs[1]), defs, depth + 1),
+  )
+}

@@ -1,0 +1,47 @@
+import type { JsonSchema } from '../../manifest/types.js'
+
+/** Says why a relation between two schemas is not proved, or nothing when it is. */
+export type Check<Failure> = (a: JsonSchema, b: JsonSchema) => Failure | undefined
+
+interface Claim<Failure> {
+  check(): Failure | undefined
+  failure?: Failure
+  dependents: Set<Claim<Failure>>
+}
+
+/**
+ * Decides relations between schemas that may be recursive. A claim about a pair is taken as true until its check
+ * fails, and then the claims that leaned on it are checked again. A chain of references takes no stack.
+ */
+export class Fixpoint<Failure> {
+  #pending = new Set<Claim<Failure>>()
+  #checking: Claim<Failure> | undefined
+
+  /** The relation that `check` defines. Asked from inside a check it may assume; from outside its answer is final. */
+  relation(check: Check<Failure>): Check<Failure> {
+    const claims = new Map<JsonSchema, Map<JsonSchema, Claim<Failure>>>()
+    return (a, b) => {
+      const row = claims.get(a) ?? new Map<JsonSchema, Claim<Failure>>()
+      let claim = row.get(b)
+      if (!claim) {
+        claim = { check: () => check(a, b), dependents: new Set() }
+        claims.set(a, row.set(b, claim))
+        this.#pending.add(claim)
+      }
+      if (this.#checking) claim.dependents.add(this.#checking)
+      else this.#settle()
+      return claim.failure
+    }
+  }
+
+  #settle(): void {
+    for (const claim of this.#pending) {
+      this.#pending.delete(claim)
+      if (claim.failure !== undefined) continue
+      this.#checking = claim
+      claim.failure = claim.check()
+      this.#checking = undefined
+      if (claim.failure !== undefined) for (const dependent of claim.dependents) this.#pending.add(dependent)
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import { getOwn, isObject } from '../../base/json.js'
+import { definition, SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
+import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
+import { isEqual } from '../equal.js'
+import { Fixpoint } from './fixpoint.js'
+
+export type Defs = Manifest['$defs']
+
+/** The keywords that speak to a model and take no part in validation. */
+export const TEXT_KEYWORDS: ReadonlySet<string> = new Set([
+  'title',
+  'description',
+  'examples',
+  'default',
+  'deprecated',
+  '$comment',
+])
+
+/** Whether two schemas are written alike, but for their text and the names of the definitions that they use. */
+export class Sameness {
+  readonly #defs: [Defs, Defs]
+  readonly #targetsDiffer = new Fixpoint<true>().relation((a, b) => (this.schemas(a, b) ? undefined : true))
+
+  constructor(defsOfA: Defs, defsOfB: Defs) {
+    this.#defs = [defsOfA, defsOfB]
+  }
+
+  schemas(a: JsonSchema | undefined, b: JsonSchema | undefined): boolean {
+    if (!isObject(a) || !isObject(b)) return a === b
+    for (const keyword in b) if (!TEXT_KEYWORDS.has(keyword) && !Object.hasOwn(a, keyword)) return false
+    for (const keyword in a) if (!TEXT_KEYWORDS.has(keyword) && !this.keyword(a, b, keyword)) return false
+    return true
+  }
+
+  keyword(a: SchemaObject, b: SchemaObject, keyword: string): boolean {
+    const [left, right] = [getOwn(a, keyword), getOwn(b, keyword)]
+    if (left === undefined || right === undefined) return left === right
+    if (keyword === '$ref') {
+      const targetOfA = definition(this.#defs[0], left as string)
+      const targetOfB = definition(this.#defs[1], right as string)
+      return targetOfA !== undefined && targetOfB !== undefined && !this.#targetsDiffer(targetOfA, targetOfB)
+    }
+    const shape = SUBSCHEMA_KEYWORDS.get(keyword)
+    if (!shape) return isEqual(left, right)
+    if (shape === 'one') return this.schemas(left as JsonSchema, right as JsonSchema)
+    const keys = Object.keys(left as Defs)
+    return (
+      keys.length === Object.keys(right as Defs).length &&
+      keys.every((key) => this.schemas((left as Defs)[key], getOwn(right as Defs, key)))
+    )
+  }
+}

@@ -1,0 +1,93 @@
+import { getOwn, isObject, pointerTo } from '../base/json.js'
+import { visible } from '../base/visible.js'
+import { DEFS_PREFIX, definition, SUBSCHEMA_KEYWORDS } from '../manifest/schema.js'
+import type { JsonSchema, Manifest, SchemaObject, Tool } from '../manifest/types.js'
+import { isEqual } from './equal.js'
+import { type Defs, TEXT_KEYWORDS } from './schema/same.js'
+import type { TextChange } from './types.js'
+
+interface Place {
+  tool?: string
+  at: string
+  /** In a new tool, where only text with hidden characters is worth a line of its own. */
+  quiet?: boolean
+}
+
+/** Lists the text that a model would read differently. Each shared schema is visited once. */
+export class TextComparison {
+  readonly changes: TextChange[] = []
+  readonly #before: Defs
+  readonly #after: Defs
+  /** For each `$ref` of the new manifest that was reached, the old schema to compare its target with. */
+  readonly #counterparts = new Map<string, { schema?: JsonSchema; quiet?: boolean }>()
+
+  constructor(before: Manifest, after: Manifest) {
+    this.#before = before.$defs
+    this.#after = after.$defs
+    this.#text(before.api.title, after.api.title, { at: '/api/title' })
+  }
+
+  tool(before: Tool | undefined, after: Tool): void {
+    const place = { tool: after.name, quiet: before === undefined }
+    this.#text(before?.description, after.description, { tool: after.name, at: '/description' })
+    this.#schema(before?.inputSchema, after.inputSchema, { ...place, at: '/inputSchema' })
+    this.#schema(before?.outputSchema, after.outputSchema, { ...place, at: '/outputSchema' })
+  }
+
+  /** Call last. The map grows while it is read. */
+  definitions(): void {
+    for (const [ref, { schema, quiet }] of this.#counterparts) {
+      this.#schema(schema, definition(this.#after, ref), { at: ref.slice(1), quiet })
+    }
+  }
+
+  #schema(old: unknown, after: unknown, place: Place): void {
+    if (!isObject(after)) return
+    const before = isObject(old) ? old : {}
+    for (const keyword of TEXT_KEYWORDS) {
+      if (isEqual(before[keyword], after[keyword]) || keyword === 'deprecated') continue
+      this.#text(before[keyword], after[keyword], { ...place, at: `${place.at}/${keyword}` })
+    }
+    if (typeof after.$ref === 'string') this.#reference(isObject(old) ? old : undefined, after.$ref, place)
+    for (const keyword in after) {
+      const shape = SUBSCHEMA_KEYWORDS.get(keyword)
+      if (shape === 'one') this.#schema(before[keyword], after[keyword], { ...place, at: `${place.at}/${keyword}` })
+      if (shape !== 'list' && shape !== 'map') continue
+      const members = after[keyword] as Defs
+      const earlier = (shape === 'list' ? aligned(before[keyword], after[keyword]) : (before[keyword] ?? {})) as Defs
+      for (const key in members) {
+        this.#schema(getOwn(earlier, key), members[key], { ...place, at: pointerTo(place.at, keyword, key) })
+      }
+    }
+  }
+
+  /** A definition is compared with its namesake or, if its name is new, with whatever stood here. */
+  #reference(before: SchemaObject | undefined, ref: string, place: Place): void {
+    const replaced = typeof before?.$ref === 'string' ? definition(this.#before, before.$ref) : before
+    const known = this.#counterparts.get(ref)
+    const schema = known ? known.schema : (definition(this.#before, ref) ?? replaced)
+    if (!known) this.#counterparts.set(ref, { schema, quiet: schema === undefined && place.quiet })
+    if (place.quiet || (isEqual(schema, replaced) && !(known?.quiet && schema === undefined))) return
+    const textOf = (name: unknown): unknown => name && `The text of ${String(name).slice(DEFS_PREFIX.length)}`
+    this.#text(textOf(before?.$ref), textOf(ref), { ...place, at: `${place.at}/$ref` })
+  }
+
+  #text(was: unknown, is: unknown, { tool, at, quiet }: Place): void {
+    if (isEqual(was, is) || (was === undefined && is === '')) return
+    const [before, after] = [was, is].map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
+    const line = (after ?? '').replace(/\r?\n|\t/g, ' ')
+    const hiddenCharacters = visible(line) !== line
+    if (!quiet || hiddenCharacters) this.changes.push({ tool, at, before, after, hiddenCharacters })
+  }
+}
+
+/** The old list's members, each at the index of its counterpart in the new: an equal one, or else the next spare. */
+function aligned(old: unknown, after: unknown): unknown {
+  if (!Array.isArray(old) || isEqual(old, after)) return old ?? []
+  const spare = [...old]
+  const equals = (after as unknown[]).map((member) => {
+    const index = spare.findIndex((candidate) => isEqual(candidate, member))
+    return index === -1 ? undefined : spare.splice(index, 1)[0]
+  })
+  return equals.map((equal) => equal ?? spare.shift())
+}
