@@ -20,10 +20,14 @@ export function claimsFor(api: string, options: SignOptions, now: number): SealC
 function endOf({ expires, expiresAt }: SignOptions, now: number): number | undefined {
   if (expires === undefined) return expiresAt === undefined ? undefined : new Date(expiresAt).getTime()
   if (expiresAt !== undefined) refuse('Give `expires` or `expiresAt`, not both.')
+  return now + durationSeconds(expires) * 1000
+}
+
+export function durationSeconds(text: string): number {
   const [, count, unit] =
-    /^(\d+)([smhdw])$/.exec(expires) ??
-    refuse(`The expiry "${expires}" is not a whole number and a unit (s, m, h, d or w), such as 30d.`)
-  return now + Number(count) * SECONDS_IN[unit as keyof typeof SECONDS_IN] * 1000
+    /^0*([1-9]\d*)([smhdw])$/.exec(text) ??
+    refuse(`The duration "${text}" is not a whole number above 0 and a unit (s, m, h, d or w), such as 30d.`)
+  return Number(count) * SECONDS_IN[unit as keyof typeof SECONDS_IN]
 }
 
 function utcTime(milliseconds: number): string | undefined {

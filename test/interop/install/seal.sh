@@ -1,0 +1,2 @@
+from_debian openssl openssl
+from_conda cosign cosign
