@@ -1,7 +1,7 @@
-import type { Manifest } from '../manifest/types.js'
+import type { Manifest, Tool } from '../manifest/types.js'
 import { advise } from './advice.js'
 import { assertLimits, contentOf } from './exporter.js'
-import { PROVIDER_FORMATS, PROVIDERS, type ToolContent, tooManyTools } from './formats.js'
+import { PROVIDER_FORMATS, PROVIDERS, tooManyTools } from './formats.js'
 import { DEFAULT_SCHEMA_LIMIT, fitSchema } from './schema/fit.js'
 import { Inliner } from './schema/inline.js'
 import { jsonSize } from './schema/size.js'
@@ -38,21 +38,21 @@ export function createReport(manifest: Manifest, options: ReportOptions = {}): R
   const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
   const inliner = new Inliner(manifest.$defs)
   const diagnostics: ToolDiagnostic[] = []
-  const wrappers = new Map(PROVIDER_FORMATS.map((format) => [format, 0]))
   const tools = manifest.tools.map((tool) => {
-    const content = contentOf(tool, fitSchema(inliner, tool.inputSchema, schemaLimit), options, diagnostics)
-    for (const [format, sum] of wrappers) wrappers.set(format, sum + wrapperSize(format, content))
-    return {
-      name: tool.name,
-      ...costOf(jsonSize(tool.name) + jsonSize(content.description) + jsonSize(content.schema)),
-    }
+    const { name, description, schema } = contentOf(
+      tool,
+      fitSchema(inliner, tool.inputSchema, schemaLimit),
+      options,
+      diagnostics,
+    )
+    return { name, characters: jsonSize(name) + jsonSize(description) + jsonSize(schema) }
   })
-  const punctuation = Math.max(tools.length + 1, 2)
-  const contents = tools.reduce((sum, { characters }) => sum + characters, punctuation)
-  const formats = [...wrappers].map(([format, sum]) => {
+  const contents = tools.reduce((sum, { characters }) => sum + characters, 0)
+  const formats = PROVIDER_FORMATS.map((format) => {
     const excess = tooManyTools(PROVIDERS[format], tools.length)
-    return { format, ...costOf(contents + sum), ...(excess && { excess }) }
+    return { format, ...costOf(contents + wrappingSize(format, manifest.tools)), ...(excess && { excess }) }
   })
+  const costliest = tools.sort((a, b) => b.characters - a.characters).slice(0, COSTLIEST)
   const summary = summarize(manifest)
   const exportAdvice = (['recursion-cut', 'schema-cut', 'description-shortened'] as const).flatMap((code) =>
     advise(
@@ -63,15 +63,17 @@ export function createReport(manifest: Manifest, options: ReportOptions = {}): R
   return {
     ...summary,
     formats,
-    costliest: tools.sort((a, b) => b.characters - a.characters).slice(0, COSTLIEST),
+    costliest: costliest.map(({ name, characters }) => ({ name, ...costOf(characters) })),
     advice: [...summary.advice, ...exportAdvice],
   }
 }
 
-/** What a format adds around a tool's name, description and schema, which are the same in all. */
-function wrapperSize(format: ProviderFormat, content: ToolContent): number {
-  const empty = { ...content, name: '', description: '', schema: {} as ExportedSchema }
-  return JSON.stringify(PROVIDERS[format].shape(empty)).length - '""""{}'.length
+/** What a format adds around the tools' names, descriptions and schemas, which are the same in all. */
+function wrappingSize(format: ProviderFormat, tools: Tool[]): number {
+  const { shape } = PROVIDERS[format]
+  const schema = {} as ExportedSchema
+  const empty = tools.map((definition) => shape({ definition, name: '', description: '', schema, strict: false }))
+  return JSON.stringify(empty).length - tools.length * '""""{}'.length
 }
 
 function costOf(characters: number): Cost {

@@ -29,7 +29,7 @@ const ECONOMIES: Economy[] = [
 export function fitSchema(inliner: Inliner, source: JsonSchema, limit: number): Inlined {
   const whole = inliner.inline(source, { depth: ALL, hops: 0, prose: ALL })
   if (jsonSize(whole.schema) <= limit) {
-    return whole.loss & LOSS.recursion ? followRecursion(inliner, source, whole, limit * RECURSION_SHARE) : whole
+    return whole.loss & LOSS.hops ? followRecursion(inliner, source, whole, limit * RECURSION_SHARE) : whole
   }
   for (const economy of ECONOMIES) {
     const cut = deepestFit(inliner, source, economy, limit)

@@ -11,12 +11,16 @@ import { inlineUnion } from './unions.js'
 /** Keeps a chain of thousands of references from overflowing the stack. */
 const DEEPEST_REFERENCE = 100
 
+/** A larger cycle is a graph of entities that link to one another, and a call sends one entity, not its neighbours. */
+const LARGEST_FOLLOWED = 40
+const TYPE_ONLY: Detail = { depth: 0, hops: 0, prose: 0 }
+
 interface Scope {
   detail: Detail
   /** How many more levels of fields are shown. */
   depth: number
   /** The cycle of the definition being inlined, and how many more times it may be followed into a part. */
-  cycle?: Cycle
+  cycle: Cycle | undefined
   hops: number
   /** Whether this is a part of the definition's value, not the value itself. */
   isPart: boolean
@@ -39,7 +43,7 @@ export class Inliner {
   }
 
   inline(schema: JsonSchema, detail: Detail): Inlined {
-    return this.#schema(schema, { detail, depth: detail.depth, hops: 0, isPart: false })
+    return this.#schema(schema, { detail, depth: detail.depth, cycle: undefined, hops: 0, isPart: false })
   }
 
   #schema(source: JsonSchema, scope: Scope): Inlined {
@@ -72,7 +76,7 @@ export class Inliner {
       result.loss |= LOSS.size
       return
     }
-    const inner = { ...scope, depth: scope.depth - 1, isPart: true }
+    const inner = partOf(scope, 1)
     if (properties) schema.properties = this.#map(properties, inner, result)
     if (listsReadOnlyFields(propertyNames)) result.loss |= LOSS.rule
     else if (propertyNames !== undefined) schema.propertyNames = this.#within(propertyNames, inner, result)
@@ -101,7 +105,7 @@ export class Inliner {
   #addItems(source: SchemaObject, scope: Scope, result: Inlined): void {
     const { items, prefixItems, contains } = source
     if (items === undefined && !prefixItems && contains === undefined) return
-    const inner = { ...scope, isPart: true }
+    const inner = partOf(scope, 0)
     const { schema } = result
     if (Array.isArray(prefixItems)) schema.prefixItems = prefixItems.map((item) => this.#within(item, inner, result))
     if (items !== undefined) schema.items = this.#within(items, inner, result)
@@ -143,7 +147,7 @@ export class Inliner {
   #addUnevaluated(source: SchemaObject, scope: Scope, result: Inlined): void {
     if (source.unevaluatedProperties !== undefined && result.schema.additionalProperties === undefined) {
       const isSpread = source.anyOf || Object.keys(result.schema).some((key) => key !== 'not' && IN_PLACE.has(key))
-      const inner = { ...scope, depth: scope.depth - 1, isPart: true }
+      const inner = partOf(scope, 1)
       if (result.loss || isSpread || scope.depth === 0) result.loss |= LOSS.rule
       else result.schema.additionalProperties = this.#others(source.unevaluatedProperties, inner, result)
     }
@@ -151,20 +155,26 @@ export class Inliner {
   }
 
   #reference(ref: string, scope: Scope): Inlined {
-    const { detail, depth } = scope
+    const { detail } = scope
     const cycle = this.#cycleOf(ref)
-    // There are no more hops than it takes to show each member of the cycle once.
-    const enough = cycle.parts.size - Number(cycle.parts.has(ref))
-    if (cycle !== scope.cycle)
-      return this.#definition(ref, { detail, depth, cycle, hops: Math.min(detail.hops, enough), isPart: false })
+    if (cycle !== scope.cycle) return this.#enterCycle(ref, cycle, scope)
     if (!scope.isPart) return this.#definition(ref, scope)
-    if (scope.hops > 0) return this.#definition(ref, { ...scope, hops: scope.hops - 1, isPart: false })
-    const { type } = this.#definition(ref, { detail, depth: 0, cycle, hops: -1, isPart: false }).schema
-    const description = `${ref.slice(DEFS_PREFIX.length)}, not expanded here.`
-    return {
-      schema: { ...(type !== undefined && { type }), ...(detail.prose > 0 && { description }) },
-      loss: LOSS.recursion,
+    if (scope.hops > 0)
+      return this.#definition(ref, { detail, depth: scope.depth, cycle, hops: scope.hops - 1, isPart: false })
+    const { type } = this.#definition(ref, { detail: TYPE_ONLY, depth: 0, cycle, hops: -1, isPart: false }).schema
+    const schema: SchemaObject = type === undefined ? {} : { type }
+    if (detail.prose > 0) schema.description = `${ref.slice(DEFS_PREFIX.length)}, not expanded here.`
+    return { schema, loss: cycle.parts.size <= LARGEST_FOLLOWED ? LOSS.recursion | LOSS.hops : LOSS.recursion }
+  }
+
+  #enterCycle(ref: string, cycle: Cycle, { detail, depth }: Scope): Inlined {
+    if (detail.hops > 0) {
+      const shallow = this.#definition(ref, { detail: { ...detail, hops: 0 }, depth, cycle, hops: 0, isPart: false })
+      if (!(shallow.loss & LOSS.hops)) return shallow
     }
+    // There are no more hops than it takes to show each member of the cycle once.
+    const enough = cycle.parts.size > LARGEST_FOLLOWED ? 0 : cycle.parts.size - Number(cycle.parts.has(ref))
+    return this.#definition(ref, { detail, depth, cycle, hops: Math.min(detail.hops, enough), isPart: false })
   }
 
   #definition(ref: string, scope: Scope): Inlined {
@@ -180,6 +190,10 @@ export class Inliner {
     this.#results.set(key, result)
     return result
   }
+}
+
+function partOf({ detail, depth, cycle, hops }: Scope, levels: number): Scope {
+  return { detail, depth: depth - levels, cycle, hops, isPart: true }
 }
 
 /** The manifest refuses read-only fields by name. Naming them to a model would only suggest them. */

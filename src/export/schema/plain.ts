@@ -17,8 +17,8 @@ export interface Detail {
   longUnions?: false
 }
 
-/** The ways in which an inlined schema accepts more than its source, as bits. */
-export const LOSS = { rule: 1, recursion: 2, size: 4 }
+/** The ways in which an inlined schema accepts more than its source, as bits. `hops`: more of them may show more. */
+export const LOSS = { rule: 1, recursion: 2, size: 4, hops: 8 }
 
 export interface Inlined {
   schema: SchemaObject
