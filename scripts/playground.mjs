@@ -1,0 +1,53 @@
+// Bundles the playground into one page that loads nothing, so that its policy can forbid every request.
+import { createHash } from 'node:crypto'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { build } from 'esbuild'
+import project from '../package.json' with { type: 'json' }
+
+const OUT = 'dist/playground'
+const read = (file) => readFileSync(file, 'utf8')
+
+async function bundle(entry, constants = {}) {
+  const { outputFiles, metafile } = await build({
+    entryPoints: [`src/playground/${entry}`],
+    define: Object.fromEntries(Object.entries(constants).map(([name, text]) => [name, JSON.stringify(text)])),
+    bundle: true,
+    minify: true,
+    target: 'es2023',
+    write: false,
+    metafile: true,
+    logLevel: 'warning',
+  })
+  return { text: outputFiles[0].text, inputs: Object.keys(metafile.inputs) }
+}
+
+function contentSecurityPolicy(script, style) {
+  const hash = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`
+  const allowed = `script-src ${hash(script)}; style-src ${hash(style)}; worker-src blob:; img-src data:`
+  return `default-src 'none'; ${allowed}; base-uri 'none'; form-action 'none'`
+}
+
+function licences(inputs) {
+  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))
+  const notices = ['.', ...[...folders].sort()].map((folder) => {
+    const { name, version } = JSON.parse(read(`${folder}/package.json`))
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry))
+    if (!file) throw new Error(`The playground bundles ${name}, which has no licence file.`)
+    return `${name} ${version}\n\n${read(`${folder}/${file}`).trim()}\n`
+  })
+  return notices.join(`\n${'-'.repeat(80)}\n\n`)
+}
+
+const [worker, style] = await Promise.all([bundle('worker/index.ts'), bundle('styles/index.css')])
+const script = await bundle('main.ts', { WORKER_SOURCE: worker.text, EXAMPLE: read('examples/orders.yaml') })
+const parts = {
+  policy: `<meta http-equiv="Content-Security-Policy" content="${contentSecurityPolicy(script.text, style.text)}" />`,
+  style: `<style>${style.text}</style>`,
+  script: `<script type="module">${script.text}</script>`,
+  version: project.version,
+}
+const page = read('src/playground/index.html').replace(/<!-- (\w+) -->/g, (_, name) => parts[name])
+
+mkdirSync(OUT, { recursive: true })
+writeFileSync(`${OUT}/index.html`, page)
+writeFileSync(`${OUT}/playground-licenses.txt`, licences([...worker.inputs, ...script.inputs]))

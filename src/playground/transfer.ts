@@ -1,0 +1,48 @@
+import { grouped } from '../export/wording.js'
+import { announce } from './dom.js'
+
+const COPIED_MS = 1500
+
+export function download(file: Blob, name: string): void {
+  const href = URL.createObjectURL(file)
+  Object.assign(document.createElement('a'), { href, download: name }).click()
+  URL.revokeObjectURL(href)
+}
+
+export async function copy(file: Blob, trigger: HTMLElement): Promise<void> {
+  await navigator.clipboard.write([new ClipboardItem({ 'text/plain': file.slice(0, file.size, 'text/plain') })])
+  announce('Copied.')
+  trigger.textContent = 'Copied'
+  setTimeout(() => {
+    trigger.textContent = 'Copy'
+  }, COPIED_MS)
+}
+
+/** Takes drops anywhere on the page, where the browser would otherwise leave it to show the file. */
+export function onDrop(receive: (data: DataTransfer) => void): void {
+  const highlight = (isOn: boolean): boolean => document.body.classList.toggle('dragging', isOn)
+  document.addEventListener('dragover', (event) => {
+    event.preventDefault()
+    highlight(true)
+  })
+  document.addEventListener('dragleave', () => highlight(false))
+  document.addEventListener('drop', (event) => {
+    event.preventDefault()
+    highlight(false)
+    receive(event.dataTransfer as DataTransfer)
+  })
+}
+
+export function onChoose(input: HTMLInputElement, receive: (file: File) => void): void {
+  input.addEventListener('change', () => {
+    const file = input.files?.[0]
+    if (file) receive(file)
+    // Otherwise choosing the same file again, after editing it, is no change.
+    input.value = ''
+  })
+}
+
+export function sizeOf({ size }: Blob): string {
+  if (size < 1000) return `${size} B`
+  return size < 1e6 ? `${grouped(Math.round(size / 1000))} kB` : `${(size / 1e6).toFixed(1)} MB`
+}

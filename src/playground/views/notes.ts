@@ -1,0 +1,60 @@
+import type { Diagnostic } from '../../base/errors.js'
+import type { Report } from '../../export/index.js'
+import { grouped } from '../../export/wording.js'
+import { button, byId, type Child, el, fill } from '../dom.js'
+import { isEditable, showLine } from '../source.js'
+import type { Compiled } from '../worker/session.js'
+import { longList } from './batches.js'
+
+const TONES = { error: 'bad', warning: 'warn', advice: 'info', skipped: 'plain' }
+
+const SKIPPED: Record<Report['skipped'][number]['reason'], string> = {
+  deprecated: 'Deprecated operations',
+  filtered: 'Operations outside the path prefix',
+  unpublished: 'Operations that are not published',
+  invalid: 'Operations that cannot be compiled',
+}
+
+export function showAdvice({ report, diagnostics }: Compiled): void {
+  // The report has the compiler's advice already, in groups.
+  const groups = [
+    ...diagnosticGroups(diagnostics.filter(({ severity }) => severity === 'warning')),
+    ...report.advice.map(({ title, subjects, remedy }) =>
+      group('advice', title, subjects.length, el('p', remedy), names(subjects)),
+    ),
+    ...report.skipped.map(({ reason, operations }) => {
+      const meaning = el('p', 'These are not tools, and a request for one is denied.')
+      return group('skipped', SKIPPED[reason], operations.length, meaning, names(operations))
+    }),
+  ]
+  fill(byId('advice-count'), String(groups.length))
+  fill(byId('advice'), ...groups, groups.length === 0 && el('p.empty', 'No warnings, no advice and nothing skipped.'))
+}
+
+/** One group for each code. Errors come first, and open. */
+export function diagnosticGroups(diagnostics: Diagnostic[]): HTMLElement[] {
+  return (['error', 'warning', 'advice'] as const).flatMap((severity) => {
+    const all = diagnostics.filter((diagnostic) => diagnostic.severity === severity)
+    return [...new Set(all.map(({ code }) => code))].map((code) => {
+      const items = all.filter((diagnostic) => diagnostic.code === code)
+      return group(severity, el('code', code), items.length, longList('ul.diagnostics', items, diagnosticItem))
+    })
+  })
+}
+
+function group(kind: keyof typeof TONES, title: Child, count: number, ...body: Child[]): HTMLElement {
+  const summary = el('summary', el(`span.badge.${TONES[kind]}`, kind), el('b', title), el('span.count', grouped(count)))
+  return Object.assign(el('details.group', summary, el('div.group-body', ...body)), { open: kind === 'error' })
+}
+
+function names(subjects: string[]): HTMLElement {
+  return longList('ul.names', subjects, (subject) => el('li', el('code', subject)))
+}
+
+function diagnosticItem({ message, pointer, line, column }: Diagnostic): HTMLElement {
+  const position = `Line ${line}, column ${column}`
+  const link = line !== undefined && (isEditable() ? button('button.link', position, () => showLine(line)) : position)
+  // A filter's pointer is into the options, and would be looked for in the description.
+  const path = pointer && !pointer.startsWith('/operations') && el('code', `#${pointer}`)
+  return el('li', el('p', message), el('p.place', link, path || undefined))
+}

@@ -1,0 +1,81 @@
+import { sha256 } from '../../base/digest.js'
+import type { Diagnostic } from '../../base/errors.js'
+import { visibleJson } from '../../base/visible.js'
+import { compile } from '../../compile/compile.js'
+import type { CompileOptions } from '../../compile/options.js'
+import { createExporter, createReport, type ExportOptions, exportTools, type Report } from '../../export/index.js'
+import { argumentRows, policyRows, reasonRow, requestRows } from '../../export/wording.js'
+import type { Manifest, Tool } from '../../manifest/types.js'
+import { LIMITS, tooLarge } from '../../openapi/limits.js'
+import { bytesOf } from './files.js'
+import { attempt, type Outcome } from './outcome.js'
+import { createFinder, type ToolPage, type ToolQuery } from './rows.js'
+
+export interface Settings extends CompileOptions {
+  descriptionLimit?: number
+}
+
+export interface Compiled {
+  report: Report
+  diagnostics: Diagnostic[]
+  manifest: Blob
+  digest: string
+}
+
+export interface ToolDetails {
+  description: string
+  /** The rows that `toolseal inspect` prints, by table. */
+  tables: Record<'policy' | 'reasons' | 'arguments' | 'request', string[][]>
+  inputSchema: string
+}
+
+export interface Exported {
+  /** What `toolseal export` prints. */
+  file: Blob
+  tools: number
+  diagnostics: Diagnostic[]
+}
+
+/** A worker compiles one description and keeps its manifest, of which the page asks for a little at a time. */
+let session: { manifest: Manifest; descriptionLimit?: number; find(query: ToolQuery): ToolPage }
+
+export function open(description: File, { descriptionLimit, ...options }: Settings): Promise<Outcome<Compiled>> {
+  return attempt(async () => {
+    if (description.size > LIMITS.bytes) throw tooLarge()
+    const { manifest, bytes, diagnostics } = await compile(await bytesOf(description), options)
+    session = { manifest, descriptionLimit, find: createFinder(manifest.tools) }
+    const report = createReport(manifest, { descriptionLimit })
+    return { report, diagnostics, manifest: jsonFile(bytes as Uint8Array<ArrayBuffer>), digest: await sha256(bytes) }
+  })
+}
+
+export function findTools(query: ToolQuery): ToolPage {
+  return session.find(query)
+}
+
+export function describeTool(name: string): ToolDetails {
+  const { manifest } = session
+  const tool = manifest.tools.find((candidate) => candidate.name === name) as Tool
+  return {
+    description: tool.description,
+    tables: {
+      policy: policyRows(tool),
+      reasons: tool.policy.reasons.map(reasonRow),
+      arguments: argumentRows(manifest, tool),
+      request: requestRows(manifest, tool),
+    },
+    inputSchema: visibleJson(createExporter(manifest, { format: 'mcp' }).inline(tool.inputSchema), 2),
+  }
+}
+
+export function exportAs(options: ExportOptions): Promise<Outcome<Exported>> {
+  return attempt(() => {
+    const { manifest, descriptionLimit } = session
+    const { tools, diagnostics } = exportTools(manifest, { ...options, descriptionLimit })
+    return { file: jsonFile(visibleJson(tools, 2), '\n'), tools: tools.length, diagnostics }
+  })
+}
+
+function jsonFile(...parts: BlobPart[]): Blob {
+  return new Blob(parts, { type: 'application/json' })
+}

@@ -1,0 +1,3 @@
+from_debian chromium chromium
+from_npm browser playwright-core@1 axe-core@4
+from_npm github @octokit/openapi@24.0.0
