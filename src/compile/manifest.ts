@@ -18,6 +18,7 @@ import { checkExtensions, createGovernance } from './governance/index.js'
 import { nameOperations } from './names.js'
 import { type Draft, draftOperation } from './operation.js'
 import type { CompileOptions } from './options.js'
+import { reportOverlaps } from './overlaps.js'
 import { reachedFrom } from './schema/definitions.js'
 import { Schemas } from './schema/index.js'
 
@@ -76,7 +77,16 @@ export async function buildManifest(
   )
   const digests = await builtWith(options)
   tools.sort((a, b) => compareText(a.name, b.name))
-  return { format: MANIFEST_FORMAT, api, tools, withheld, $defs, ...(digests && { builtWith: digests }) }
+  const manifest: Manifest = {
+    format: MANIFEST_FORMAT,
+    api,
+    tools,
+    withheld,
+    $defs,
+    ...(digests && { builtWith: digests }),
+  }
+  reportOverlaps(manifest, drafts, report)
+  return manifest
 }
 
 function describeApi({ description, options, credentials }: Context): Api {

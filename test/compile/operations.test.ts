@@ -164,6 +164,14 @@ describe('routes', () => {
     expect(manifest.withheld).toMatchObject([{ path: '/', reason: 'deprecated', selectors: [{ value: 'B' }] }])
   })
 
+  test('routes with no clear winner are reported', async () => {
+    expect((await compileCase('route-precedence')).diagnostics).toMatchObject([
+      { code: 'routes-overlap', message: expect.stringMatching(/getMainRoom.*getStock|getStock.*getMainRoom/) },
+    ])
+    const { diagnostics } = await compile(describeApi({ '/a#one': { get: {} }, '/a#two': { get: {} } }))
+    expect(codes(diagnostics)).toContain('routes-tied')
+  })
+
   test("OpenAPI 3.2's methods are operations", async () => {
     const { manifest } = await compileCase('openapi-32-methods')
     expect(manifest.tools.map(({ http, annotations }) => [http.method, annotations.readOnly])).toEqual([
