@@ -6,7 +6,7 @@ import { table } from './table.js'
 
 export function toolTable({ tools }: Manifest): string[] {
   const rows = tools.map((tool) => {
-    const { name, http, annotations, policy } = tool
+    const { name, http, tags, annotations, policy } = tool
     return [
       name,
       effectOf(annotations),
@@ -14,9 +14,10 @@ export function toolTable({ tools }: Manifest): string[] {
       approvalOf(tool),
       policy.sensitivity,
       `${http.method} ${http.path}`,
+      tags.join(', '),
     ]
   })
-  return table([['TOOL', 'EFFECT', 'DEFAULT', 'APPROVAL', 'SENSITIVITY', 'ROUTE'], ...rows])
+  return table([['TOOL', 'EFFECT', 'DEFAULT', 'APPROVAL', 'SENSITIVITY', 'ROUTE', 'TAGS'], ...rows])
 }
 
 /** A row of the table, as data. */
@@ -34,7 +35,7 @@ export function findOperation({ tools, withheld }: Manifest, name: string): Tool
     name,
     operations.map((operation) => operation.name),
   )
-  throw new ToolsealError('tool-unknown', `The manifest has no tool "${name}".${suggestion}`)
+  throw new ToolsealError('unknown-tool', `The manifest has no tool "${name}".${suggestion}`)
 }
 
 export function operationLines(manifest: Manifest, operation: Tool | Withheld): string[] {
@@ -53,7 +54,7 @@ export function operationLines(manifest: Manifest, operation: Tool | Withheld): 
       (policy.require ?? []).map((rule) => JSON.stringify(rule)),
     ),
     ...section(
-      'Approval is needed when they satisfy',
+      'Approval is needed when the arguments satisfy',
       (policy.approveWhen ?? []).map((rule) => JSON.stringify(rule)),
     ),
     ...section('Arguments', table(argumentRows(manifest, operation))),

@@ -6,13 +6,14 @@ import { baseUrlText, counted, grouped } from '../export/wording.js'
 import type { Manifest } from '../manifest/types.js'
 import { table } from './table.js'
 
-/** Up to here, measuring the exports adds nothing noticeable to a build. */
-const MOST_TOOLS_MEASURED = 200
+/** Up to this many tools and shared schemas, measuring the exports adds nothing noticeable to a build. */
+const MOST_MEASURED = 200
 const EXAMPLES = 3
 
 /** What `build` says of the manifest that it made. */
 export function summaryLines(manifest: Manifest): string[] {
-  const report = manifest.tools.length <= MOST_TOOLS_MEASURED ? createReport(manifest) : undefined
+  const isSmall = manifest.tools.length + Object.keys(manifest.$defs).length <= MOST_MEASURED
+  const report = isSmall ? createReport(manifest) : undefined
   const summary = report ?? summarize(manifest)
   const tokens = report?.formats.map(({ format, tokens }) => `${format} ${grouped(tokens)}`).join(', ')
   return [

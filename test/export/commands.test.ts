@@ -139,6 +139,7 @@ describe('toolseal inspect', () => {
     const { status, stdout, stderr } = await run('inspect')
     expect(status).toBe(0)
     expect(stdout).toMatch(/^deleteOrder +destroys +deny +always +sensitive +DELETE \/orders\/\{order id\}$/m)
+    expect(stdout).toMatch(/^listOrders +reads +allow +no +internal +GET \/orders +orders$/m)
     expect(stdout).toContain('Skipped as deprecated: replaceOrder')
     expect(stdout).toContain('Optional headers and cookies left out: 1 [header-omitted]\n  listOrders: X-Trace')
     expect(stderr).toContain('The seal was not checked')

@@ -13,6 +13,11 @@ describe('opening a branch never narrows the whole', () => {
     ['not', { not: ref('Node') }, oddNode],
     ['oneOf', { oneOf: [ref('Node'), { required: ['next'] }] }, oddNode],
     ['if', JSON.parse('{"if": {"$ref": "#/$defs/Node"}, "then": false}'), oddNode],
+    [
+      'unevaluatedProperties beside a union',
+      { anyOf: [object({ a: text }), text], unevaluatedProperties: false },
+      { a: 'a' },
+    ],
     ['maxContains', { contains: ref('Node'), maxContains: 1 }, [{}, oddNode]],
     [
       'a read-only field in oneOf',
