@@ -83,7 +83,7 @@ function placesOf({ http }: Tool): JsonObject {
     Object.entries(http.arguments).map(([argument, place]) => {
       if (place.in === 'body') return [argument, place.name === undefined ? 'body' : `body.${place.name}`]
       if (place.in === 'path') return [argument, `endpoint, for {${place.name}}`]
-      return [argument, place.in === 'header' ? `headers.${place.name}` : `params.${argument}`]
+      return [argument, `${place.in === 'header' ? 'headers' : 'params'}.${place.name}`]
     }),
   )
 }

@@ -1,8 +1,11 @@
 import { getOwn, type JsonObject } from '../base/json.js'
-import { deny, quote } from '../policy/denial.js'
+import type { ArgumentPlace } from '../manifest/types.js'
+import { Denial, deny, quote } from '../policy/denial.js'
 import { basePathOf } from '../policy/router/target.js'
 import type { Decision, Policy, ReadCall } from '../policy/types.js'
-import { isAbsolute } from './http/url.js'
+import { isAbsolute, withQuery } from './http/url.js'
+
+export type Entries = [string, unknown][]
 
 const basePaths = new WeakMap<Policy, string[]>()
 
@@ -20,14 +23,59 @@ export function fillTemplate(endpoint: string, params: JsonObject): { url: strin
   return { url, variables }
 }
 
+/**
+ * Finds the operation, and the arguments that the policy can read from its URL and headers. Plain `query` values go
+ * through that reading, which types them. The rest, or all if it fails, come back to be matched by name.
+ */
+export function readRequest(
+  policy: Policy,
+  method: string,
+  url: string,
+  query: Entries,
+  headers: Entries,
+): [ReadCall, Entries] {
+  const textHeaders = Object.fromEntries(asText(headers.map(([name, value]) => [name, [value].flat()[0]])))
+  const read = (entries: Entries): ReadCall | Decision =>
+    readEndpoint(policy, method, withQuery(url, new URLSearchParams(asText(entries)).toString()), textHeaders)
+  const structured = query.filter(([, value]) => !isText(value))
+
+  // Where operations share a path, a list may be what tells them apart. One item stands in for it.
+  const written = new URLSearchParams(url.split('?')[1])
+  const standIns = structured.flatMap(
+    ([name, value]): Entries =>
+      Array.isArray(value) && !written.has(name) ? [[name, isText(value[0]) ? value[0] : '{}']] : [],
+  )
+  const withLists = standIns.length > 0 ? read([...query, ...standIns]) : undefined
+  if (withLists && !('code' in withLists)) return [withoutQuery(policy, withLists, standIns), structured]
+  const plain = read(query)
+  if (!('code' in plain)) return [plain, structured]
+  const bare = read([])
+  if ('code' in bare || plain.code === 'withheld') throw new Denial(plain.code as Denial['code'], plain.reasons)
+  return [bare, query]
+}
+
+function withoutQuery(policy: Policy, { tool, arguments: args }: ReadCall, query: Entries): ReadCall {
+  const names = new Set(query.map(([name]) => name))
+  const places = policy.tool(tool)?.http.arguments ?? {}
+  const isNamed = (place?: ArgumentPlace): boolean => place?.in === 'query' && names.has(place.name)
+  return {
+    tool,
+    arguments: Object.fromEntries(Object.entries(args).filter(([name]) => !isNamed(getOwn(places, name)))),
+  }
+}
+
+function asText(entries: Entries): [string, string][] {
+  return entries.filter(([, value]) => isText(value)).map(([name, value]) => [name, String(value)])
+}
+
 /** Whether a value can be written into a URL or a header and read back with nothing lost. */
-export function isText(value: unknown): value is string | number | boolean {
+function isText(value: unknown): value is string | number | boolean {
   if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER
   return typeof value === 'boolean' || (typeof value === 'string' && value.isWellFormed())
 }
 
 /** Has the policy read an endpoint. A path is below a server's base path or, if no route is there, includes it. */
-export function readEndpoint(
+function readEndpoint(
   policy: Policy,
   method: string,
   endpoint: string,

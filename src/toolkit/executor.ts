@@ -1,7 +1,7 @@
 import { ToolsealError } from '../base/errors.js'
 import { resolveConnection } from '../config/connection.js'
-import type { Manifest } from '../manifest/types.js'
-import { authProvider, headersProvider, isSecretHeader } from './http/credentials.js'
+import { authProvider, headersProvider } from './http/credentials.js'
+import { mayBeCredential } from './http/secrets.js'
 import { transport } from './http/transport.js'
 import { isAbsolute, isClearText } from './http/url.js'
 import { cache } from './middleware/cache.js'
@@ -23,14 +23,13 @@ export interface Executor {
   send: Send
 }
 
-export function createExecutor(options: ToolkitOptions, manifest: Manifest): Executor {
+export function createExecutor(options: ToolkitOptions): Executor {
   const { timeoutMs = 30_000, maxResponseBytes = 1024 * 1024, maxRedirects = 5, dispatcher, pagination } = options
   const { baseUrl, headers } = connectionOf(options)
   const auths = [options.auth ?? []].flat()
   const wire = { maxResponseBytes, dispatcher }
-  const providers = [headersProvider(headers, manifest), ...auths.map((auth) => authProvider(auth, wire, timeoutMs))]
-  const isSecret = (name: string, value: string): boolean => isSecretHeader(name.toLowerCase(), value, manifest)
-  const hasCredentials = auths.length > 0 || Object.entries(headers).some(([name, value]) => isSecret(name, value))
+  const providers = [headersProvider(headers), ...auths.map((auth) => authProvider(auth, wire, timeoutMs))]
+  const hasCredentials = auths.length > 0 || Object.keys(headers).some(mayBeCredential)
 
   const checkPrivate = (url: string): void => {
     if (options.allowInsecure || !isClearText(url)) return
@@ -40,7 +39,7 @@ export function createExecutor(options: ToolkitOptions, manifest: Manifest): Exe
   for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
 
   const chain = middlewareOf(options)
-  const settings = { ...wire, providers, timeoutMs, isSecret, checkPrivate }
+  const settings = { ...wire, providers, timeoutMs, checkPrivate }
   return {
     baseUrl,
     maxResponseBytes,

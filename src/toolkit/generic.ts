@@ -2,13 +2,12 @@ import { isObject, type JsonObject, setOwn } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import type { GenericMethod, GenericTool } from '../export/generic-tools.js'
 import type { ArgumentPlace, Tool } from '../manifest/types.js'
-import { Denial, deny, quote } from '../policy/denial.js'
-import type { Decision, Policy, ReadCall } from '../policy/types.js'
+import { deny, quote } from '../policy/denial.js'
+import type { Decision } from '../policy/types.js'
 import { checkArguments } from '../policy/validate/arguments.js'
 import { Validator } from '../policy/validate/validator.js'
-import { fillTemplate, isText, readEndpoint } from './endpoint.js'
+import { type Entries, fillTemplate, readRequest } from './endpoint.js'
 import { type Call, decideCall } from './gate.js'
-import { withQuery } from './http/url.js'
 
 interface GenericArguments {
   endpoint: string
@@ -16,8 +15,6 @@ interface GenericArguments {
   headers?: JsonObject
   body?: unknown
 }
-
-type Entries = [string, unknown][]
 
 const validator = new Validator({})
 
@@ -48,28 +45,10 @@ export function decideGeneric(call: Call, method: GenericMethod, given: JsonObje
   for (const [name, value] of unread) add(args, argumentFor(tool, name, 'query', 'querystring', 'cookie'), value)
   for (const [name, value] of present(headers)) {
     const argument = argumentFor(tool, name, 'header')
-    if (!Object.hasOwn(args, argument)) add(args, argument, value)
+    // Of a list, the policy has read only the first item.
+    if (typeof value === 'object' || !Object.hasOwn(args, argument)) setOwn(args, argument, value)
   }
   return decideWithBody(call, tool, args, body)
-}
-
-/**
- * Plain values go through the policy's reading of a query, which types them and tells apart operations that share a
- * path. The rest, or all if that reading fails, are left to be matched by name.
- */
-function readRequest(
-  policy: Policy,
-  method: string,
-  url: string,
-  query: Entries,
-  headers: Entries,
-): [ReadCall, Entries] {
-  const textHeaders = Object.fromEntries(asText(headers))
-  const whole = readEndpoint(policy, method, withQuery(url, new URLSearchParams(asText(query)).toString()), textHeaders)
-  if (!('code' in whole)) return [whole, query.filter(([, value]) => !isText(value))]
-  const bare = readEndpoint(policy, method, url, textHeaders)
-  if ('code' in bare || whole.code === 'withheld') throw new Denial(whole.code as Denial['code'], whole.reasons)
-  return [bare, query]
 }
 
 /** The generic `body` has no type, so models often write an object as JSON text. */
@@ -130,8 +109,4 @@ function add(args: JsonObject, argument: string, value: unknown): void {
 
 function present(object: JsonObject): Entries {
   return Object.entries(object).filter(([, value]) => value !== null && value !== undefined)
-}
-
-function asText(entries: Entries): [string, string][] {
-  return entries.filter(([, value]) => isText(value)).map(([name, value]) => [name, String(value)])
 }

@@ -37,15 +37,14 @@ export interface Toolkit {
 export function createToolkit(source: Policy | (() => Policy), options: ToolkitOptions = {}): Toolkit {
   checkOptions(options)
   const current = typeof source === 'function' ? source : () => source
-  const { manifest } = current()
-  const executor = createExecutor(options, manifest)
+  const executor = createExecutor(options)
   const catalogs = new WeakMap<Policy, Catalog>()
   const catalog = (): Catalog => {
     const policy = current()
     if (!catalogs.has(policy)) catalogs.set(policy, createCatalog(policy, options, executor))
     return catalogs.get(policy) as Catalog
   }
-  catalog()
+  const { manifest } = catalog().policy
   // Hashing is asynchronous, so a configuration whose rules are not enforced stops every call rather than the start.
   const ready = assertBuiltWith(options.config ?? {}, manifest)
   ready.catch(() => {})

@@ -1,9 +1,9 @@
 import { ToolsealError } from '../../base/errors.js'
-import type { Manifest } from '../../manifest/types.js'
 import type { OutgoingRequest } from '../../policy/types.js'
 import type { Auth, Credentials, Exchange, OAuth2Auth } from '../types.js'
 import { ExchangeFailure, kindOf } from './failure.js'
 import { createTokenSource, type TokenSource } from './oauth2.js'
+import { secretsIn } from './secrets.js'
 import { withQuery } from './url.js'
 import type { WireOptions } from './wire.js'
 
@@ -16,23 +16,9 @@ export interface Attachment extends Credentials {
 
 export type Provider = (exchange: Exchange) => Attachment | Promise<Attachment>
 
-const SECRET_NAME = /auth|token|secret|key|pass|cookie|session|signature|credential/
-const HARMLESS_NAME =
-  /^(accept.*|content-.*|user-agent|prefer|origin|referer|host|cache-control|x-requested-with)$|version/
-/** Under a name that says nothing, a short value is more likely a tenant or a region, which results must keep. */
-const SHORTEST_UNNAMED_SECRET = 12
-
-/** Whether a header holds a credential: by its name, by the manifest's word, or because it is long and of unknown use. */
-export function isSecretHeader(name: string, value: string, manifest: Manifest): boolean {
-  if (SECRET_NAME.test(name) || manifest.api.credentials?.some((credential) => credential.name === name)) return true
-  return !HARMLESS_NAME.test(name) && value.length >= SHORTEST_UNNAMED_SECRET
-}
-
-export function headersProvider(given: Record<string, string>, manifest: Manifest): Provider {
+export function headersProvider(given: Record<string, string>): Provider {
   const headers = checkedHeaders(given)
-  const secrets = Object.entries(headers)
-    .filter(([name, value]) => isSecretHeader(name, value, manifest))
-    .flatMap(([name, value]) => secretsInHeader(name, value))
+  const secrets = secretsIn(headers)
   return () => ({ headers, secrets })
 }
 
@@ -51,6 +37,7 @@ export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): 
     return oauth2Provider(auth, createTokenSource(auth, wire, timeoutMs))
   }
   const attachment = attachmentOf(fixedCredentials(auth))
+  if (auth.type === 'apiKey') attachment.secrets.push(auth.value.trim())
   return () => attachment
 }
 
@@ -87,29 +74,15 @@ function oauth2Provider({ clientSecret }: OAuth2Auth, tokens: TokenSource): Prov
 
 function attachmentOf({ headers: given = {}, query = {}, cookies = {} }: Credentials): Attachment {
   const headers = checkedHeaders(given)
-  const inHeaders = Object.entries(headers)
-    .filter(([name]) => SECRET_NAME.test(name) || !HARMLESS_NAME.test(name))
-    .flatMap(([name, value]) => secretsInHeader(name, value))
   for (const [name, value] of Object.entries(cookies))
     if (!/^[!-:<-~]*$/.test(name + value))
       throw invalid(`The cookie "${name}" has a character that a cookie cannot hold.`)
-  return { headers, query, cookies, secrets: [...inHeaders, ...Object.values(query), ...Object.values(cookies)] }
-}
-
-/** An API echoes a token without its scheme, and a password without its base64. */
-export function secretsInHeader(name: string, value: string): string[] {
-  if (name === 'cookie') return value.split(';').map((pair) => pair.slice(pair.indexOf('=') + 1).trim())
-  const [, scheme = '', rest = value] = /^([A-Za-z][\w-]{0,19}) +(.+)$/.exec(value) ?? []
-  if (scheme.toLowerCase() !== 'basic') {
-    const parameters = Array.from(rest.matchAll(/="?([^",\s=]{8,})/g), ([, parameter]) => parameter as string)
-    return [rest, ...parameters]
+  return {
+    headers,
+    query,
+    cookies,
+    secrets: [...secretsIn(headers), ...Object.values(query), ...Object.values(cookies)],
   }
-  const pair = Buffer.from(rest, 'base64').toString()
-  const username = pair.slice(0, pair.indexOf(':'))
-  const password = pair.slice(username.length + 1)
-  // Where the user name is the key, the password is empty or a filler.
-  const usernameIsKey = password.length < 2 || (username.length >= 20 && !username.includes('@'))
-  return usernameIsKey ? [rest, pair, password, username] : [rest, pair, password]
 }
 
 function checkedHeaders(given: Record<string, string>): Record<string, string> {

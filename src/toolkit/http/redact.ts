@@ -8,6 +8,8 @@ const SHORTEST_SECRET = 4
 const SHORTEST_INSIDE_A_WORD = 8
 /** The most bytes that one byte of a secret takes in any spelling below. */
 const LONGEST_SPELLING = 8
+/** One expression for a whole token of some kilobytes would be too large to compile. */
+const PIECE = /.{1,48}/gsu
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' }
 
 /** Removes known secrets from what an API sent back. */
@@ -34,15 +36,21 @@ export function redactorFor(secrets: string[]): Redactor {
 function createRedactor(secrets: string[]): Redactor {
   const forms = [...new Set(secrets.filter(isDistinctive).flatMap(formsOf))].sort((a, b) => b.length - a.length)
   if (!forms[0]) return NOTHING
-  const pattern = new RegExp(forms.map(patternOf).join('|'), 'g')
+  const piecesOf = forms.map((form) => form.match(PIECE) as string[])
+  const anyStart = new RegExp(piecesOf.map(([start]) => startPatternOf(start as string)).join('|'), 'g')
+  const matchers = piecesOf.map(createMatcher)
 
   const redact = (text: string, limit = text.length): string => {
     let result = ''
     let position = 0
-    for (const { 0: found, index } of text.matchAll(pattern)) {
-      if (index >= limit) break
-      result += text.slice(position, index) + (found.includes('\0') ? spread(REDACTED) : REDACTED)
-      position = index + found.length
+    anyStart.lastIndex = 0
+    for (let found = anyStart.exec(text); found && found.index < limit; found = anyStart.exec(text)) {
+      const { index } = found
+      const end = Math.max(...matchers.map((endOfMatch) => endOfMatch(text, index)))
+      anyStart.lastIndex = Math.max(end, index + 1)
+      if (end === -1) continue
+      result += text.slice(position, index) + (found[0].includes('\0') ? spread(REDACTED) : REDACTED)
+      position = end
     }
     return result + text.slice(position, limit)
   }
@@ -50,6 +58,22 @@ function createRedactor(secrets: string[]): Redactor {
     overlap: Buffer.byteLength(forms[0]) * LONGEST_SPELLING,
     text: (text) => redact(text),
     bytes: (bytes, limit) => Buffer.from(redact(bytes.toString('latin1'), limit), 'latin1'),
+  }
+}
+
+/** Gives the end of the form if it starts at this index, or -1. A piece is compiled when a text first gets that far. */
+function createMatcher(pieces: string[]): (text: string, index: number) => number {
+  const patterns: RegExp[] = []
+  return (text, index) => {
+    let end = index
+    for (const [number, piece] of pieces.entries()) {
+      patterns[number] ??= new RegExp(number === 0 ? startPatternOf(piece) : patternOf(piece), 'y')
+      const pattern = patterns[number]
+      pattern.lastIndex = end
+      if (!pattern.test(text)) return -1
+      end = pattern.lastIndex
+    }
+    return end
   }
 }
 
@@ -72,9 +96,13 @@ function spread(text: string): string {
   return [...text].join('\0')
 }
 
-function patternOf(form: string): string {
-  const pattern = Array.from(form, spellingsOf).join('')
-  return form.length < SHORTEST_INSIDE_A_WORD ? `(?<=^|[^A-Za-z0-9]|%[0-9A-Fa-f]{2})${pattern}(?![A-Za-z0-9])` : pattern
+function startPatternOf(start: string): string {
+  if (start.length >= SHORTEST_INSIDE_A_WORD) return patternOf(start)
+  return `(?<=^|[^A-Za-z0-9]|%[0-9A-Fa-f]{2})${patternOf(start)}(?![A-Za-z0-9])`
+}
+
+function patternOf(piece: string): string {
+  return Array.from(piece, spellingsOf).join('')
 }
 
 /** One character as it is, and as a URL (once or twice), JSON or HTML would escape it. */

@@ -1,14 +1,14 @@
 import type { OutgoingRequest } from '../../policy/types.js'
 import type { ApiResponse, Exchange } from '../types.js'
-import { type Attachment, attach, type Provider, secretsInHeader } from './credentials.js'
+import { type Attachment, attach, type Provider } from './credentials.js'
 import { cancelled, ExchangeFailure } from './failure.js'
 import { redactorFor } from './redact.js'
+import { mayBeCredential, secretsIn } from './secrets.js'
 import { transmit, type WireOptions } from './wire.js'
 
 export interface TransportOptions extends WireOptions {
   providers: Provider[]
   timeoutMs: number
-  isSecret(name: string, value: string): boolean
   /** Throws if credentials may not go to this URL. */
   checkPrivate(url: string): void
 }
@@ -22,10 +22,9 @@ export async function transport(
   const { tool, request } = exchange
   if (tool !== decided.tool || !keepsDecision(request, decided.request))
     throw new ExchangeFailure('request-changed', 'A middleware changed the request that the policy allowed.')
-  const added = Object.entries(request.headers)
-    .filter(([name, value]) => !Object.hasOwn(decided.request.headers, name) && options.isSecret(name, value))
-    .flatMap(([name, value]) => secretsInHeader(name.toLowerCase(), value))
-  if (added.length > 0) options.checkPrivate(request.url)
+  const addedHeaders = Object.entries(request.headers).filter(([name]) => !Object.hasOwn(decided.request.headers, name))
+  if (addedHeaders.some(([name]) => mayBeCredential(name))) options.checkPrivate(request.url)
+  const added = secretsIn(Object.fromEntries(addedHeaders))
 
   const first = await attempt(exchange, added, options)
   // The refused token is gone by now, so a second attempt gets a new one.

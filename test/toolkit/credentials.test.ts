@@ -1,0 +1,212 @@
+import { gzipSync } from 'node:zlib'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { redactorFor } from '../../src/toolkit/http/redact.js'
+import { createToolkit } from '../../src/toolkit/index.js'
+import { casePath } from '../support/describe.js'
+import { policyFor } from '../support/policy.js'
+import { json, loadShop, redirect, setUp, startApi } from './support.js'
+
+const SECRET = 'Zq7+k/9Xw=='
+const bearer = { type: 'bearer', token: SECRET }
+
+describe.each([
+  ['bearer', { auth: bearer }, { headers: { authorization: `Bearer ${SECRET}` } }],
+  [
+    'basic',
+    { auth: { type: 'basic', username: 'ada', password: SECRET } },
+    { headers: { authorization: `Basic ${btoa(`ada:${SECRET}`)}` } },
+  ],
+  [
+    'basic with a key as the user',
+    { auth: { type: 'basic', username: SECRET, password: '' } },
+    { headers: { authorization: `Basic ${btoa(`${SECRET}:`)}` } },
+  ],
+  [
+    'a header key',
+    { auth: { type: 'apiKey', in: 'header', name: 'X-K', value: SECRET } },
+    { headers: { 'x-k': SECRET } },
+  ],
+  [
+    'a query key',
+    { auth: { type: 'apiKey', in: 'query', name: 'k', value: SECRET } },
+    { url: `/v1/orders?page=1&k=${encodeURIComponent(SECRET)}` },
+  ],
+  [
+    'a cookie key',
+    { auth: { type: 'apiKey', in: 'cookie', name: 'k', value: SECRET } },
+    { headers: { cookie: `k=${SECRET}` } },
+  ],
+  [
+    'a function',
+    { auth: async ({ caller }) => ({ headers: { 'X-K': SECRET, 'x-for': caller.id } }) },
+    { headers: { 'x-for': 'admin' } },
+  ],
+  [
+    'a configured header',
+    { headers: { Authorization: `token ${SECRET}` } },
+    { headers: { authorization: `token ${SECRET}` } },
+  ],
+  [
+    "a middleware's header",
+    {
+      middleware: [
+        (exchange, next) =>
+          next({
+            ...exchange,
+            request: { ...exchange.request, headers: { ...exchange.request.headers, 'X-Token': SECRET } },
+          }),
+      ],
+    },
+    { headers: { 'x-token': SECRET } },
+  ],
+])('%s', (_, options, expected) => {
+  test('reaches the API, and is in no result, decision or log when the API echoes it', async () => {
+    const seenByHost = []
+    const echo = ({ url, headers }, response) => {
+      const body = JSON.stringify({ url, headers, plain: SECRET, base64: btoa(`x${SECRET}`) }).replaceAll('/', '\\/')
+      const link = `<${url}&again=${encodeURIComponent(SECRET)}>; rel="next"`
+      response.writeHead(400, {
+        'content-type': 'application/json',
+        'content-encoding': 'gzip',
+        link,
+        location: `/?k=${SECRET}`,
+      })
+      response.end(gzipSync(body))
+    }
+    const keep = (entry) => seenByHost.push(entry)
+    const { api, toolkit } = await setUp(echo, { ...options, log: keep, onDecision: keep })
+    const result = await toolkit.call('listOrders', { page: 1 })
+    expect(api.seen).toMatchObject([expected])
+    expect(result).toMatchObject({ body: { plain: '[redacted]' }, headers: { location: '/?k=[redacted]' } })
+    expect(seenByHost).toHaveLength(2)
+    const everything = JSON.stringify([result, seenByHost])
+    for (const trace of ['Zq7', btoa(`ada:${SECRET}`), btoa(`${SECRET}:`), btoa(`x${SECRET}`)])
+      expect(everything).not.toContain(trace)
+  })
+})
+
+test('a secret is found however it is escaped, and wherever the body is cut', () => {
+  const secrets = fc.string({ unit: 'grapheme', minLength: 2, maxLength: 12 }).map((text) => `KEY${text}value`)
+  const escapes = fc.constantFrom(
+    (text) => text,
+    encodeURIComponent,
+    (text) => encodeURIComponent(encodeURIComponent(text)),
+    (text) => new URLSearchParams({ '': text }).toString().slice(1),
+    (text) => JSON.stringify(text).slice(1, -1),
+    (text) => text.replace(/[^A-Za-z0-9]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  )
+  fc.assert(
+    fc.property(secrets, escapes, fc.nat(60), (secret, write, limit) => {
+      const { bytes, overlap } = redactorFor([secret])
+      const read = Buffer.from(`<${write(secret)}|${write(secret)}>`).subarray(0, limit + overlap)
+      expect('<[redacted]|[redacted]>'.startsWith(bytes(read, limit).toString())).toBe(true)
+    }),
+    { seed: 6, numRuns: 100 },
+  )
+})
+
+test('a secret is found in UTF-16, and a long one is no trouble', async () => {
+  const token = `eyJ${'a-B_c.'.repeat(1200)}`
+  const handle = (_, response) =>
+    response.writeHead(200, { 'content-type': 'text/plain; charset=utf-16le' }).end(`(${token})`, 'utf16le')
+  const { toolkit } = await setUp(handle, { auth: { type: 'bearer', token } })
+  expect((await toolkit.call('listOrders')).body).toBe('([redacted])')
+})
+
+test('what is no secret stays in the result', async () => {
+  const body = { day: '2022-11-28', shop: 'acme', by: 'ada', state: 'passed' }
+  const headers = { 'X-GitHub-Api-Version': '2022-11-28', 'X-Shop': 'acme' }
+  const auth = { type: 'basic', username: 'ada', password: 'pass' }
+  const { toolkit } = await setUp((_, response) => json(response, { ...body, echo: 'pass' }), { headers, auth })
+  expect((await toolkit.call('listOrders')).body).toEqual({ ...body, echo: '[redacted]' })
+})
+
+test('a failure does not quote a credential', async () => {
+  const { api, toolkit } = await setUp(undefined, { auth: { type: 'apiKey', in: 'query', name: 'k', value: SECRET } })
+  api.stop()
+  const failing = await setUp(undefined, { auth: () => Promise.reject(new Error(`bad ${SECRET}`)) })
+  const results = [await toolkit.call('listOrders'), await failing.toolkit.call('listOrders')]
+  expect(results.map(({ code }) => code)).toEqual(['network-error', 'auth-failed'])
+  expect(JSON.stringify(results)).not.toContain('Zq7')
+})
+
+test('a cookie key joins a cookie argument', async () => {
+  const policy = policyFor(casePath('header-and-cookie-parameters'), { includeHeaders: true })
+  const { api, toolkit } = await setUp(
+    undefined,
+    { auth: { type: 'apiKey', in: 'cookie', name: 'k', value: 'v' } },
+    policy,
+  )
+  await toolkit.call('listTrams', { 'X-Depot': 'north', lang: 'sv' })
+  expect(api.seen[0].headers).toMatchObject({ cookie: 'lang=sv; k=v', 'x-depot': 'north' })
+})
+
+test('credentials are refused in clear text off loopback, at the start, unless the user opts in', async () => {
+  const policy = await loadShop()
+  const start = (options) => () => createToolkit(policy, options)
+  for (const baseUrl of ['http://api.example.test', 'http://127.0.0.1.example.test', 'http://localhost.example.test']) {
+    expect(start({ baseUrl, auth: bearer })).toThrow(/clear text/)
+    expect(start({ baseUrl, headers: { 'X-Api-Key': 'k' } })).toThrow(/clear text/)
+    expect(start({ baseUrl, auth: bearer, allowInsecure: true })).not.toThrow()
+    expect(start({ baseUrl })).not.toThrow()
+    expect(start({ auth: { type: 'oauth2', tokenUrl: baseUrl, clientId: 'a', clientSecret: 'b' } })).toThrow(
+      /clear text/,
+    )
+  }
+  for (const baseUrl of ['http://localhost:1', 'http://[::1]:1']) expect(start({ baseUrl, auth: bearer })).not.toThrow()
+})
+
+describe('OAuth2 client credentials', () => {
+  async function withIssuer(issue, handle, more = {}) {
+    const issuer = await startApi(issue)
+    const auth = { type: 'oauth2', tokenUrl: `${issuer.url}/token`, clientId: 'app', clientSecret: SECRET, ...more }
+    return { issuer, ...(await setUp(handle, { auth })) }
+  }
+  const lasting = (expires_in) => (_, response, count) =>
+    json(response, { access_token: `token-no-${count}`, expires_in })
+  const echo = ({ headers }, response) => json(response, headers.authorization)
+
+  test('calls share one token, which no result shows', async () => {
+    const { issuer, api, toolkit } = await withIssuer(lasting(3600), echo, { scopes: ['a', 'b'] })
+    const results = await Promise.all([1, 2, 3].map((id) => toolkit.call('getOrder', { id })))
+    await toolkit.call('listOrders')
+    const authorization = `Basic ${btoa(`app:${encodeURIComponent(SECRET)}`)}`
+    expect(issuer.seen).toMatchObject([{ body: 'grant_type=client_credentials&scope=a+b', headers: { authorization } }])
+    expect(api.seen[3].headers.authorization).toBe('Bearer token-no-1')
+    expect(results[0].body).toBe('Bearer [redacted]')
+  })
+
+  test('an expired token is renewed', async () => {
+    const { issuer, api, toolkit } = await withIssuer(lasting(0), echo, { clientAuth: 'body' })
+    for (const id of [1, 2]) await toolkit.call('getOrder', { id })
+    expect(api.seen[1].headers.authorization).toBe('Bearer token-no-2')
+    expect(new URLSearchParams(issuer.seen[0].body).get('client_secret')).toBe(SECRET)
+  })
+
+  test('a refused token is replaced, and only an idempotent call is repeated', async () => {
+    const { api, toolkit } = await withIssuer(lasting(3600), (_, response, count) =>
+      json(response, {}, count % 2 ? 401 : 200),
+    )
+    expect((await toolkit.call('listOrders')).status).toBe(200)
+    expect((await toolkit.call('createOrder', { body: { sku: 'a' } })).status).toBe(401)
+    await toolkit.call('listOrders')
+    expect(api.seen.map(({ headers }) => headers.authorization.at(-1))).toEqual(['1', '2', '2', '3'])
+  })
+
+  test.each([
+    [
+      (_, response) => json(response, { error: 'invalid_client', error_description: SECRET }, 401),
+      '401 (invalid_client).',
+    ],
+    [(_, response) => json(response, { error: SECRET }, 400), 'answered 400.'],
+    [(_, response) => redirect(response, 307, '/elsewhere'), 'answered 307.'],
+  ])('a refusal names only its status and standard code (%#)', async (issue, message) => {
+    const { issuer, api, toolkit } = await withIssuer(issue)
+    expect(await toolkit.call('listOrders')).toMatchObject({
+      code: 'auth-failed',
+      notes: [expect.stringContaining(message)],
+    })
+    expect([issuer.seen.length, api.seen.length]).toEqual([1, 0])
+  })
+})
