@@ -13,7 +13,11 @@ const STATES = ['welcome', 'failure', 'result'] as const
 const runner = new Runner()
 
 export function setUpCompilePage(): void {
-  setUpSource(recompile)
+  setUpSource(async (isTyped) => {
+    await recompile()
+    // On a narrow screen the outcome is below the inputs, out of sight.
+    if (!isTyped) document.querySelector('#output > :not([hidden]) .title')?.scrollIntoView({ block: 'nearest' })
+  })
   setUpSettings(recompile)
 }
 
@@ -23,6 +27,7 @@ async function recompile(): Promise<void> {
     runner.stop()
     return settle('welcome', '')
   }
+  byId<HTMLDialogElement>('tool').close()
   setBusy(true)
   announce('Compiling.')
   const settings = currentSettings()
@@ -39,7 +44,7 @@ async function recompile(): Promise<void> {
   showCosts(report)
   showAdvice(outcome.value)
   await showTools(engine)
-  showExports(engine, report.api.id)
+  showExports(engine)
   settle('result', `Compiled ${counted(report.tools, 'tool')}.`)
 }
 
@@ -51,4 +56,5 @@ function settle(state: (typeof STATES)[number], message: string): void {
 
 function setBusy(isBusy: boolean): void {
   byId('output').ariaBusy = String(isBusy)
+  byId('result').inert = isBusy
 }

@@ -1,4 +1,5 @@
 import { visible } from '../base/visible.js'
+import { shorten } from '../export/shorten.js'
 
 export type Child = Node | string | false | undefined
 
@@ -20,8 +21,11 @@ export function fill<T extends Element>(element: T, ...children: Child[]): T {
 
 /** Hidden characters in a description reach the model, so its reviewer sees them too. */
 function shown(text: string): string {
-  const clipped = text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text
-  return clipped.replace(/[^\t\r\n]+/g, visible)
+  return clipped(text).replace(/[^\t\r\n]+/g, visible)
+}
+
+export function clipped(text: string): string {
+  return shorten(text, LONGEST_TEXT)
 }
 
 export function byId<T extends HTMLElement = HTMLElement>(id: string): T {

@@ -11,9 +11,9 @@ const UNNAMED = 'openapi.yaml'
 const editor = byId<HTMLTextAreaElement>('editor')
 let current: File | undefined
 let typing: number | undefined
-let changed: () => void
+let changed: (isTyped: boolean) => void
 
-export function setUpSource(onChange: () => void): void {
+export function setUpSource(onChange: typeof changed): void {
   changed = onChange
   onChoose(byId('description-file'), load)
   for (const trigger of document.querySelectorAll('[data-example]')) {
@@ -53,6 +53,7 @@ async function load(file: File | undefined): Promise<void> {
   editor.hidden = isLarge
   byId('too-large').hidden = !isLarge
   take(file)
+  changed(false)
   // The worker reports a file that cannot be read.
   const text = file && !isLarge ? await file.text().catch(() => '') : ''
   if (file !== current) return
@@ -63,6 +64,7 @@ async function load(file: File | undefined): Promise<void> {
 
 function takeTyped(): void {
   take(editor.value ? new File([editor.value], current?.name ?? UNNAMED) : undefined)
+  changed(true)
 }
 
 function take(file: File | undefined): void {
@@ -70,7 +72,6 @@ function take(file: File | undefined): void {
   current = file
   fill(byId('source-name'), file ? `${file.name} · ${sizeOf(file)}` : 'JSON or YAML')
   byId('clear').hidden = !file
-  changed()
 }
 
 export function isEditable(): boolean {

@@ -21,12 +21,21 @@ export async function copy(file: Blob, trigger: HTMLElement): Promise<void> {
 /** Takes drops anywhere on the page, where the browser would otherwise leave it to show the file. */
 export function onDrop(receive: (data: DataTransfer) => void): void {
   const highlight = (isOn: boolean): boolean => document.body.classList.toggle('dragging', isOn)
+  // Text that is being moved within the page is an edit, and must not replace the description.
+  let isFromPage = false
+  for (const type of ['dragstart', 'dragend']) {
+    document.addEventListener(type, () => {
+      isFromPage = type === 'dragstart'
+    })
+  }
   document.addEventListener('dragover', (event) => {
+    if (isFromPage) return
     event.preventDefault()
     highlight(true)
   })
   document.addEventListener('dragleave', () => highlight(false))
   document.addEventListener('drop', (event) => {
+    if (isFromPage) return
     event.preventDefault()
     highlight(false)
     receive(event.dataTransfer as DataTransfer)

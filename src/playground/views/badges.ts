@@ -1,8 +1,11 @@
-import { el } from '../dom.js'
+import { clipped, el } from '../dom.js'
 import type { ToolRow } from '../worker/rows.js'
 
 export function route({ method, path }: ToolRow): HTMLElement {
-  return el('code.route', el('b', method), ' ', path)
+  const segments = clipped(path)
+    .split(/(?=\/)/)
+    .flatMap((segment) => [segment, el('wbr')])
+  return el('code.route', el('b', method), ' ', ...segments)
 }
 
 export function annotationBadges({ annotations: { readOnly, destructive, idempotent } }: ToolRow): HTMLElement {

@@ -17,14 +17,14 @@ const strict = byId<HTMLInputElement>('export-strict')
 let latest = 0
 
 /** Nothing is exported until the tab is opened. */
-export function showExports(engine: Engine, api: string): void {
-  const refresh = (): Promise<void> => showExport(engine, api)
+export function showExports(engine: Engine): void {
+  const refresh = (): Promise<void> => showExport(engine)
   byId('export-options').onchange = refresh
   byId('exports-tab').onclick = refresh
   if (!byId('exports').hidden) refresh()
 }
 
-async function showExport(engine: Engine, api: string): Promise<void> {
+async function showExport(engine: Engine): Promise<void> {
   const request = ++latest
   const name = format.value as Format
   strict.disabled = name === 'map' || !PROVIDERS[name].strictMode
@@ -41,7 +41,7 @@ async function showExport(engine: Engine, api: string): Promise<void> {
   const start = outcome.ok ? await outcome.value.file.slice(0, 3 * LONGEST_TEXT + 1).text() : ''
   if (request !== latest) return
   fill(byId('export-notes'), ...diagnosticGroups((outcome.ok ? outcome.value : outcome).diagnostics))
-  if (outcome.ok) showResult(outcome.value, start, `${api}.${name}.json`)
+  if (outcome.ok) showResult(outcome.value, start, `tools.${name}.json`)
   else fill(byId('export-status'), 'Not exported.')
 }
 

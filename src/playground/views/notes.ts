@@ -1,5 +1,4 @@
 import type { Diagnostic } from '../../base/errors.js'
-import type { Report } from '../../export/index.js'
 import { grouped } from '../../export/wording.js'
 import { button, byId, type Child, el, fill } from '../dom.js'
 import { isEditable, showLine } from '../source.js'
@@ -8,21 +7,21 @@ import { longList } from './batches.js'
 
 const TONES = { error: 'bad', warning: 'warn', advice: 'info', skipped: 'plain' }
 
-const SKIPPED: Record<Report['skipped'][number]['reason'], string> = {
-  deprecated: 'Deprecated operations',
+const SKIPPED = {
   filtered: 'Operations outside the path prefix',
   unpublished: 'Operations that are not published',
   invalid: 'Operations that cannot be compiled',
 }
 
 export function showAdvice({ report, diagnostics }: Compiled): void {
-  // The report has the compiler's advice already, in groups.
+  // The report's advice already covers the compiler's, and the deprecated operations.
   const groups = [
     ...diagnosticGroups(diagnostics.filter(({ severity }) => severity === 'warning')),
     ...report.advice.map(({ title, subjects, remedy }) =>
       group('advice', title, subjects.length, el('p', remedy), names(subjects)),
     ),
-    ...report.skipped.map(({ reason, operations }) => {
+    ...report.skipped.flatMap(({ reason, operations }) => {
+      if (reason === 'deprecated') return []
       const meaning = el('p', 'These are not tools, and a request for one is denied.')
       return group('skipped', SKIPPED[reason], operations.length, meaning, names(operations))
     }),

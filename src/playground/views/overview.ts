@@ -23,10 +23,10 @@ export function showOverview({ report, manifest, digest }: Compiled, command: st
 function figures({ tools, operations, skipped, policy, formats, arguments: argumentCount }: Report): HTMLElement[] {
   const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
   return [
-    figure('Tools', tools, `of ${counted(operations, 'operation')}, with ${counted(argumentCount, 'argument')}`),
-    figure('Skipped', operations - tools, reasons || 'every operation is a tool'),
+    figure('Tools', tools, `with ${counted(argumentCount, 'argument')}`),
+    figure('Skipped', operations - tools, `of ${counted(operations, 'operation')}${reasons && `: ${reasons}`}`),
     figure('Need a grant', policy.deny, `${grouped(policy.allow)} open, ${grouped(policy.approval)} with approval`),
-    figure('Tokens', Math.max(...formats.map(({ tokens }) => tokens)), 'estimated, in the largest format'),
+    figure('Tokens', Math.max(...formats.map(({ tokens }) => tokens)), 'estimated, largest format'),
   ]
 }
 
@@ -36,7 +36,7 @@ function figure(label: string, value: number, note: string): HTMLElement {
 
 function baseUrls({ baseUrls: urls }: Report): HTMLElement {
   const lines = urls.slice(0, MOST_URLS).map(({ url, tools }) => {
-    return el('div', el('code', baseUrlText(url)), urls.length > 1 && el('span.muted', ` ${counted(tools, 'tool')}`))
+    return el('div', el('code', baseUrlText(url)), urls.length > 1 && el('span.muted', ` · ${counted(tools, 'tool')}`))
   })
   return el(
     'div',

@@ -5,6 +5,7 @@ import { compile } from '../../compile/compile.js'
 import type { CompileOptions } from '../../compile/options.js'
 import { createExporter, createReport, type ExportOptions, exportTools, type Report } from '../../export/index.js'
 import { argumentRows, policyRows, reasonRow, requestRows } from '../../export/wording.js'
+import { parseManifest } from '../../manifest/read.js'
 import type { Manifest, Tool } from '../../manifest/types.js'
 import { LIMITS, tooLarge } from '../../openapi/limits.js'
 import { bytesOf } from './files.js'
@@ -42,7 +43,9 @@ let session: { manifest: Manifest; descriptionLimit?: number; find(query: ToolQu
 export function open(description: File, { descriptionLimit, ...options }: Settings): Promise<Outcome<Compiled>> {
   return attempt(async () => {
     if (description.size > LIMITS.bytes) throw tooLarge()
-    const { manifest, bytes, diagnostics } = await compile(await bytesOf(description), options)
+    const { bytes, diagnostics } = await compile(await bytesOf(description), options)
+    // Read back as the command line reads it, so that exports have their keys in the same order.
+    const manifest = parseManifest(bytes)
     session = { manifest, descriptionLimit, find: createFinder(manifest.tools) }
     const report = createReport(manifest, { descriptionLimit })
     return { report, diagnostics, manifest: jsonFile(bytes as Uint8Array<ArrayBuffer>), digest: await sha256(bytes) }
