@@ -8,7 +8,10 @@ import { configProblems } from './validate.js'
 
 /** Reads and checks a configuration file. `spec` and `overlays` come back resolved against its folder. */
 export async function loadConfig(file: string): Promise<Config> {
-  const config = await (isToml(file) ? parseToml : parseYaml)(readText(file), file)
+  const text = readText(file)
+  // A file cut short by a failed write must not pass for one with no rules.
+  if (text.trim() === '') throw syntaxError('it is empty. Fill it in or delete it', { file })
+  const config = await (isToml(file) ? parseToml : parseYaml)(text, file)
   const problems = (await configProblems(config)).map((problem) => ({ ...problem, file }))
   await locateInConfig(file, problems)
   throwOnErrors(problems)

@@ -22,6 +22,7 @@ const CAUSES: Record<string, string> = {
   BAD_ALIAS: `an alias has no name. ${QUOTE_STARS}`,
   BLOCK_AS_IMPLICIT_KEY:
     'a mapping starts in the middle of a line. Check the indentation, and quote a value with ": " in it',
+  MULTILINE_IMPLICIT_KEY: 'a key has no colon and plain space after it',
   TAG_RESOLVE_FAILED: 'a tag is unknown. Put quotes around a value that starts with !',
   UNEXPECTED_TOKEN: `this character cannot stand here. Inside [ ] or { }, quote a value with \${…} or {…} in it`,
 }

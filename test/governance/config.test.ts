@@ -39,7 +39,7 @@ test.each([
   expect(await loadConfig(file)).toEqual({ ...connection, spec: join(file, '../api.yaml') })
 })
 
-test('a URL stays a URL, and an empty file is an empty configuration', async () => {
+test('a URL stays a URL, and a file of comments is an empty configuration', async () => {
   const file = written('c.yaml', 'spec: https://example.test/a.json\noverlays: [o.yaml]')
   expect(await loadConfig(file)).toEqual({ spec: 'https://example.test/a.json', overlays: [join(file, '../o.yaml')] })
   expect(await loadConfig(written('c.yaml', '# nothing yet\n'))).toEqual({})
@@ -52,6 +52,7 @@ test.each([
   ['c.yaml', 'rules:\n- match: {}\n  set: { x-tool-publish: false }', { line: 3 }, '"publish"?'],
   ['c.yaml', 'rules:\n- match: {}\n  set: { publish: no }', { code: 'config-invalid', line: 3 }, 'true or false'],
   ['c.yaml', 'rules:\n- set: {}', { code: 'config-invalid', line: 2 }, 'match'],
+  ['c.toml', '\n', { code: 'config-syntax' }, 'empty'],
   ['c.yaml', 'kind: graphql', { code: 'config-invalid' }, 'openapi'],
   ['c.json', '{"rules": [],\n"rules": []}', { code: 'config-syntax', line: 2 }, 'duplicate key'],
   ['c.yaml', 'operations: { allow: [*_list] }', { code: 'config-syntax' }, 'quotes'],

@@ -45,6 +45,8 @@ export function mismatchOf(
   const takes = (test: (schema: SchemaObject) => boolean): boolean =>
     schemas.length === 0 || schemas.some((schema) => mayHold(schema, test, $defs, new Map()))
   const values = valuesOf(condition)
+  // Speaking of a null that cannot come is caution, and no slip.
+  if (condition.type === 'null' || values?.every((value) => value === null)) return undefined
   if (values) {
     if (values.some((value) => takes((schema) => hasType(schema, typeOf(value)) && lists(schema, value))))
       return undefined
