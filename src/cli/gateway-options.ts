@@ -38,7 +38,7 @@ export function addGatewayOptions(command: Command): Command {
 /** The options for `createCore` that these flags stand for. */
 export function gatewayOptions(flags: GatewayFlags): Omit<CoreOptions, 'manifest' | 'trust'> {
   const { jwks, issuer, audience, grantsClaim, anonymous, redis, rateLimit, audit, auditKey } = flags
-  if (!audit !== !auditKey) {
+  if ((audit ?? auditKey) !== undefined && !(audit && auditKey)) {
     throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
   }
   return {

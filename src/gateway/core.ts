@@ -7,7 +7,7 @@ import type { AuditLog } from './audit/log.js'
 import { decisionRecord } from './audit/record.js'
 import { authenticator } from './callers.js'
 import { deny } from './denials.js'
-import { watchDeployment } from './deployment.js'
+import { type Prepare, watchDeployment } from './deployment.js'
 import { readKeys } from './keys.js'
 import type { Metrics } from './metrics.js'
 import type { Core, CoreOptions, GatewayEvent, Notify } from './types.js'
@@ -15,24 +15,29 @@ import type { Core, CoreOptions, GatewayEvent, Notify } from './types.js'
 type Cleanup = () => unknown
 
 /** Verifies the manifest and starts what the options ask for. Each optional part loads its library only then. */
-export async function createCore(options: CoreOptions): Promise<Core> {
+export async function createCore(options: CoreOptions, prepare: Prepare = () => {}): Promise<Core> {
   const cleanups: Cleanup[] = []
   const close = async (): Promise<void> => {
     for (const cleanup of cleanups.splice(0)) await cleanup()
   }
   try {
-    return await assemble(options, cleanups, close)
+    return await assemble(options, prepare, cleanups, close)
   } catch (error) {
     await close()
     throw error
   }
 }
 
-async function assemble(options: CoreOptions, cleanups: Cleanup[], close: Core['close']): Promise<Core> {
+async function assemble(
+  options: CoreOptions,
+  prepare: Prepare,
+  cleanups: Cleanup[],
+  close: Core['close'],
+): Promise<Core> {
   const metrics = options.metrics ? (await import('./metrics.js')).createMetrics() : undefined
   const notify = notifier(options.onEvent ?? tellStandardError, metrics)
   const keys = await readKeys(options)
-  const deployments = await watchDeployment({ ...options, trust: keys.manifests }, notify)
+  const deployments = await watchDeployment({ ...options, trust: keys.manifests }, prepare, notify)
   cleanups.push(deployments.close)
   const api = deployments.current.policy.manifest.api.id
   const audience = options.audience || api

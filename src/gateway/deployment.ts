@@ -10,18 +10,22 @@ import type { Core, CoreOptions, Deployment, Notify } from './types.js'
 
 const POLL_MS = 500
 
+/** Sees each deployment just before it takes over, and refuses it by throwing. */
+export type Prepare = (deployment: Deployment) => void
+
 export type Deployments = Pick<Core, 'current' | 'reload' | 'onReload'> & { close(): void }
 
 /**
  * Loads the deployment and keeps it up to date. It polls, because file events miss a swapped symbolic link, which is
  * how Kubernetes updates a volume, and network file systems have none.
  */
-export async function watchDeployment(options: CoreOptions, notify: Notify): Promise<Deployments> {
+export async function watchDeployment(options: CoreOptions, prepare: Prepare, notify: Notify): Promise<Deployments> {
   const files = [options.manifest, options.seal ?? sealFileOf(options.manifest), options.config ?? []].flat()
   const listeners: ((deployment: Deployment) => void)[] = []
   let settled = await stampOf(files)
   let failedOnce: string | undefined
   let current = await load(options)
+  prepare(current)
 
   async function attempt(isAsked: boolean): Promise<boolean> {
     const stamp = await stampOf(files)
@@ -29,8 +33,10 @@ export async function watchDeployment(options: CoreOptions, notify: Notify): Pro
     try {
       const next = await load(options)
       assertMayReplace(next.policy, current.policy)
+      const isNew = identityOf(next) !== identityOf(current)
+      if (isNew) prepare(next)
       settled = stamp
-      if (identityOf(next) === identityOf(current)) return false
+      if (!isNew) return false
       current = next
     } catch (error) {
       // A manifest and its seal arrive one after the other, so only files that stay wrong are worth an alarm.

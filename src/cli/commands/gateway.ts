@@ -107,8 +107,8 @@ async function audit(file: string, flags: AuditFlags): Promise<void> {
 }
 
 async function lifetime({ expires }: TokenFlags): Promise<number> {
-  const { claimsFor } = await import('../../seal/claims.js')
-  return Date.parse(claimsFor('', { key: '', expires }, 0).expiresAt as string) / 1000
+  const { durationSeconds } = await import('../../seal/claims.js')
+  return durationSeconds(expires)
 }
 
 async function readText(file: string, what: string): Promise<string> {

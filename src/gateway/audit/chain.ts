@@ -20,7 +20,6 @@ export interface Chain {
 export function openChain(file: string, signer: NamedKey, follows?: Head): Chain {
   const descriptor = openSync(file, 'a+', 0o600)
   try {
-    if (!fstatSync(descriptor).isFile()) throw new Error('it is not a regular file')
     const { head, torn } = resume(descriptor, file)
     const chain = chainAt(head, descriptor, file, signer)
     chain.write([JSON.stringify({ type: 'start', format: AUDIT_FORMAT, time: new Date(), follows, torn })])

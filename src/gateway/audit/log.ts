@@ -1,11 +1,11 @@
-import { closeSync, openSync } from 'node:fs'
-import { lock } from 'proper-lockfile'
+import { closeSync, openSync, statSync } from 'node:fs'
 import { ToolsealError } from '../../base/errors.js'
 import { causeOf } from '../../base/files.js'
 import type { NamedKey } from '../keys.js'
 import type { Notify } from '../types.js'
 import { type Chain, openChain } from './chain.js'
 import { BATCH_RECORDS } from './format.js'
+import { lock } from './lock.js'
 
 export interface AuditLog {
   /** Resolves once the record is written and signed, to false if it could not be. */
@@ -16,8 +16,6 @@ export interface AuditLog {
 }
 
 const SYNC_EVERY_MS = 1000
-/** A killed process leaves its lock behind. The retries outlast it, so a restart needs no clearing up. */
-const LOCK = { stale: 4000, update: 1000, retries: { retries: 24, factor: 1, minTimeout: 250 } }
 
 /** The records of one turn of the event loop share one write and one signature. */
 export async function openAuditLog(file: string, signer: NamedKey, notify: Notify): Promise<AuditLog> {
@@ -27,7 +25,7 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
     if (!isFailing) notify('audit-unavailable', `Cannot write the audit log ${file}: ${causeOf(error)}.`)
     isFailing = true
   }
-  let { chain, unlock } = await acquire(file, signer, notify)
+  let { chain, unlock } = await acquire(file, signer)
 
   const write = (records: string[]): boolean => {
     if (isClosed) return false
@@ -66,29 +64,22 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
       isClosed = true
       clearInterval(syncing)
       await chain.close().catch(fail)
-      await unlock()
+      unlock()
     },
   }
 }
 
-async function acquire(
-  file: string,
-  signer: NamedKey,
-  notify: Notify,
-): Promise<{ chain: Chain; unlock: () => Promise<void> }> {
-  // Losing the lock is not fatal: each write also checks that nobody else has touched the file.
-  const onCompromised = (): void => notify('audit-lock-lost', `The lock of the audit log ${file} was taken away.`)
-  let unlock = async (): Promise<void> => {}
+/** Should two processes ever both hold the lock, a write also checks that nobody else has touched the file. */
+async function acquire(file: string, signer: NamedKey): Promise<{ chain: Chain; unlock: () => void }> {
+  let unlock: (() => void) | undefined
   try {
     closeSync(openSync(file, 'a', 0o600))
-    const release = await lock(file, { ...LOCK, onCompromised })
-    unlock = () => release().catch(onCompromised)
-    return { chain: openChain(file, signer), unlock }
+    if (!statSync(file).isFile()) throw new Error('it is not a regular file')
+    unlock = await lock(file)
+    if (unlock) return { chain: openChain(file, signer), unlock }
   } catch (error) {
-    await unlock()
-    if ((error as NodeJS.ErrnoException).code === 'ELOCKED') {
-      throw new ToolsealError('audit-in-use', 'Another process writes this audit log. Give each its own.', { file })
-    }
+    unlock?.()
     throw new ToolsealError('audit-unavailable', `Cannot write the audit log: ${causeOf(error)}.`, { file })
   }
+  throw new ToolsealError('audit-in-use', 'Another process writes this audit log. Give each its own.', { file })
 }

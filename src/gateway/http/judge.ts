@@ -29,6 +29,9 @@ export interface Judgement {
   caller?: Caller
 }
 
+const CANNOT_APPROVE =
+  'This call needs an approval, and nobody can approve a body that the gateway cannot see. Send it by a way that shows the body.'
+
 /** Takes an HTTP request to its recorded verdict. It never rejects. */
 export async function judge(core: Core, arrival: Arrival, options: BodyOptions): Promise<Judgement> {
   const { via, request, approvalToken } = arrival
@@ -40,8 +43,9 @@ export async function judge(core: Core, arrival: Arrival, options: BodyOptions):
     if (objection || !caller) return await refuse(core, via, caller, objection as Outcome)
     const decide = (approval?: Approval): Outcome => {
       const decision = policy.decideRequest(request, caller, approval)
-      if (typeof arrival.body !== 'object' || options.uncheckedBody || decision.outcome === 'deny') return decision
-      return deny('body-unseen', arrival.body.unseen, decision.tool)
+      if (typeof arrival.body !== 'object' || decision.outcome === 'deny') return decision
+      if (!options.uncheckedBody) return deny('body-unseen', arrival.body.unseen, decision.tool)
+      return decision.outcome === 'allow' ? decision : deny('body-unseen', CANNOT_APPROVE, decision.tool)
     }
     return { caller, verdict: await core.settle({ via, policy, caller, approvalToken, decide }) }
   } catch (error) {

@@ -61,7 +61,7 @@ export async function serve(core: Core, handler: RequestListener, options: Serve
 }
 
 /** SIGTERM and SIGINT close the service, and SIGHUP reloads it. Resolves once it is closed. */
-export async function runUntilSignal(core: Core, service: Pick<Service, 'close'>): Promise<void> {
+export async function runUntilSignal(core: Pick<Core, 'reload'>, service: Pick<Service, 'close'>): Promise<void> {
   process.on('SIGHUP', () => core.reload())
   await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')])
   await service.close()
@@ -80,7 +80,7 @@ function adminHandler(core: Core, main: Server): RequestListener {
   }
 }
 
-async function listen(server: Server, { host, port }: Address): Promise<string> {
+export async function listen(server: Server, { host, port }: Address): Promise<string> {
   try {
     await once(server.listen(port, host), 'listening')
   } catch (error) {

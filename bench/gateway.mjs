@@ -1,0 +1,221 @@
+// Loads `toolseal serve authz` on loopback: beside a bare node:http server, and then while manifests are swapped.
+// Every answer's status is checked. It needs `npm ci` in this folder, for GitHub's description.
+import { execFileSync, spawn } from 'node:child_process'
+import { createPrivateKey } from 'node:crypto'
+import { once } from 'node:events'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { connect } from 'node:net'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { SignJWT } from 'jose'
+import { verifyAuditLog } from '../dist/gateway/index.js'
+import { compile, generateKeyPair } from '../dist/index.js'
+import { bin, descriptions } from './corpus.mjs'
+
+const CALLERS = 100
+const CONNECTIONS = 64
+const ROUNDS = 5
+const ROUND = { seconds: 3, requests: 200_000 }
+const SWAPS = 12
+const SWAPPING = { seconds: 40, requests: 2_000_000 }
+
+const folder = mkdtempSync(join(tmpdir(), 'toolseal-bench-'))
+const path = (name) => join(folder, name)
+const servers = []
+
+const BARE = `const server = require('node:http').createServer((_, response) => response.end())
+server.listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port))`
+const TELL_CPU = `data:text/javascript,process.on('message', () => process.send(process.cpuUsage())); process.channel.unref()`
+
+async function startServer(args) {
+  const child = spawn(process.execPath, ['--import', TELL_CPU, ...args], { stdio: ['ignore', 'pipe', 'pipe', 'ipc'] })
+  const server = { child, exited: once(child, 'exit'), log: '' }
+  servers.push(server)
+  child.stderr.on('data', (chunk) => {
+    server.log += chunk
+  })
+  const [line] = await Promise.race([once(child.stdout, 'data'), server.exited])
+  server.port = Number(/127\.0\.0\.1:(\d+)/.exec(line)?.[1])
+  if (!server.port) throw new Error(`A server did not start: ${server.log}`)
+  return server
+}
+
+async function cpuOf({ child }) {
+  child.send('cpu')
+  const [{ user, system }] = await once(child, 'message')
+  return user + system
+}
+
+/** One request at a time on each kept-alive connection, as a proxy sends them. Bare sockets keep the client light. */
+async function load(server, requests, isRight, { seconds, requests: most }, isDone = () => false) {
+  const counts = { sent: 0, answered: 0, wrong: 0, errors: 0 }
+  const [cpu, started] = [await cpuOf(server), performance.now()]
+  const connection = () => {
+    let request
+    let sentAt
+    let text = ''
+    const next = () => {
+      sentAt = performance.now()
+      if (sentAt - started > seconds * 1000 || counts.sent >= most || isDone()) return socket.end()
+      request = requests[counts.sent++ % requests.length]
+      return socket.write(request.bytes)
+    }
+    const callback = (length, buffer) => {
+      text += buffer.latin1Slice(0, length)
+      const isAllowed = text.startsWith('HTTP/1.1 200')
+      if (!text.endsWith(isAllowed ? '\r\n\r\n' : '}')) return
+      counts.answered++
+      if (!isRight(request, Number(text.slice(9, 12)), sentAt)) counts.wrong++
+      text = ''
+      next()
+    }
+    const socket = connect(
+      { host: '127.0.0.1', port: server.port, onread: { buffer: Buffer.alloc(65536), callback } },
+      next,
+    )
+    socket
+      .setNoDelay()
+      .setTimeout(10_000, () => socket.destroy())
+      .on('error', () => counts.errors++)
+    return new Promise((resolve) => socket.on('close', resolve))
+  }
+  await Promise.all(Array.from({ length: CONNECTIONS }, connection))
+  const rate = counts.answered / ((performance.now() - started) / 1000)
+  const errors = counts.errors + counts.sent - counts.answered
+  return { ...counts, errors, rate, cpu: ((await cpuOf(server)) - cpu) / counts.answered }
+}
+
+/** Two manifests of GitHub's API, which differ in one tool, and seals that alternate between them. */
+async function prepare() {
+  const keys = {}
+  for (const name of ['signing', 'grants', 'audit']) {
+    keys[name] = await generateKeyPair()
+    writeFileSync(path(`${name}.key`), keys[name].privateKey)
+    writeFileSync(path(`${name}.pub`), keys[name].publicKey)
+  }
+  const github = readFileSync(descriptions.GitHub)
+  const builds = [await compile(github), await compile(github, { operations: { block: ['users_get-by-username'] } })]
+  const releases = Array.from({ length: SWAPS + 1 }, (_, serial) => {
+    const { bytes } = builds[serial % 2]
+    writeFileSync(path('next.json'), bytes)
+    execFileSync(process.execPath, [bin, 'sign', path('next.json'), '--key', path('signing.key'), '--serial', serial])
+    return { 'manifest.json': bytes, 'manifest.json.sig': readFileSync(path('next.json.sig')) }
+  })
+  for (const [name, bytes] of Object.entries(releases[0])) writeFileSync(path(name), bytes)
+  const tokens = Array.from({ length: CALLERS }, (_, caller) =>
+    new SignJWT({ sub: `agent-${caller}`, aud: builds[0].manifest.api.id, grants: caller % 2 ? ['activity_*'] : [] })
+      .setProtectedHeader({ alg: 'Ed25519', kid: keys.grants.keyId })
+      .setExpirationTime('1h')
+      .sign(createPrivateKey(keys.grants.privateKey)),
+  )
+  return { releases, tokens: await Promise.all(tokens), tools: builds[0].manifest.tools.length }
+}
+
+/** What Caddy sends. Of every ten requests, one is a write that half the callers may not make. */
+function subrequests(tokens) {
+  const lines = (n, caller) => [
+    [`GET /repos/octo/repo-${n}`, 200],
+    [`GET /repos/octo/repo-${n}/issues?state=open&per_page=30`, 200],
+    [`GET /repos/octo/repo-${n}/issues/${n + 1}`, 200],
+    [`GET /repos/octo/repo-${n}/pulls/${n + 1}/files?page=2`, 200],
+    [`GET /repos/octo/repo-${n}/commits?author=user-${n}`, 200],
+    [`GET /orgs/org-${n}/members`, 200],
+    [`GET /search/repositories?q=topic+${n}&sort=stars`, 200],
+    ['GET /user', 200],
+    [`GET /users/user-${n}`, 'swapped'],
+    [`PUT /user/starred/octo/repo-${n}`, caller % 2 ? 200 : 403],
+  ]
+  return Array.from({ length: CALLERS * 10 }, (_, n) => {
+    const caller = n % CALLERS
+    const [line, status] = lines(n, caller)[(n + Math.floor(n / CALLERS)) % 10]
+    const [method, uri] = line.split(' ')
+    const headers = ['Host: 127.0.0.1', 'User-Agent: bench', 'Accept: application/json', 'X-Forwarded-For: 127.0.0.1']
+    headers.push(`X-Forwarded-Method: ${method}`, `X-Forwarded-Uri: ${uri}`, 'Toolseal-Body: none')
+    headers.push(`Toolseal-Token: ${tokens[caller]}`)
+    return { status, bytes: Buffer.from(`GET / HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`) }
+  })
+}
+
+async function throughput(gateway, requests) {
+  const bare = await startServer(['-e', BARE])
+  const isRight = ({ status }, answer) => answer === (status === 'swapped' ? 200 : status)
+  const rounds = []
+  for (let round = 0; round <= ROUNDS; round++) {
+    const base = await load(bare, requests, (_, answer) => answer === 200, ROUND)
+    rounds.push({ base, ours: await load(gateway, requests, isRight, ROUND) })
+  }
+  // The first round warms both up.
+  const median = (figure) =>
+    rounds
+      .slice(1)
+      .map(figure)
+      .sort((a, b) => a - b)[Math.floor(ROUNDS / 2)]
+  for (const [name, side] of Object.entries({ 'bare node:http': 'base', 'serve authz': 'ours' })) {
+    const [rate, cpu] = ['rate', 'cpu'].map((figure) => median((round) => round[side][figure]))
+    console.log(
+      `${name.padEnd(16)}${rate.toFixed(0).padStart(7)} requests/s ${cpu.toFixed(1).padStart(6)} µs of CPU each`,
+    )
+  }
+  const [byRate, byCpu] = [
+    median(({ base, ours }) => ours.rate / base.rate),
+    median(({ base, ours }) => base.cpu / ours.cpu),
+  ]
+  console.log(`Throughput beside the bare server: ${byRate.toFixed(2)} (target 0.50); by CPU time: ${byCpu.toFixed(2)}`)
+  return rounds.map(({ ours }) => ours)
+}
+
+/** Files are overwritten in place, in halves and in either order. Only during a swap are both answers right. */
+async function swapping(gateway, requests, releases) {
+  const state = { status: 200, since: 0, swaps: 0, isOver: false }
+  const isRight = ({ status }, answer, sentAt) => {
+    if (status !== 'swapped') return answer === status
+    return sentAt > state.since ? answer === state.status : answer === 200 || answer === 403
+  }
+  const loading = load(gateway, requests, isRight, SWAPPING, () => state.swaps === SWAPS).finally(() => {
+    state.isOver = true
+  })
+  for (let serial = 1; serial <= SWAPS && !state.isOver; serial++) {
+    state.since = Number.POSITIVE_INFINITY
+    const files = Object.entries(releases[serial])
+    for (const [name, bytes] of serial % 4 < 2 ? files : files.reverse()) {
+      for (const length of [bytes.length >> 1, bytes.length]) {
+        writeFileSync(path(name), bytes.subarray(0, length))
+        await sleep(150)
+      }
+    }
+    while (!gateway.log.includes(`serial ${serial}.`) && !state.isOver) await sleep(10)
+    if (state.isOver) break
+    Object.assign(state, { status: serial % 2 ? 403 : 200, since: performance.now() })
+    await sleep(300)
+    state.swaps++
+  }
+  const result = await loading
+  console.log(`Under ${state.swaps} swaps: ${result.answered} requests, ${result.errors} errors, ${result.wrong} wrong`)
+  if (state.swaps < SWAPS) process.exitCode = 1
+  return result
+}
+
+try {
+  const { releases, tokens, tools } = await prepare()
+  const gateway = await startServer([
+    ...[bin, 'serve', 'authz', path('manifest.json'), '--proxy', 'caddy', '--listen', '0', '--admin-listen', '0'],
+    ...['--trust', path('signing.pub'), '--trust-grants', path('grants.pub')],
+    ...['--audit', path('audit.jsonl'), '--audit-key', path('audit.key')],
+  ])
+  console.log(`GitHub's ${tools} tools, ${CALLERS} callers, ${CONNECTIONS} connections, audit log and metrics on`)
+  const requests = subrequests(tokens)
+  const runs = [...(await throughput(gateway, requests)), await swapping(gateway, requests, releases)]
+  const [answered, errors, wrong] = ['answered', 'errors', 'wrong'].map((key) =>
+    runs.reduce((sum, run) => sum + run[key], 0),
+  )
+  const { verified, decisions } = await verifyAuditLog(path('audit.jsonl'), { trust: [path('audit.pub')] })
+  console.log(
+    `In all: ${answered} requests, ${errors} errors, ${wrong} wrong; the log has ${decisions}, verified: ${verified}`,
+  )
+  if (errors || wrong || !verified || decisions !== answered) process.exitCode = 1
+} finally {
+  for (const { child } of servers) child.kill()
+  await Promise.all(servers.map(({ exited }) => exited))
+  rmSync(folder, { recursive: true, force: true })
+}

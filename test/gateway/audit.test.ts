@@ -1,0 +1,218 @@
+import { createHash } from 'node:crypto'
+import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { verifyAuditLog } from '../../src/gateway/index.js'
+import { approve, authz, coreFor, keys, reader, site, writer } from './support.js'
+
+const sha256 = (text) => createHash('sha256').update(text).digest('hex')
+const linesOf = (file) => readFileSync(file, 'utf8').trimEnd().split('\n')
+const verify = (file, options = {}) => verifyAuditLog(file, { trust: [keys.audit.publicKey], ...options })
+const entry = (id) => ({
+  via: 'test',
+  digest: 'd',
+  caller: { id: `caller-${id}` },
+  decision: { outcome: 'allow', code: 'allowed', tool: 'getOrder', reasons: [], arguments: { id } },
+})
+
+/** Runs a gateway once, with one write for each size. */
+async function run({ options, audit }, ...sizes) {
+  const core = await coreFor({ ...options, audit })
+  for (const size of sizes) await Promise.all(Array.from({ length: size }, (_, id) => core.record(entry(id))))
+  await core.close()
+  return linesOf(audit.file)
+}
+
+async function written(...sizes) {
+  const place = await site()
+  const lines = await run(place, ...sizes)
+  const check = (changed, options) => {
+    writeFileSync(place.path('copy'), typeof changed === 'string' ? changed : `${changed.join('\n')}\n`)
+    return verify(place.path('copy'), options)
+  }
+  return { ...place, file: place.audit.file, lines, check }
+}
+
+test('a decision is in the log by the time it is answered, and no secret is', async () => {
+  const { options, audit } = await site()
+  const { ask, core } = await authz({ ...options, audit })
+  const headers = { authorization: 'Bearer SECRET', cookie: 'a=SECRET' }
+  const answer = await ask('GET /v1/orders/SECRET?api_key=SECRET', { token: reader, headers })
+  expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({
+    type: 'decision',
+    receipt: answer.headers['toolseal-receipt'],
+    time: expect.stringMatching(/^\d{4}-.*Z$/),
+    via: 'envoy',
+    caller: 'reader',
+    tool: 'getOrder',
+    outcome: 'allow',
+    reasons: expect.any(Array),
+    manifest: core.current.policy.digest,
+    argumentsHash: sha256('{"id":"SECRET"}'),
+  })
+  const approval = await approve((await ask('DELETE /v1/orders/SECRET', { token: writer })).challenge)
+  await ask('DELETE /v1/orders/SECRET', { token: writer, approval })
+  expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ outcome: 'allow', approvedBy: keys.approver.keyId })
+
+  for (const path of ['/SECRET', '/v1/orders/7?limit=SECRET', '/v1/orders/7?other=SECRET', '/v1/orders/../SECRET']) {
+    await ask(`GET ${path}`, { token: reader })
+  }
+  for (const body of [{ sku: ['SECRET'] }, '{"sku": SECRET}']) await ask('POST /v1/orders', { token: writer, body })
+  await ask('GET /v1/orders/7', { token: 'SECRET' })
+  expect(readFileSync(audit.file, 'utf8')).not.toMatch(/SECRET|eyJ|toolseal1\./)
+  expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 10 })
+})
+
+test('concurrent decisions share checkpoints, and restarts continue the chain', async () => {
+  const place = await written(600)
+  expect(place.lines.filter((line) => line.includes('"checkpoint"'))).toHaveLength(1 + 3)
+  await run(place, 256, 1, 256)
+  expect(await verify(place.file)).toMatchObject({ verified: true, decisions: 1113 })
+})
+
+test('the largest record still verifies', async () => {
+  const { options, audit } = await site()
+  const core = await coreFor({ ...options, audit })
+  const long = '\u0001'.repeat(50_000)
+  const decision = { outcome: 'deny', code: 'c', tool: long, reasons: Array(50).fill(long) }
+  await core.record({ ...entry(1), caller: { id: long }, approval: { approvedBy: long }, decision })
+  expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 1 })
+})
+
+describe('verification finds', () => {
+  test('any changed character', async () => {
+    const { lines, check } = await written(2, 1)
+    const text = `${lines.join('\n')}\n`
+    const property = fc.asyncProperty(fc.nat(text.length - 2), fc.constantFrom(...'aB1 "\n'), async (at, character) => {
+      fc.pre(text[at] !== character)
+      expect((await check(text.slice(0, at) + character + text.slice(at + 1))).verified).toBe(false)
+    })
+    await fc.assert(property, { seed: 7, numRuns: 200 })
+  })
+
+  test('any removed, repeated or swapped line', async () => {
+    const { lines, check } = await written(2, 1)
+    for (let index = 0; index < lines.length - 1; index++) {
+      const [line, next] = lines.slice(index)
+      for (const replacement of [[next], [line, line, next], [next, line]]) {
+        expect((await check(lines.toSpliced(index, 2, ...replacement))).fault.code).toBe('audit-out-of-order')
+      }
+    }
+  })
+
+  test('an edit whose hashes were all made again, with or without the checkpoints', async () => {
+    const { lines, check } = await written(2, 1)
+    const rechain = (records) =>
+      records.reduce((done, record) => {
+        const prev = done.length ? sha256(done.at(-1)) : null
+        return done.concat(JSON.stringify({ ...JSON.parse(record), seq: done.length + 1, prev }))
+      }, [])
+    const edited = lines.with(2, lines[2].replace('caller-0', 'caller-9'))
+    expect((await check(rechain(lines))).verified).toBe(true)
+    expect((await check(rechain(edited))).fault).toMatchObject({ code: 'audit-edited', line: 5 })
+    const stripped = edited.filter((line, index) => index < 2 || !line.includes('"checkpoint"'))
+    expect((await check(rechain(stripped))).fault).toMatchObject({ code: 'audit-unsigned', line: 3 })
+  })
+
+  test('a cut tail, given a checkpoint kept elsewhere, even after the log went on', async () => {
+    const place = await written(1, 1)
+    const checkpoint = place.lines.at(-1)
+    expect((await verify(place.file, { checkpoint })).verified).toBe(true)
+    writeFileSync(place.file, `${place.lines.slice(0, -2).join('\n')}\n`)
+    expect((await verify(place.file)).verified).toBe(true)
+    expect((await verify(place.file, { checkpoint })).fault.code).toBe('audit-cut')
+    await run(place, 5)
+    expect((await verify(place.file, { checkpoint })).fault.code).toBe('audit-cut')
+    const forged = checkpoint.replace('"seq":6', '"seq":4')
+    await expect(verify(place.file, { checkpoint: forged })).rejects.toMatchObject({ code: 'checkpoint-invalid' })
+  })
+
+  test('another key, an empty file and an endless line', async () => {
+    const { lines, check } = await written(1)
+    expect((await check(lines, { trust: [keys.grants.publicKey] })).fault.code).toBe('audit-untrusted')
+    expect((await check('')).fault.code).toBe('audit-unsigned')
+    expect((await check([...lines, 'x'.repeat(1e6)])).fault).toMatchObject({ code: 'audit-malformed', line: 5 })
+  })
+})
+
+test('a log verifies, and goes on, as an editor saved it', async () => {
+  const place = await written(1)
+  const { lines, file } = place
+  for (const text of [`\ufeff${lines.join('\r\n')}\r\n`, lines.join('\n'), `${lines.join('\n')}\n\n`]) {
+    writeFileSync(file, text)
+    expect(await verify(file)).toMatchObject({ verified: true, decisions: 1 })
+    await run(place, 1)
+    expect(await verify(file)).toMatchObject({ verified: true, decisions: 2 })
+  }
+})
+
+describe('after a crash', () => {
+  test('a torn write is reported, then set aside and never signed', async () => {
+    const place = await written(1, 2)
+    const whole = readFileSync(place.file, 'utf8')
+    const lastWrite = whole.indexOf(place.lines[4])
+    for (const size of [lastWrite + 1, lastWrite + place.lines[4].length + 20, whole.length - 2]) {
+      writeFileSync(place.file, whole.slice(0, size))
+      rmSync(`${place.file}.torn`, { force: true })
+      expect(await verify(place.file)).toMatchObject({ verified: true, decisions: 1, tornFrom: 5 })
+      const torn = whole.slice(lastWrite, size)
+      expect(JSON.parse((await run(place, 1))[4]).torn).toEqual({ bytes: torn.length, hash: sha256(torn) })
+      expect(readFileSync(`${place.file}.torn`, 'utf8')).toBe(`${torn}\n`)
+      expect(await verify(place.file)).toEqual({ verified: true, decisions: 2, checkpoint: expect.any(Object) })
+    }
+  })
+
+  test('a log whose very first write was torn starts again', async () => {
+    const place = await written()
+    for (const size of [place.lines[0].length + 10, 10]) {
+      truncateSync(place.file, size)
+      await run(place, 1)
+      expect(await verify(place.file)).toMatchObject({ verified: true, decisions: 1 })
+    }
+  })
+})
+
+test('a file that is no log, or has a long unsigned tail, is refused and left as it is', async () => {
+  const place = await written()
+  for (const text of ['my notes\n', `${place.lines.join('\n')}\n${'{}\n'.repeat(300)}`]) {
+    writeFileSync(place.file, text)
+    await expect(run(place)).rejects.toMatchObject({ code: 'audit-unavailable' })
+    expect(readFileSync(place.file, 'utf8')).toBe(text)
+  }
+})
+
+test('while the log cannot be written requests are denied, and a moved log starts a new file', async () => {
+  const { options, audit, path, events } = await site()
+  const { ask, core } = await authz({ ...options, audit })
+  const read = () => ask('GET /v1/orders/7', { token: reader })
+  await read()
+  renameSync(audit.file, path('old.jsonl'))
+  mkdirSync(audit.file)
+  expect(await read()).toMatchObject({ status: 403, code: 'audit-unavailable' })
+  expect(await core.faults()).toEqual(['audit-unavailable'])
+  rmSync(audit.file, { recursive: true })
+  expect(await core.faults()).toEqual([])
+  expect((await read()).status).toBe(200)
+  expect(events.map(({ code }) => code)).toEqual(['audit-unavailable', 'audit-restored'])
+  for (const file of [audit.file, path('old.jsonl')]) {
+    expect(await verify(file)).toMatchObject({ verified: true, decisions: 1 })
+  }
+  expect(JSON.parse(linesOf(audit.file)[0]).follows).toEqual({ seq: 4, hash: sha256(linesOf(path('old.jsonl'))[3]) })
+
+  appendFileSync(audit.file, 'from another program\n')
+  expect((await read()).code).toBe('audit-unavailable')
+})
+
+test('every version opens a log of the first format, and can go on with it', async () => {
+  const fixture = (name) => fileURLToPath(new URL(`../fixtures/formats/${name}`, import.meta.url))
+  const options = {
+    trust: [fixture('audit-1.pub'), keys.audit.publicKey],
+    checkpoint: readFileSync(fixture('audit-1.checkpoint.json'), 'utf8'),
+  }
+  expect(await verify(fixture('audit-1.jsonl'), options)).toMatchObject({ verified: true, decisions: 6 })
+  const place = await site()
+  writeFileSync(place.audit.file, readFileSync(fixture('audit-1.jsonl')))
+  await run(place, 1)
+  expect(await verify(place.audit.file, options)).toMatchObject({ verified: true, decisions: 7 })
+})

@@ -1,0 +1,187 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
+import { describe, expect, test } from 'vitest'
+import { ANY_PORT, approve, authz, reader, send, site, tokenFor, writer } from './support.js'
+
+const CONVENTIONS = {
+  nginx: ['x-original-method', 'x-original-uri'],
+  traefik: ['x-forwarded-method', 'x-forwarded-uri'],
+  caddy: ['x-forwarded-method', 'x-forwarded-uri'],
+}
+
+async function gateway(proxy, serveOptions = {}, coreOptions = {}) {
+  const service = await authz({ ...(await site()).options, ...coreOptions }, { proxy, ...serveOptions })
+  if (proxy === 'envoy') return service
+  const ask = (line, { headers, ...rest } = {}) => {
+    const original = Object.fromEntries(line.split(' ').map((part, index) => [CONVENTIONS[proxy][index], part]))
+    return service.ask('GET /', { ...rest, headers: { ...original, ...headers } })
+  }
+  return { ...service, ask }
+}
+
+describe.each(['nginx', 'traefik', 'caddy', 'envoy'])('the convention of %s', (proxy) => {
+  test('allows a read, and names the caller and the receipt', async () => {
+    const { ask } = await gateway(proxy)
+    const { status, headers } = await ask('GET /v1/orders/7?limit=2', { token: reader })
+    expect([status, headers['toolseal-caller']]).toEqual([200, 'reader'])
+    expect(headers['toolseal-receipt']).toMatch(/^[\da-f-]{36}$/)
+  })
+
+  test('denies with a problem that has a code, a detail and the receipt', async () => {
+    const { ask } = await gateway(proxy)
+    expect(await ask('GET /v1/orders/7')).toMatchObject({ status: 401, code: 'token-missing' })
+    for (const line of [
+      'POST /v1/orders/7/cancel',
+      'GET /v1/orders/dump',
+      'GET /v1/orders/7/../dump',
+      'GET /healthz',
+    ]) {
+      const answer = await ask(line, { token: reader })
+      expect(answer, line).toMatchObject({ status: 403, outcome: 'deny', receipt: answer.headers['toolseal-receipt'] })
+      expect(answer.detail.length).toBeGreaterThan(10)
+    }
+  })
+
+  test("denies a header that is not the client's to set", async () => {
+    const { ask } = await gateway(proxy)
+    const names = ['x-original-uri', 'x-forwarded-uri', 'x-original-url', 'x_rewrite_url', 'toolseal_caller']
+    for (const name of names.filter((name) => !CONVENTIONS[proxy]?.includes(name))) {
+      const answer = await ask('GET /v1/orders/7', { token: reader, headers: { [name]: '/v1/orders/8' } })
+      expect(answer.code, name).toBe('header-forbidden')
+    }
+  })
+
+  test('denies when the proxy does not say what became of the body', async () => {
+    const { ask } = await gateway(proxy)
+    for (const state of [undefined, 'maybe', ['none', 'withheld']]) {
+      const answer = await ask('GET /v1/orders/7', { token: reader, headers: { 'toolseal-body': state } })
+      expect(answer.code).toBe('proxy-misconfigured')
+    }
+  })
+
+  test('answers a rate limit in a status that the proxy relays', async () => {
+    const { ask } = await gateway(proxy, {}, { rateLimit: { requests: 2, seconds: 60 } })
+    const answers = []
+    for (const token of [reader, reader, reader, writer]) answers.push(await ask('GET /v1/orders/7', { token }))
+    expect(answers.map(({ status }) => status)).toEqual([200, 200, proxy === 'nginx' ? 403 : 429, 200])
+    expect(answers[2].code).toBe('rate-limited')
+    expect(Number(answers[2].headers['retry-after'])).toBeGreaterThan(30)
+  })
+})
+
+test("never falls back to another proxy's convention, or chooses between two values", async () => {
+  const { url } = await gateway('nginx')
+  const ask = (headers) =>
+    send(url, 'GET /v1/orders/7', { token: reader, headers: { 'toolseal-body': 'none', ...headers } })
+  const twice = { 'x-original-method': 'GET', 'x-original-uri': ['/v1/orders/7', '/v1/orders/dump'] }
+  for (const headers of [{}, { 'x-forwarded-method': 'GET', 'x-forwarded-uri': '/v1/orders/7' }, twice]) {
+    expect(await ask(headers)).toMatchObject({ status: 403, code: 'proxy-misconfigured' })
+  }
+})
+
+test('repeats the problem in an ASCII header for nginx', async () => {
+  const { ask } = await gateway('nginx')
+  const answer = await ask('GET /v1/orders/7?%E2%82%AC%0A=1', { token: reader })
+  expect(answer.status).toBe(403)
+  expect(answer.headers['toolseal-problem']).toBe(answer.text)
+})
+
+test("escapes a caller's id in its header", async () => {
+  const { ask } = await gateway('envoy')
+  const { headers } = await ask('GET /v1/orders/7', { token: await tokenFor('é 😀%\r\nx: y') })
+  expect(decodeURIComponent(headers['toolseal-caller'])).toBe('é 😀%\r\nx: y')
+  expect(headers['x-envoy-auth-headers-to-remove']).toBe('toolseal-token,toolseal-approval,toolseal-body')
+})
+
+describe('bodies', () => {
+  const withheld = { token: writer, headers: { 'toolseal-body': 'withheld', 'content-type': 'application/json' } }
+
+  test('a forwarded one is checked, sized or chunked', async () => {
+    const { ask } = await gateway('traefik', { maxBody: 100 })
+    for (const chunked of [false, true]) {
+      const post = (body) => ask('POST /v1/orders', { token: writer, body, chunked })
+      expect((await post({ sku: 'a' })).status).toBe(200)
+      expect((await post({ sku: 1 })).status).toBe(403)
+      expect(await post({ sku: 'a'.repeat(100) })).toMatchObject({ status: 413, code: 'body-too-large' })
+    }
+  })
+
+  test('a withheld one is denied', async () => {
+    const { ask } = await gateway('nginx')
+    expect(await ask('POST /v1/orders', withheld)).toMatchObject({ status: 403, code: 'body-unseen' })
+    expect((await ask('GET /v1/orders/7', withheld)).status).toBe(403)
+  })
+
+  test('one that Envoy cut short counts as withheld', async () => {
+    const { ask } = await gateway('envoy')
+    const post = (partial) =>
+      ask('POST /v1/orders', { token: writer, body: { sku: 'a' }, headers: { 'x-envoy-auth-partial-body': partial } })
+    expect([(await post('true')).code, (await post('false')).status]).toEqual(['body-unseen', 200])
+  })
+
+  test('--unchecked-body allows one, unless an approval depends on it', async () => {
+    const { ask } = await gateway('nginx', { uncheckedBody: true })
+    expect((await ask('POST /v1/orders', withheld)).status).toBe(200)
+    expect((await ask('POST /v1/orders', { ...withheld, token: reader })).status).toBe(403)
+    expect((await ask('POST /v1/refunds', withheld)).outcome).toBe('deny')
+  })
+
+  test('an approval of a call without a body does not cover one with a body', async () => {
+    const { ask } = await gateway('nginx', { uncheckedBody: true })
+    const approval = await approve((await ask('DELETE /v1/orders/7', { token: writer })).challenge)
+    expect((await ask('DELETE /v1/orders/7', { ...withheld, approval })).outcome).toBe('deny')
+  })
+})
+
+describe('limits', () => {
+  test('headers past the limit get a problem that nginx relays', async () => {
+    const { ask } = await gateway('nginx', { maxHeaders: 2000 })
+    const answer = await ask('GET /v1/orders/7', { token: reader, headers: { padding: 'x'.repeat(3000) } })
+    expect(answer).toMatchObject({ status: 403, code: 'headers-too-large' })
+  })
+
+  test('a header behind thousands of others is still seen', async () => {
+    const { ask } = await gateway('envoy')
+    const headers = { padding: Array(2500).fill('x'), 'x-http-method-override': 'DELETE' }
+    expect((await ask('POST /v1/orders/7/cancel', { token: writer, headers })).status).toBe(403)
+    expect(
+      (await ask('POST /v1/orders/7/cancel', { token: writer, headers: { padding: headers.padding } })).status,
+    ).toBe(200)
+  })
+})
+
+describe('operation', () => {
+  test('health, readiness and metrics are only on their own listener', async () => {
+    const { ask, adminUrl } = await gateway('envoy', { adminListen: ANY_PORT }, { metrics: true, anonymous: true })
+    for (const path of ['/healthz', '/readyz', '/metrics']) {
+      expect((await ask(`GET ${path}`)).status).toBe(403)
+      expect((await send(adminUrl, `GET ${path}`)).status).toBe(200)
+    }
+    expect((await send(adminUrl, 'GET /v1/orders/7')).status).toBe(404)
+    await ask('GET /v1/orders/7')
+    const { text } = await send(adminUrl, 'GET /metrics')
+    expect(text).toMatch(/^toolseal_decisions_total\{outcome="allow",code="[\w-]+"\} 1$/m)
+    expect(text).toMatch(/^toolseal_decisions_total\{outcome="deny",code="[\w-]+"\} 3$/m)
+    expect(text).toMatch(/^toolseal_manifest_serial\{api="orders",digest="\w{64}"\} 10$/m)
+  })
+
+  test('a shutdown finishes the request in hand, and is not ready meanwhile', async () => {
+    const { url, adminUrl, close } = await gateway('envoy', { adminListen: ANY_PORT })
+    const socket = connect(Number(new URL(url).port), '127.0.0.1')
+    const headers = `Host: a\r\nToolseal-Body: forwarded\r\nToolseal-Token: ${writer}\r\nContent-Type: application/json`
+    socket.write(`POST /v1/orders HTTP/1.1\r\n${headers}\r\nExpect: 100-continue\r\nContent-Length: 11\r\n\r\n`)
+    await once(socket, 'data')
+    const closed = close()
+    expect(await send(adminUrl, 'GET /readyz')).toMatchObject({ status: 503, text: 'shutting-down\n' })
+    socket.write('{"sku":"a"}')
+    expect(String((await once(socket, 'data'))[0])).toMatch(/^HTTP\/1.1 200/)
+    await closed
+    await expect(send(url, 'GET /')).rejects.toThrow('ECONNREFUSED')
+  })
+
+  test('a port in use is a clear error', async () => {
+    const { url } = await gateway('envoy')
+    const listen = { ...ANY_PORT, port: Number(new URL(url).port) }
+    await expect(gateway('envoy', { listen })).rejects.toMatchObject({ code: 'listen-failed' })
+  })
+})

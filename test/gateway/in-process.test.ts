@@ -1,0 +1,103 @@
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { createGateway } from '../../src/gateway/index.js'
+import { approve, listening, reader, send, site, writer } from './support.js'
+
+async function gatewayWith(options = {}) {
+  const gateway = await createGateway({ ...(await site()).options, ...options })
+  onTestFinished(gateway.close)
+  return gateway
+}
+
+describe('the Fetch handler', () => {
+  async function protectedEcho(options) {
+    const seen = []
+    const handler = (await gatewayWith(options)).protect(async (request, extra) => {
+      seen.push({ headers: Object.fromEntries(request.headers), body: await request.text(), extra })
+      return Response.redirect('http://127.0.0.1/next', 303)
+    })
+    const call = (line, token, { body, headers } = {}) => {
+      const [method, path] = line.split(' ')
+      const all = { 'toolseal-token': token, ...(body && { 'content-type': 'application/json' }), ...headers }
+      return handler(new Request(`http://127.0.0.1${path}`, { method, body, headers: all }), 'context')
+    }
+    return { seen, call }
+  }
+
+  test("passes an allowed request on with its body and the API's credential, and without ours", async () => {
+    const { seen, call } = await protectedEcho()
+    const headers = { authorization: 'Bearer api', 'toolseal-caller': 'admin', 'toolseal-approval': 'x' }
+    const response = await call('POST /v1/orders', writer, { body: '{ "sku": "é" }', headers })
+    const receipt = response.headers.get('toolseal-receipt')
+    const passed = { authorization: 'Bearer api', 'content-type': 'application/json', 'toolseal-caller': 'writer' }
+    expect(response.status).toBe(303)
+    expect(seen).toEqual([
+      { headers: { ...passed, 'toolseal-receipt': receipt }, body: '{ "sku": "é" }', extra: 'context' },
+    ])
+  })
+
+  test('answers a denial itself', async () => {
+    const { seen, call } = await protectedEcho({ maxBody: 20 })
+    const responses = [
+      await call('GET /v1/orders/7', ''),
+      await call('GET /v1/orders/dump', reader),
+      await call('POST /v1/orders', writer, { body: '{"sku":1}' }),
+      await call('POST /v1/orders', writer, { body: `{"sku":"${'a'.repeat(20)}"}` }),
+    ]
+    expect([responses.map(({ status }) => status), seen]).toEqual([[401, 403, 403, 413], []])
+    expect(responses[0].headers.get('content-type')).toBe('application/problem+json')
+  })
+
+  test('takes an approval once', async () => {
+    const { seen, call } = await protectedEcho()
+    const { challenge } = await (await call('DELETE /v1/orders/7', writer)).json()
+    const headers = { 'toolseal-approval': await approve(challenge) }
+    const twice = [
+      await call('DELETE /v1/orders/7', writer, { headers }),
+      await call('DELETE /v1/orders/7', writer, { headers }),
+    ]
+    expect([twice.map(({ status }) => status), seen.length]).toEqual([[303, 403], 1])
+  })
+})
+
+describe('the middleware', () => {
+  async function server(before = async () => {}) {
+    const { middleware } = await gatewayWith()
+    const { url, close } = await listening(async (request, response) => {
+      await before(request)
+      middleware(request, response, async () => {
+        const { headers, headersDistinct, rawHeaders } = request
+        const body = Buffer.concat(await request.toArray()).toString()
+        response.end(JSON.stringify({ body, headers, headersDistinct, rawHeaders }))
+      })
+    })
+    onTestFinished(close)
+    return url
+  }
+
+  test('leaves the body for the handler, whenever and however it arrives', async () => {
+    for (const url of [await server(), await server(() => new Promise((resolve) => setTimeout(resolve, 20)))]) {
+      for (const [length, chunked] of [1, 500_000].flatMap((length) => [[length], [length, true]])) {
+        const body = JSON.stringify({ sku: 'é'.repeat(length) })
+        const { text } = await send(url, 'POST /v1/orders', { token: writer, body, chunked })
+        expect(JSON.parse(text).body === body).toBe(true)
+      }
+      expect((await send(url, 'POST /v1/orders/7/cancel', { token: writer, chunked: true })).status).toBe(200)
+    }
+  })
+
+  test("removes the gateway's headers from every view of them", async () => {
+    const headers = { 'Toolseal-Caller': 'admin', authorization: 'Bearer api' }
+    const answer = await send(await server(), 'GET /v1/orders/7', { token: reader, approval: 'admin', headers })
+    expect(answer.text).not.toMatch(/admin|eyJ/)
+    expect(JSON.parse(answer.text).headers).toMatchObject({
+      authorization: 'Bearer api',
+      'toolseal-caller': 'reader',
+      'toolseal-receipt': answer.headers['toolseal-receipt'],
+    })
+  })
+
+  test('denies a body that something else has already read', async () => {
+    const url = await server((request) => request.toArray())
+    expect((await send(url, 'POST /v1/orders', { token: writer, body: { sku: 'a' } })).code).toBe('body-unseen')
+  })
+})

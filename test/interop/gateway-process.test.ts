@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { createGateway, verifyAuditLog } from '../../src/gateway/index.js'
+import { approve, keys, listening, manifest, reader, send, site, writer } from '../gateway/support.js'
+import { writeSealed } from '../support/seal.js'
+import { startGateway } from './gateway-support.js'
+
+describe.each(['express', 'express4'])('in %s', (name) => {
+  const express = createRequire(new URL('../../.interop/express/', import.meta.url))(name)
+
+  test('a mounted middleware enforces the manifest and leaves the body to express.json()', async () => {
+    const gateway = await createGateway((await site()).options)
+    const arrived = []
+    const app = express()
+    app.use('/v1', gateway.middleware, express.json({ limit: '1mb' }), (request, response) => {
+      arrived.push([request.method, request.get('toolseal-caller'), request.get('toolseal-token'), request.body?.sku])
+      response.send('done')
+    })
+    const { url, close } = await listening(app)
+    onTestFinished(close)
+    onTestFinished(gateway.close)
+
+    const sku = 'a'.repeat(300_000)
+    await send(url, 'GET /v1/orders/7', { token: reader })
+    await send(url, 'POST /v1/orders', { token: writer, body: { sku: 'a' } })
+    await send(url, 'POST /v1/orders', { token: writer, body: { sku }, chunked: true })
+    await send(url, 'POST /v1/orders/7/cancel', {
+      token: writer,
+      chunked: true,
+      headers: { 'content-type': 'application/json' },
+    })
+    for (const line of ['GET /v1/orders/dump', 'GET /v1/orders/DUMP', 'GET /V1/orders/dump', 'GET /v1/orders/dump/']) {
+      expect((await send(url, line, { token: writer })).status).toBe(403)
+    }
+    expect((await send(url, 'POST /v1/orders', { token: reader, body: { sku: 'a' } })).status).toBe(403)
+    const approval = await approve((await send(url, 'DELETE /v1/orders/7', { token: writer })).challenge)
+    for (const _ of [1, 2]) await send(url, 'DELETE /v1/orders/7', { token: writer, approval })
+    expect(arrived).toEqual([
+      ['GET', 'reader', undefined, undefined],
+      ['POST', 'writer', undefined, 'a'],
+      ['POST', 'writer', undefined, sku],
+      ['POST', 'writer', undefined, undefined],
+      ['DELETE', 'writer', undefined, undefined],
+    ])
+  })
+})
+
+describe('the command', () => {
+  async function audited(place, prefix) {
+    const flags = [...place.flags, '--proxy', 'envoy', '--audit', place.audit.file, '--audit-key', place.audit.key]
+    const gateway = await startGateway(flags, prefix)
+    onTestFinished(() => gateway.stop())
+    const headers = { 'toolseal-body': 'forwarded' }
+    return { ...gateway, read: () => send(gateway.url, 'GET /v1/orders/7', { token: reader, headers }) }
+  }
+  const verify = ({ audit }) => verifyAuditLog(audit.file, { trust: [keys.audit.publicKey] })
+
+  test('refuses a log that another process writes', async () => {
+    const place = await site()
+    const first = await audited(place)
+    await expect(audited(place)).rejects.toThrow(/exited with 2[\s\S]*audit-in-use/)
+    expect((await first.read()).status).toBe(200)
+    expect(await verify(place)).toMatchObject({ verified: true, decisions: 1 })
+  })
+
+  test('has logged every allow when it is killed under load, and restarts on that log', async () => {
+    const place = await site()
+    const first = await audited(place)
+    const receipts = []
+    const client = async () => {
+      while (receipts.length < 300) receipts.push((await first.read()).headers['toolseal-receipt'])
+      await first.stop('SIGKILL')
+    }
+    await Promise.allSettled(Array.from({ length: 20 }, client))
+    expect(receipts.length).toBeGreaterThanOrEqual(300)
+    expect((await (await audited(place)).read()).status).toBe(200)
+    const log = readFileSync(place.audit.file, 'utf8')
+    expect(receipts.filter((receipt) => !log.includes(receipt))).toEqual([])
+    expect((await verify(place)).verified).toBe(true)
+  })
+
+  test('denies once the log can grow no more, and leaves it whole', async () => {
+    const place = await site()
+    const gateway = await audited(place, ['bash', '-c', 'ulimit -f 8 && exec "$@"', 'bash'])
+    const codes = []
+    for (let count = 0; count < 30; count++) codes.push((await gateway.read()).code ?? 'allowed')
+    const allowed = codes.indexOf('audit-unavailable')
+    expect(allowed).toBeGreaterThan(0)
+    expect(codes.slice(allowed)).not.toContain('allowed')
+    expect(await verify(place)).toEqual({ verified: true, decisions: allowed, checkpoint: expect.any(Object) })
+  })
+
+  test('survives SIGHUP, tells of a refused manifest and exits cleanly on SIGINT', async () => {
+    const place = await site()
+    const gateway = await audited(place)
+    await writeSealed(place.folder, manifest, { serial: 1 })
+    gateway.child.kill('SIGHUP')
+    await expect.poll(gateway.output, { timeout: 10_000 }).toContain('[reload-refused]')
+    expect([(await gateway.read()).status, await gateway.stop('SIGINT')]).toEqual([200, 0])
+  })
+})

@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { connect } from 'node:net'
+import { createInterface } from 'node:readline'
+import { vi } from 'vitest'
+import { listening } from '../gateway/support.js'
+import { bin } from '../support/cli.js'
+
+export async function freePort() {
+  const { port, close } = await listening()
+  close()
+  return port
+}
+
+/** Starts a program. `stop` ends that process, and gives its exit status. */
+export function start(command, args, options = {}) {
+  const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin`, ...options.env }
+  const child = spawn(command, args, { ...options, env, stdio: ['ignore', 'pipe', 'pipe'] })
+  let output = ''
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (chunk) => {
+      output += chunk
+    })
+  }
+  const exited = once(child, 'close').then(([status]) => status)
+  const stop = (signal = 'SIGTERM') => {
+    child.kill(signal)
+    return exited
+  }
+  return { child, exited, stop, output: () => output }
+}
+
+/** Waits until the program listens on the port, and stops it if it never does. */
+export async function whenListening(program, port) {
+  const attempt = async () => {
+    const socket = connect(port, '127.0.0.1')
+    await once(socket, 'connect')
+    socket.destroy()
+  }
+  await vi.waitFor(attempt, { timeout: 60_000, interval: 50 }).catch(async () => {
+    await program.stop('SIGKILL')
+    throw new Error(`The program did not listen:\n${program.output()}`)
+  })
+  return program
+}
+
+/** The real `toolseal serve authz`, on free ports. `prefix` is a command that runs it. */
+export async function startGateway(flags, prefix = []) {
+  const [command, ...args] = [...prefix, process.execPath, bin, 'serve', 'authz', ...flags]
+  const program = start(command, [...args, '--listen', '0', '--admin-listen', '0'])
+  const urls = []
+  for await (const line of createInterface({ input: program.child.stdout })) {
+    if (urls.push(/http:\/\/[\d.:]+\d/.exec(line)[0]) === 2) break
+  }
+  if (urls.length < 2) throw new Error(`The gateway exited with ${await program.exited}:\n${program.output()}`)
+  program.child.stdout.resume()
+  return { ...program, url: urls[0], adminUrl: urls[1] }
+}
