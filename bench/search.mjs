@@ -1,0 +1,76 @@
+// Recall and speed of search: node bench/search.mjs [RESTBENCH_FOLDER]
+// The folder holds RestBench's TMDB description as openapi.json and its labelled requests as queries.json (Song et
+// al., MIT licence). The requests in search-queries.json are model-labelled, and the ranking was tuned on them.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { compileFile } from '../dist/index.js'
+import { createSearch } from '../dist/toolkit/index.js'
+import { bin, descriptions, directory } from './corpus.mjs'
+import { besideParsing, median, node, sealGraph, timed } from './search-timing.mjs'
+
+const GRAPH_QUERIES = [
+  'list the messages of a user',
+  'create a calendar event',
+  'delete a group member',
+  'send mail',
+  'download a drive item',
+  'get chat messges',
+  'user',
+  'Which devices are managed?',
+  'Add Jane to the Sales team',
+  'reset password',
+]
+
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'))
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length
+const rounded = (value) => Number(value.toFixed(3))
+
+async function recall(description, requests) {
+  const { manifest } = await compileFile(description, { includeDeprecated: true, skipInvalid: true })
+  const search = createSearch(manifest)
+  const shares = requests.map(({ query, solution }) => {
+    const found = search(query, { limit: 5 }).map(({ method, path }) => `${method} ${path}`)
+    return mean([...new Set(solution.map((route) => route.trim()))].map((route) => Number(found.includes(route))))
+  })
+  return {
+    operations: manifest.tools.length,
+    requests: requests.length,
+    'mean recall in the top 5': rounded(mean(shares)),
+  }
+}
+
+const [restBench] = process.argv.slice(2)
+const own = readJson(new URL('search-queries.json', import.meta.url))
+console.table({
+  ...(restBench && {
+    'RestBench TMDB': await recall(join(restBench, 'openapi.json'), readJson(join(restBench, 'queries.json'))),
+  }),
+  'GitHub, model-labelled': await recall(descriptions.GitHub, own.github),
+  'Spotify, model-labelled': await recall(`${directory}spotify.com.json`, own.spotify),
+  'Stripe, model-labelled': await recall(descriptions.Stripe, own.stripe),
+})
+if (!restBench) console.log('Give the RestBench folder as an argument to measure it too.')
+
+const { manifest: file } = sealGraph()
+console.log('`toolseal search` on Graph, whole process (target: at most 4 times)')
+console.table([await besideParsing(file, () => node(bin, 'search', file, GRAPH_QUERIES[0]))])
+
+// The scan gets its text joined and in lower case beforehand, and only counts the words that each operation holds.
+const manifest = readJson(file)
+const texts = manifest.tools.map((tool) =>
+  [tool.name, tool.http.path, tool.description, ...tool.tags].join(' ').toLowerCase(),
+)
+function scan(query) {
+  const words = query.toLowerCase().split(' ')
+  return texts.map((text) => words.reduce((count, word) => count + text.includes(word), 0))
+}
+
+async function perQuery(find) {
+  const times = []
+  for (let round = 0; round < 51; round++) times.push(await timed(() => GRAPH_QUERIES.map((query) => find(query))))
+  return median(times) / GRAPH_QUERIES.length
+}
+
+const [ours, scanning] = [await perQuery(createSearch(manifest)), await perQuery(scan)]
+console.log(`A warm query over Graph's ${texts.length} operations (target: at most 0.2)`)
+console.table([{ ms: rounded(ours), 'plain scan ms': rounded(scanning), ratio: rounded(ours / scanning) }])

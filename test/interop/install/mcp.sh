@@ -1,0 +1,1 @@
+from_npm github @octokit/openapi@24.0.0
