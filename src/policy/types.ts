@@ -17,6 +17,11 @@ export interface ToolCall {
   arguments?: unknown
 }
 
+export interface ReadCall {
+  tool: string
+  arguments: Record<string, unknown>
+}
+
 /** Fetch `Headers`, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
 export type HeaderSource = Headers | Readonly<Record<string, string | readonly string[] | undefined>>
 
@@ -41,9 +46,33 @@ export interface OutgoingRequest {
   body?: string | Uint8Array
 }
 
+export type DenialCode =
+  | 'no-caller'
+  | 'seal-expired'
+  | 'unknown-tool'
+  | 'unknown-route'
+  | 'withheld'
+  | 'invalid-url'
+  | 'method-override'
+  | 'grant-required'
+  | 'invalid-arguments'
+  | 'undeclared-parameter'
+  | 'repeated-parameter'
+  | 'invalid-body'
+  | 'unsupported-media-type'
+  | 'route-mismatch'
+  | 'rule-violated'
+  | 'ambiguous-value'
+  | 'unchecked-body'
+  | 'limit-exceeded'
+  | 'not-evaluated'
+
+export type DecisionCode = 'allowed' | 'approved' | 'approval-required' | DenialCode
+
 export interface Decision {
   outcome: 'allow' | 'deny' | 'needs-approval'
-  code: string
+  /** A policy gives a `DecisionCode`. A host may add codes of its own. */
+  code: DecisionCode | (string & {})
   /** The tool's name, once one is found. */
   tool?: string
   /** Sentences that say why, and for a denial what to correct. */
@@ -65,9 +94,15 @@ export interface Policy {
   tool(name: string): Tool | undefined
   /** Whether some call of this tool by this caller could be allowed. It is what a listing should show. */
   permits(tool: string, caller: Caller | undefined): boolean
+  /** The tool whose policy governs a request: the strictest, if several could. It checks no caller and no argument. */
   lookup(method: string, url: string, headers?: HeaderSource): Tool | undefined
   decideCall(call: ToolCall, caller: Caller | undefined, approval?: Approval): Decision
   decideRequest(request: IncomingRequest, caller: Caller | undefined, approval?: Approval): Decision
+  /**
+   * Reads a request's URL and headers into a call, for a host that adds arguments and then asks `decideCall`. It allows
+   * nothing: no caller is checked, and arguments may be missing or invalid. What cannot be read gives a denial.
+   */
+  readCall(request: Pick<IncomingRequest, 'method' | 'url' | 'headers'>): ReadCall | Decision
   /** The same policy with another base URL in the place of every server, base path included. */
   withBaseUrl(baseUrl: string): Policy
 }

@@ -1,0 +1,108 @@
+import { type Command, Option } from 'commander'
+import { messageOf, ToolsealError } from '../../base/errors.js'
+import type { Decision, IncomingRequest, ToolCall } from '../../policy/types.js'
+import { collect, EXIT_NO, print, printJson } from '../output.js'
+import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions } from '../trust-options.js'
+
+interface CheckFlags extends TrustFlags {
+  tool?: string
+  args?: string
+  request?: string
+  header?: string[]
+  body?: string
+  grant?: string[]
+  approved?: boolean
+  baseUrl?: string
+  json?: boolean
+}
+
+export function addCheck(parent: Command): void {
+  const command = parent
+    .command('check')
+    .description('verify a manifest, and decide one tool call or HTTP request without sending it')
+    .argument('<manifest>')
+  addTrustOptions(command)
+    .addOption(new Option('--tool <name>', 'the tool to call').conflicts(['request', 'header', 'body']))
+    .addOption(new Option('--args <json>', 'its arguments, or @FILE (default: {})').conflicts('request'))
+    .option('--request <line>', "a method and a URL, such as 'GET /v1/orders/7'")
+    .option('-H, --header <header>', "a header of the request, as 'Name: value' (repeatable)", collect)
+    .option('--body <text>', 'the body of the request, or @FILE; it is JSON unless -H gives a Content-Type')
+    .option('--grant <glob>', 'a grant that the caller has (repeatable)', collect)
+    .option('--approved', 'decide as if a person had approved this call')
+    .option('--base-url <url>', 'replaces every server of the manifest')
+    .action(check)
+}
+
+async function check(manifest: string, flags: CheckFlags): Promise<void> {
+  const question = flags.tool === undefined ? await toRequest(flags) : await toCall(flags.tool, flags.args)
+  const { loadPolicy } = await import('../../policy/index.js')
+  const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl: flags.baseUrl }).catch(
+    exitNoIfUnverified,
+  )
+  const caller = { id: 'toolseal check', grants: flags.grant }
+  const approval = flags.approved ? { approvedBy: '--approved' } : undefined
+  const decision =
+    'tool' in question
+      ? policy.decideCall(question, caller, approval)
+      : policy.decideRequest(question, caller, approval)
+  if (flags.json) printJson(withPrintableBody(decision))
+  else print(...describe(decision))
+  if (decision.outcome !== 'allow') process.exitCode = EXIT_NO
+}
+
+async function toCall(tool: string, args = '{}'): Promise<ToolCall> {
+  const given = await textOrFile(args, 'the arguments')
+  try {
+    return {
+      tool,
+      arguments: JSON.parse(
+        typeof given === 'string' ? given : new TextDecoder('utf-8', { fatal: true }).decode(given),
+      ),
+    }
+  } catch (error) {
+    throw new ToolsealError('usage', `--args must be JSON in UTF-8, such as '{"id": 7}': ${messageOf(error)}.`)
+  }
+}
+
+async function toRequest({ request = '', header = [], body }: CheckFlags): Promise<IncomingRequest> {
+  const [, method, url] = /^\s*(\S+)\s+(\S.*?)(?:\s+HTTP\/[\d.]+)?\s*$/.exec(request) ?? []
+  if (!method || !url)
+    throw new ToolsealError('usage', "Give --tool NAME, or a method and a URL as --request 'GET /v1/orders/7'.")
+  const headers: Record<string, string[]> = Object.create(null)
+  for (const line of header) {
+    const [, name, value = ''] = /^([^:\s]+):(.*)$/.exec(line) ?? []
+    if (!name) throw new ToolsealError('usage', "Write each header as -H 'Name: value'.")
+    headers[name.toLowerCase()] = [...(headers[name.toLowerCase()] ?? []), value.trim()]
+  }
+  if (body === undefined) return { method, url, headers }
+  headers['content-type'] ??= ['application/json']
+  return { method, url, headers, body: await textOrFile(body, 'the body') }
+}
+
+async function textOrFile(value: string, what: string): Promise<string | Uint8Array> {
+  return value.startsWith('@') ? (await import('../../base/files.js')).readBytes(value.slice(1), what) : value
+}
+
+/** JSON cannot hold bytes, so they are printed in base64. */
+function withPrintableBody(decision: Decision): unknown {
+  const body = decision.request?.body
+  if (!(body instanceof Uint8Array)) return decision
+  return {
+    ...decision,
+    request: { ...decision.request, body: Buffer.from(body).toString('base64'), bodyEncoding: 'base64' },
+  }
+}
+
+function describe({ outcome, code, tool, reasons, request }: Decision): string[] {
+  const verdict = [`${outcome}${tool ? ` ${tool}` : ''} [${code}]`, ...reasons.map((reason) => `  ${reason}`)]
+  if (!request) return verdict
+  const { method, url, headers, body } = request
+  const shownBody = body === undefined ? [] : ['', typeof body === 'string' ? body : `(${body.length} bytes)`]
+  return [
+    ...verdict,
+    '',
+    `${method} ${url}`,
+    ...Object.entries(headers).map((header) => header.join(': ')),
+    ...shownBody,
+  ]
+}

@@ -1,0 +1,99 @@
+import { isObject, type JsonObject } from '../base/json.js'
+import type { BodyFormat, InputSchema } from '../manifest/types.js'
+import { Denial, deny, quote } from './denial.js'
+import { foldKey } from './fold.js'
+import type { Entry } from './router/trie.js'
+import { checkArguments } from './validate/arguments.js'
+import { plainCopy } from './validate/plain.js'
+import type { Validator } from './validate/validator.js'
+import { settle } from './wire/field.js'
+import { denyOverride, METHOD_KEY } from './wire/field-set.js'
+import type { Layout } from './wire/layout.js'
+import type { Message } from './wire/message.js'
+import { readPathValues } from './wire/path.js'
+import { type Payload, readParameters, readPayload } from './wire/read-request.js'
+import { isContainer, isLongInteger } from './wire/text.js'
+
+/** Valid arguments for one tool, however they came. */
+export interface Call {
+  layout: Layout
+  /** Only what the wire can carry. */
+  args: JsonObject
+  format?: BodyFormat
+  isBodyUnchecked?: boolean
+  isPathAmbiguous?: boolean
+}
+
+export function toCall(
+  layout: Layout,
+  given: unknown,
+  format: BodyFormat | undefined,
+  validator: Validator,
+  schema = layout.tool.inputSchema,
+): Call {
+  const copy = plainCopy(given)
+  if (!isObject(copy)) return deny('invalid-arguments', 'The arguments must be an object.')
+  const check = (args: JsonObject): void => checkArguments(validator, schema, withNumbers(layout, args, format))
+  check(copy)
+  let hasChanged = false
+  const args = layout.mapText(copy, format, (value, field) => {
+    const settled = settle(value, field)
+    hasChanged ||= settled !== value
+    return settled
+  })
+  try {
+    if (hasChanged) check(args)
+  } catch (error) {
+    if (error instanceof Denial)
+      error.reasons.push('A null, an empty array and an empty object are not sent, so they count as left out.')
+    throw error
+  }
+  if (format?.encoding === 'json') denyPosingKeys(layout, layout.bodyOf(args))
+  return { layout, args, format }
+}
+
+/** Reads a request as a call of the tool at this entry. */
+export function readAsCall(
+  layout: Layout,
+  entry: Entry,
+  message: Message,
+  payload: Payload,
+  validator: Validator,
+): Call {
+  const path = readPathValues(layout, entry.path, message.target.path)
+  if (!path)
+    return deny(
+      'ambiguous-value',
+      `A backend could take this path for ${layout.tool.name}, whose rules cannot be checked on it.`,
+    )
+  const args = readParameters(layout, message, path.raw)
+  const format = readPayload(layout, message, payload, args)
+  const isBodyUnchecked = Boolean(payload.uncheckedBody) && !format
+  const call = toCall(layout, args, format, validator, isBodyUnchecked ? withoutBody(layout) : undefined)
+  return { ...call, isBodyUnchecked, isPathAmbiguous: path.isAmbiguous }
+}
+
+function withoutBody({ tool: { inputSchema }, parameters }: Layout): InputSchema {
+  return { ...inputSchema, required: inputSchema.required?.filter((argument) => parameters.has(argument)) }
+}
+
+/** An integer too long for a number is given as digits. The schema checks the nearest number, and the digits are sent. */
+function withNumbers(layout: Layout, args: JsonObject, format?: BodyFormat): JsonObject {
+  return layout.mapText(args, format, (value, { shape }) => {
+    const toNumber = (item: unknown, { isNumeric, types } = shape): unknown =>
+      isLongInteger(item) && isNumeric && !types.has('string') ? Number(item) : item
+    if (!isContainer(value)) return isLongInteger(value) ? toNumber(value) : value
+    return Array.isArray(value) && value.some(isLongInteger) ? value.map((item) => toNumber(item, shape.item())) : value
+  })
+}
+
+/** Rails and Laravel merge a JSON body with the query, and Laravel takes `_method` from it. */
+function denyPosingKeys(layout: Layout, body: unknown): void {
+  if (!isObject(body)) return
+  const { require, approveWhen } = layout.tool.policy
+  for (const key of Object.keys(body)) {
+    if (key.length === METHOD_KEY.length && foldKey(key) === METHOD_KEY) denyOverride(key)
+    if (!(require || approveWhen) || !layout.query.knows(key) || layout.bodyShape.declares(key)) continue
+    deny('ambiguous-value', `The undeclared body field ${quote(key)} could pass for a query parameter. Leave it out.`)
+  }
+}

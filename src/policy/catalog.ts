@@ -1,0 +1,37 @@
+import type { Manifest, Tool } from '../manifest/types.js'
+import { Validator } from './validate/validator.js'
+import { Layout } from './wire/layout.js'
+
+/** The tools of one manifest. Whatever a tool needs is worked out on its first use, and kept. */
+export class Catalog {
+  readonly manifest: Manifest
+  readonly validator: Validator
+  readonly #layouts = new Map<Tool, Layout>()
+  #byName?: Map<string, Tool>
+
+  constructor(manifest: Manifest) {
+    this.manifest = manifest
+    this.validator = new Validator(manifest.$defs)
+  }
+
+  find(name: string): Tool | undefined {
+    if (!this.#byName) {
+      this.#byName = new Map()
+      for (const tool of this.manifest.tools) this.#byName.set(tool.name, tool)
+    }
+    return this.#byName.get(name)
+  }
+
+  layout(tool: Tool): Layout {
+    const layout = this.#layouts.get(tool) ?? new Layout(tool, this.manifest.api, this.validator)
+    this.#layouts.set(tool, layout)
+    return layout
+  }
+}
+
+/** Freezes a tool before it is handed out, so that no change to it can change a decision. */
+export function frozen<T>(value: T): T {
+  if (typeof value === 'object' && value !== null && !Object.isFrozen(value))
+    Object.values(Object.freeze(value)).forEach(frozen)
+  return value
+}

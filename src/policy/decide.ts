@@ -1,0 +1,147 @@
+import { matchesGlob } from '../base/glob.js'
+import { didYouMean } from '../base/suggest.js'
+import type { Tool } from '../manifest/types.js'
+import { type Call, readAsCall, toCall } from './call.js'
+import type { Catalog } from './catalog.js'
+import { Denial, deny, quote } from './denial.js'
+import type { Router } from './router/router.js'
+import { basePathOf } from './router/target.js'
+import { byStrictness, denyUnrouted, findRouting, hasRules, serverFor, type ToolEntry } from './routing.js'
+import { applyRules } from './rules.js'
+import type { Approval, Caller, Decision, IncomingRequest, OutgoingRequest, ToolCall } from './types.js'
+import { Message } from './wire/message.js'
+import { readPathValues, writePathValues } from './wire/path.js'
+import type { Payload } from './wire/read-request.js'
+import { writeRequest } from './wire/write-request.js'
+
+/** One decision in the making. Every step either passes or throws a `Denial`. */
+export interface Inquiry {
+  catalog: Catalog
+  router: Router
+  baseUrl?: string
+  caller: Caller
+  approval?: Approval
+  /** The tool's name, once one is found. */
+  tool?: string
+}
+
+export function decideCall(inquiry: Inquiry, { tool: name, arguments: given }: ToolCall): Decision {
+  const { catalog, baseUrl, caller } = inquiry
+  const tool = catalog.find(name) ?? denyUnknownTool(inquiry, String(name))
+  inquiry.tool = tool.name
+  checkGrant(tool, caller)
+  const call = toCall(catalog.layout(tool), given ?? {}, tool.http.body, catalog.validator)
+  return conclude(inquiry, call, baseUrl ?? (tool.http.servers ?? catalog.manifest.api.servers)[0] ?? '', [])
+}
+
+export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Decision {
+  const { catalog, router, caller } = inquiry
+  const message = new Message(incoming.method, incoming.url, incoming.headers)
+  const { owners, candidates } = findRouting(router, message) ?? denyUnrouted(router, message)
+  const strictestFirst = byStrictness(owners)
+  inquiry.tool = strictestFirst[0]?.operation.name
+  for (const { operation } of candidates) checkGrant(operation, caller, inquiry.tool)
+  const [entry, call] = firstThatFits(strictestFirst, (owner) =>
+    readAsCall(catalog.layout(owner.operation), owner, message, incoming, catalog.validator),
+  )
+  inquiry.tool = entry.operation.name
+  const others = checkOthers(inquiry, candidates, message, incoming)
+  return conclude(inquiry, call, serverFor(entry, message.target.origin) ?? '', others)
+}
+
+/** The steps that calls and requests share. `awaiting` are other tools, already found to need an approval. */
+function conclude(inquiry: Inquiry, call: Call, server: string, awaiting: string[]): Decision {
+  const { layout, args, format } = call
+  const { name, policy, annotations } = layout.tool
+  const request = writeRequest(layout, args, server, format)
+  const others = checkOwnRoute(inquiry, call, request, server)
+  const isAsked = applyRules(call, inquiry.catalog.validator) || annotations.requiresApproval
+  const needing = new Set([...(isAsked ? [name] : []), ...awaiting, ...others])
+  const found = { tool: name, arguments: args, request }
+  if (needing.size === 0) {
+    const reason =
+      policy.default === 'allow'
+        ? `${name} is open to any authenticated caller.`
+        : `The caller has a grant for ${name}.`
+    return { outcome: 'allow', code: 'allowed', reasons: [reason], ...found }
+  }
+  if (call.isBodyUnchecked && layout.tool.http.body) {
+    deny('unchecked-body', `An approval of ${name} has to cover the body, which this host cannot see.`)
+  }
+  const approver = inquiry.approval?.approvedBy
+  if (typeof approver === 'string' && approver !== '') {
+    return { outcome: 'allow', code: 'approved', reasons: [`This call was approved by ${quote(approver)}.`], ...found }
+  }
+  const reasons = [...needing].map((tool) =>
+    tool === name
+      ? `This call of ${name} needs an approval.`
+      : `A backend could take this request for ${tool}, which needs an approval.`,
+  )
+  return { outcome: 'needs-approval', code: 'approval-required', reasons, ...found }
+}
+
+/** Routes the request that was built, so that no value can move it to another operation or another variable. */
+function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, server: string): string[] {
+  const { layout, args, isBodyUnchecked } = call
+  const message = new Message(request.method, basePathOf(server) + request.url.slice(server.length), request.headers)
+  const routing = findRouting(inquiry.router, message)
+  const own = routing?.owners.find(({ operation }) => operation === layout.tool)
+  const path = own && readPathValues(layout, own.path, message.target.path)
+  const isShifted =
+    path?.isAmbiguous && [...writePathValues(layout, args)].some(([name, raw]) => path.raw.get(name) !== raw)
+  if (!routing || !path || isShifted) {
+    return deny(
+      'route-mismatch',
+      `With these values the request would not be a call of ${layout.tool.name} with these arguments. Change the values in its path or query.`,
+    )
+  }
+  call.isPathAmbiguous ||= path.isAmbiguous
+  return checkOthers(inquiry, routing.candidates, message, { body: request.body, uncheckedBody: isBodyUnchecked })
+}
+
+/** Applies the policy of each other tool that a backend could run for a request, and names those that need an approval. */
+function checkOthers(
+  { catalog, caller, tool: own }: Inquiry,
+  candidates: ToolEntry[],
+  message: Message,
+  payload: Payload,
+): string[] {
+  const others = candidates.filter(({ operation }) => operation.name !== own)
+  const needsApproval = (entry: ToolEntry): boolean => {
+    const tool = entry.operation
+    checkGrant(tool, caller, own)
+    const call = hasRules(tool) && readAsCall(catalog.layout(tool), entry, message, payload, catalog.validator)
+    return (call && applyRules(call, catalog.validator)) || tool.annotations.requiresApproval
+  }
+  return others.filter(needsApproval).map(({ operation }) => operation.name)
+}
+
+export function isGranted({ name, policy }: Tool, { grants }: Caller): boolean {
+  return policy.default === 'allow' || (Array.isArray(grants) && grants.some((grant) => matchesGlob(grant, name)))
+}
+
+function checkGrant(tool: Tool, caller: Caller, own = tool.name): void {
+  if (isGranted(tool, caller)) return
+  const subject = own === tool.name ? tool.name : `A backend could take this request for ${tool.name}, which`
+  deny('grant-required', `${subject} needs a grant that the caller does not have.`)
+}
+
+/** A withheld tool gets the same answer as one that never was, and only a tool that the caller may use is suggested. */
+function denyUnknownTool({ catalog, caller }: Inquiry, name: string): never {
+  const usable = catalog.manifest.tools.filter((tool) => isGranted(tool, caller)).map((tool) => tool.name)
+  return deny('unknown-tool', `There is no tool named ${quote(name)}.${didYouMean(name, usable)}`)
+}
+
+/** Of tied operations, the first that the request is valid for. If there is none, the first one's denial stands. */
+export function firstThatFits<T>(entries: ToolEntry[], read: (entry: ToolEntry) => T): [ToolEntry, T] {
+  let denial: Denial | undefined
+  for (const entry of entries) {
+    try {
+      return [entry, read(entry)]
+    } catch (error) {
+      if (!(error instanceof Denial)) throw error
+      denial ??= error
+    }
+  }
+  throw denial
+}

@@ -1,0 +1,11 @@
+/** The same for any two texts that a backend which ignores letter case could take for one, `ſ` and `s` included. */
+export function foldCase(text: string): string {
+  const lower = text.toLowerCase()
+  return /[^\0-\x7f]/.test(lower) ? lower.toUpperCase().toLowerCase().replaceAll('\u0307', '') : lower
+}
+
+/** The same for any two form keys that a backend could take for one: PHP reads `.method[x]` as part of `_method`. */
+export function foldKey(key: string): string {
+  const [name = ''] = /[^[\]\0]+/.exec(key.trim()) ?? []
+  return foldCase(name).replace(/[. ]/g, '_')
+}

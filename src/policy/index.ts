@@ -1,0 +1,5 @@
+export { ToolsealError } from '../base/errors.js'
+export type { Manifest, Tool } from '../manifest/types.js'
+export { VerificationError } from '../verify/errors.js'
+export { type LoadPolicyOptions, loadPolicy } from './load.js'
+export type * from './types.js'

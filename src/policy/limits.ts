@@ -1,0 +1,37 @@
+import { deny } from './denial.js'
+
+export const LIMITS = {
+  urlLength: 65_536,
+  bodyBytes: 32 * 1024 * 1024,
+  /** Room for the largest body in base64. */
+  argumentCharacters: 48 * 1024 * 1024,
+  values: 250_000,
+  depth: 64,
+  /** Pairs in a query or a form, and parts in a multipart body. */
+  fields: 10_000,
+  /** A step is about one character of one pattern. Counting steps, not time, gives the same answer under any load. */
+  steps: 30_000_000,
+}
+
+export function checkLimit(limit: keyof typeof LIMITS, amount: number, unit: string): void {
+  if (amount > LIMITS[limit]) deny('limit-exceeded', `The limit is ${LIMITS[limit]} ${unit}. Send less.`)
+}
+
+let stepsTaken: number | undefined
+
+/** Runs synchronous work under one allowance of steps. Work inside other metered work shares the outer allowance. */
+export function metered<T>(work: () => T): T {
+  if (stepsTaken !== undefined) return work()
+  stepsTaken = 0
+  try {
+    return work()
+  } finally {
+    stepsTaken = undefined
+  }
+}
+
+export function spend(steps: number): void {
+  if (stepsTaken === undefined) return
+  stepsTaken += steps
+  checkLimit('steps', stepsTaken, 'steps of validation')
+}

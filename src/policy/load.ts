@@ -1,0 +1,28 @@
+import { parseManifest } from '../manifest/read.js'
+import { type VerifyFileOptions, verifyManifestFile } from '../verify/files.js'
+import { Catalog } from './catalog.js'
+import { createPolicy } from './policy.js'
+import type { Policy } from './types.js'
+
+export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
+  /** Replaces every server of the manifest, base path included. */
+  baseUrl?: string
+  /** The time to check the seal's expiry against, at loading and at each decision. Default: the clock. */
+  now?: Date | number | (() => Date | number)
+}
+
+/**
+ * Verifies a manifest, given as a path or as bytes, and gives its policy. It throws if verification fails.
+ *
+ * @example
+ * const policy = await loadPolicy('manifest.json', { trust: ['keys/signing.pub'] })
+ * policy.decideCall({ tool: 'getOrder', arguments: { orderId: '7' } }, { id: 'agent-7' })
+ */
+export async function loadPolicy(manifest: string | Uint8Array, options: LoadPolicyOptions): Promise<Policy> {
+  const { baseUrl, now: clock = () => Date.now(), ...trust } = { ...options }
+  const now = (): number => Number(typeof clock === 'function' ? clock() : clock)
+  const { bytes, seal } = await verifyManifestFile(manifest, { ...trust, now: now() })
+  const catalog = new Catalog(parseManifest(bytes, typeof manifest === 'string' ? manifest : undefined))
+  const { digest, serial, issuedAt, expiresAt } = seal
+  return createPolicy({ catalog, digest, seal: { serial, issuedAt, ...(expiresAt && { expiresAt }) }, now }, baseUrl)
+}

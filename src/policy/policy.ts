@@ -1,0 +1,115 @@
+import { messageOf, ToolsealError } from '../base/errors.js'
+import type { Tool } from '../manifest/types.js'
+import { type Catalog, frozen } from './catalog.js'
+import { decideCall, decideRequest, firstThatFits, type Inquiry, isGranted } from './decide.js'
+import { Denial, deny } from './denial.js'
+import { metered } from './limits.js'
+import { Router } from './router/router.js'
+import { byStrictness, denyUnrouted, findRouting } from './routing.js'
+import type { Approval, Caller, Decision, HeaderSource, Policy, ReadCall } from './types.js'
+import { Message } from './wire/message.js'
+import { readPathValues } from './wire/path.js'
+import { readParameters } from './wire/read-request.js'
+
+export interface Source extends Pick<Policy, 'digest' | 'seal'> {
+  catalog: Catalog
+  now: () => number
+}
+
+/** Makes the policy of a manifest that has been verified. It is not public: `loadPolicy` is the only way in. */
+export function createPolicy(source: Source, givenBaseUrl?: string): Policy {
+  const { catalog, digest, seal, now } = source
+  const baseUrl = givenBaseUrl === undefined ? undefined : checkBaseUrl(givenBaseUrl)
+  const router = new Router(catalog.manifest, baseUrl)
+  const expiry = seal.expiresAt === undefined ? undefined : Date.parse(seal.expiresAt)
+  const isExpired = (): boolean => expiry !== undefined && !(now() < expiry)
+
+  function decide(
+    caller: Caller | undefined,
+    approval: Approval | undefined,
+    steps: (inquiry: Inquiry) => Decision,
+  ): Decision {
+    const inquiry = { catalog, router, baseUrl, caller, approval } as Inquiry
+    try {
+      if (!isCaller(caller)) deny('no-caller', 'There is no authenticated caller.')
+      if (isExpired())
+        deny('seal-expired', `The manifest's seal expired at ${seal.expiresAt}. Load one that is newly signed.`)
+      return metered(() => steps(inquiry))
+    } catch (error) {
+      return toDenial(error, inquiry.tool)
+    }
+  }
+
+  function lookup(method: string, url: string, headers?: HeaderSource): Tool | undefined {
+    try {
+      const routing = isExpired() ? undefined : findRouting(router, new Message(method, url, headers))
+      if (!routing) return undefined
+      const { owners, candidates } = routing
+      return frozen(byStrictness(owners === candidates ? owners : [...owners, ...candidates])[0]?.operation)
+    } catch {
+      return undefined
+    }
+  }
+
+  function permits(name: string, caller: Caller | undefined): boolean {
+    const tool = catalog.find(name)
+    return tool !== undefined && isCaller(caller) && !isExpired() && isGranted(tool, caller)
+  }
+
+  return Object.freeze<Policy>({
+    manifest: catalog.manifest,
+    digest,
+    seal: frozen(seal),
+    baseUrl,
+    tool: (name) => frozen(catalog.find(name)),
+    permits,
+    lookup,
+    decideCall: (call, caller, approval) => decide(caller, approval, (inquiry) => decideCall(inquiry, call)),
+    decideRequest: (request, caller, approval) =>
+      decide(caller, approval, (inquiry) => decideRequest(inquiry, request)),
+    readCall: (request) => readCall(catalog, router, request),
+    withBaseUrl: (url) => createPolicy(source, url),
+  })
+}
+
+function isCaller(caller: Caller | undefined): caller is Caller {
+  return typeof caller?.id === 'string' && caller.id !== ''
+}
+
+function readCall(catalog: Catalog, router: Router, request: Parameters<Policy['readCall']>[0]): ReadCall | Decision {
+  try {
+    const message = new Message(request.method, request.url, request.headers)
+    const { owners } = findRouting(router, message) ?? denyUnrouted(router, message)
+    const [{ operation }, args] = metered(() =>
+      firstThatFits(byStrictness(owners), (entry) => {
+        const layout = catalog.layout(entry.operation)
+        return readParameters(
+          layout,
+          message,
+          readPathValues(layout, entry.path, message.target.path)?.raw ?? new Map(),
+        )
+      }),
+    )
+    return { tool: operation.name, arguments: args }
+  } catch (error) {
+    return toDenial(error)
+  }
+}
+
+/** Whatever went wrong, the answer is no. */
+function toDenial(error: unknown, tool?: string): Decision {
+  const { code, reasons } =
+    error instanceof Denial ? error : new Denial('not-evaluated', [`This could not be evaluated: ${messageOf(error)}`])
+  return { outcome: 'deny', code, ...(tool && { tool }), reasons }
+}
+
+function checkBaseUrl(baseUrl: string): string {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined
+  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname)
+    return url.href.replace(/\/+$/, '')
+  // The URL is not repeated, since it may hold a password.
+  throw new ToolsealError(
+    'base-url-invalid',
+    'The base URL must be an http or https URL with no user, query or fragment.',
+  )
+}

@@ -1,0 +1,40 @@
+import { deny } from '../denial.js'
+
+/** Stands for `%2F` in a decoded path, where it must not divide segments. A path that holds a real NUL is denied. */
+export const ENCODED_SLASH = '\0'
+
+const NEEDS_CARE = /[%;\\\s]|\/[/.]/
+const DOT_SEGMENT = /\/\.\.?(\/|$)/
+
+export function decodePath(path: string): string {
+  if (!path.includes('%')) return path
+  return path.replace(/(?:%[0-9a-f]{2})+/gi, (run) =>
+    Buffer.from(run.replaceAll('%', ''), 'hex').toString().replaceAll('/', ENCODED_SLASH),
+  )
+}
+
+const dropMatrix = (path: string): string => path.replace(/;[^/]*/g, '')
+const splitAgain = (path: string): string => path.replaceAll(ENCODED_SLASH, '/').replaceAll('\\', '/')
+const cutQuery = (path: string): string => path.split(/[?#]/, 1)[0] as string
+const tidy = (path: string): string =>
+  `/${path
+    .split('/')
+    .map((segment) => segment.trim())
+    .filter(Boolean)
+    .join('/')}`
+
+/** What proxies and backends do to a path before they route it. Each may take any of these steps, in this order. */
+const STEPS = [dropMatrix, decodePath, decodePath, splitAgain, cutQuery, dropMatrix, tidy]
+
+/** Every way to read a path. The first, decoded once, is the one that the standards intend. */
+export function readingsOf(path: string): string[] {
+  if (!NEEDS_CARE.test(path)) return [path]
+  const readings = new Set([path])
+  for (const step of STEPS) for (const reading of [...readings]) readings.add(step(reading))
+  for (const reading of readings) {
+    if (DOT_SEGMENT.test(reading)) deny('invalid-url', 'A path, or a value in it, cannot hold a "." or ".." segment.')
+  }
+  const intended = decodePath(path)
+  readings.delete(intended)
+  return [intended, ...readings]
+}

@@ -1,0 +1,67 @@
+import { decodePath } from './readings.js'
+
+export interface Variable {
+  name: string
+  /** Whether its value may span segments. */
+  spans: boolean
+}
+
+/** A path as literal text around variables. There is one more literal than there are variables. */
+export interface Template {
+  literals: string[]
+  variables: Variable[]
+}
+
+export const VARIABLE = /\{([^{}]+)\}/g
+
+export function parseTemplate(path: string, multiSegment: readonly string[] = []): Template {
+  const template: Template = { literals: [], variables: [] }
+  for (const [index, piece] of path.split(VARIABLE).entries()) {
+    if (index % 2 === 0) template.literals.push(decodePath(piece))
+    else template.variables.push({ name: piece, spans: multiSegment.includes(piece) })
+  }
+  return template
+}
+
+/** The values of the variables, each as long as it can be and never empty. The time is linear in the path. */
+export function matchTemplate({ literals, variables }: Template, path: string): string[] | undefined {
+  const values: string[] = []
+  // Starts only ever move left, so an end that has failed once is never tried again.
+  const lastUntried: number[] = []
+
+  function matchFrom(index: number, start: number): boolean {
+    const variable = variables[index]
+    if (!variable) return start === path.length
+    const literal = literals[index + 1] as string
+    const slash = variable.spans ? -1 : path.indexOf('/', start)
+    const longest = Math.min(slash === -1 ? path.length : slash, lastUntried[index] ?? path.length)
+    lastUntried[index] = start
+    for (let end = longest; end > start; end--) {
+      if (!path.startsWith(literal, end) || !matchFrom(index + 1, end + literal.length)) continue
+      values[index] = path.slice(start, end)
+      return true
+    }
+    return false
+  }
+
+  const first = literals[0] as string
+  return path.startsWith(first) && matchFrom(0, first.length) ? values : undefined
+}
+
+/** A path that fits the template, with a character for each variable that no literal holds. */
+export function samplePath({ literals, variables }: Template): string {
+  return literals.reduce(
+    (path, literal, index) => `${path}${variables[index - 1]?.spans ? '\x01/\x01' : '\x01'}${literal}`,
+  )
+}
+
+/** Whether a backend could divide these values at another place, as `a.b.c` in `{name}.{extension}`. */
+export function dividesAnotherWay({ literals, variables }: Template, values: string[]): boolean {
+  return variables.some((variable, index) => {
+    const next = variables[index + 1]
+    const divider = literals[index + 1] as string
+    if (!next || (divider.includes('/') && !(variable.spans && next.spans))) return false
+    const both = `${values[index]}${divider}${values[index + 1]}`
+    return both.indexOf(divider, 1) !== both.lastIndexOf(divider, both.length - divider.length - 1)
+  })
+}

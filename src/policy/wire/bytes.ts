@@ -1,0 +1,23 @@
+import { deny, quote } from '../denial.js'
+
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
+
+export function toBuffer(body: string | Uint8Array): Buffer {
+  return typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.byteLength)
+}
+
+export function toText(body: string | Uint8Array): string {
+  try {
+    return typeof body === 'string' ? body : utf8.decode(body)
+  } catch {
+    return deny('invalid-body', 'Text in the body must be UTF-8.')
+  }
+}
+
+/** Node skips whatever is not base64, which would send other bytes than the caller meant. */
+export function fromBase64(value: unknown, name: string): Uint8Array {
+  const bytes = Buffer.from(typeof value === 'string' ? value : '', 'base64')
+  const padded = bytes.toString('base64')
+  if (value === padded || value === padded.replace(/==?$/, '')) return new Uint8Array(bytes)
+  return deny('invalid-arguments', `${quote(name)} stands for bytes, so it must be base64.`)
+}

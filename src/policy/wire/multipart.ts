@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { deny, quote } from '../denial.js'
+import { checkLimit } from '../limits.js'
+import { fromBase64, toBuffer, toText } from './bytes.js'
+import type { Field } from './field.js'
+import type { FieldSet } from './field-set.js'
+import { isUtf8, parametersOf } from './media-type.js'
+import type { Pair } from './pairs.js'
+
+const CRLF = '\r\n'
+const LONGEST_HEAD = 8192
+
+export function writeMultipart(object: JsonObject, fields: FieldSet): { boundary: string; bytes: Uint8Array } {
+  const parts = Object.entries(object).flatMap(([name, value]) => {
+    const field = fields.field(name)
+    return fields.write(field, value).map((pair) => writePart(pair, field, value))
+  })
+  checkLimit('fields', parts.length, 'fields')
+  // No content can hold its own hash, and the same call always gives the same bytes.
+  const hash = createHash('sha256')
+  for (const part of parts) hash.update(part)
+  const boundary = `toolseal-${hash.digest('hex').slice(0, 40)}`
+  const pieces = [...parts.flatMap((part) => [`--${boundary}${CRLF}`, part, CRLF]), `--${boundary}--${CRLF}`]
+  return { boundary, bytes: new Uint8Array(Buffer.concat(pieces.map(toBuffer))) }
+}
+
+function writePart([name, text]: Pair, field: Field, value: unknown): Buffer {
+  if (/["\\\p{Cc}]/u.test(name))
+    deny('invalid-arguments', `The field name ${quote(name)} cannot hold a quote, a backslash or a line break.`)
+  const isJson = field.isJson || (!field.stylesObjects && isObject([value].flat()[0]))
+  const declared = field.mediaType?.split(',').find((type) => !type.includes('*'))
+  const type = declared?.trim() ?? (field.file ? 'application/octet-stream' : isJson ? 'application/json' : undefined)
+  const disposition = `Content-Disposition: form-data; name="${name}"${field.file ? `; filename="${name}"` : ''}`
+  const head = `${disposition}${CRLF}${type ? `Content-Type: ${type}${CRLF}` : ''}${CRLF}`
+  return Buffer.concat([toBuffer(head), field.file ? fromBase64(text, name) : toBuffer(text)])
+}
+
+/** Takes only the plain form that every parser reads alike: no preamble, no folded header, no transfer encoding. */
+export function readMultipart(body: Buffer, contentType: string, fields: FieldSet): Pair[] {
+  const boundary = parametersOf(contentType)?.get('boundary')
+  if (!boundary || contentType.split(/boundary/i).length > boundary.split(/boundary/i).length + 1)
+    malformed('its Content-Type needs one boundary')
+  const [preamble, ...pieces] = body.toString('latin1').split(`--${boundary}`)
+  checkLimit('fields', pieces.length - 1, 'fields')
+  if (preamble?.trim() !== '' || pieces.pop()?.trim() !== '--') malformed('it must start and end with its boundary')
+  return pieces.map((piece) => {
+    const headEnd = piece.indexOf(CRLF + CRLF)
+    const isFramed = piece.startsWith(CRLF) && piece.endsWith(CRLF) && headEnd > 0 && headEnd + 6 <= piece.length
+    if (!isFramed || headEnd > LONGEST_HEAD) malformed('a part is not set off by its boundary and a blank line')
+    const head = toText(Buffer.from(piece.slice(2, headEnd), 'latin1'))
+    return readPart(readHead(head), Buffer.from(piece.slice(headEnd + 4, -2), 'latin1'), fields)
+  })
+}
+
+function readHead(head: string): Map<string, string> {
+  const headers = new Map<string, string>()
+  for (const line of head.split(CRLF)) {
+    const [, name = '', value = ''] = /^([\w-]+):(.*)$/.exec(line) ?? malformed("a part's header cannot be read")
+    if (headers.has(name.toLowerCase())) malformed('a part repeats a header')
+    headers.set(name.toLowerCase(), value.trim())
+  }
+  return headers
+}
+
+function readPart(headers: Map<string, string>, content: Buffer, fields: FieldSet): Pair {
+  const disposition = headers.get('content-disposition') ?? ''
+  const parameters = /^form-data *;/i.test(disposition) ? parametersOf(disposition) : undefined
+  const name = parameters?.get('name')
+  if (!parameters || name === undefined || [...parameters.keys()].some((key) => !/^(name|filename\*?)$/.test(key))) {
+    return malformed('each part needs a Content-Disposition of form-data with one name')
+  }
+  if (!/^(binary|[78]bit)$/i.test(headers.get('content-transfer-encoding') ?? 'binary'))
+    malformed('a part has a transfer encoding')
+  const field = fields.ownerOf(name)
+  if (field?.file) return [name, content.toString('base64')]
+  // A backend keeps files apart from fields, so a rule would pass on a value that the backend never finds.
+  if (parameters.size > 1 && field && !field.isJson) malformed(`${quote(name)} is not a file, so it takes no filename`)
+  if (name === '_charset_' || !isUtf8(headers.get('content-type') ?? '')) malformed('its text must be UTF-8')
+  return [name, toText(content)]
+}
+
+function malformed(cause: string): never {
+  return deny('invalid-body', `The multipart body cannot be read: ${cause}.`)
+}

@@ -1,0 +1,45 @@
+import { deny } from '../denial.js'
+import { checkLimit, LIMITS } from '../limits.js'
+import { CODECS } from './text.js'
+
+/** A key, and its value as it stands on the wire. */
+export type Pair = [key: string, raw: string]
+
+function split(text: string, separator: string, readKey: (raw: string) => string): Pair[] {
+  const pieces = text === '' ? [] : text.split(separator, LIMITS.fields + 1)
+  checkLimit('fields', pieces.length, 'fields')
+  return pieces.filter(Boolean).map((piece) => {
+    const mark = piece.indexOf('=')
+    return mark === -1 ? [readKey(piece), ''] : [readKey(piece.slice(0, mark)), piece.slice(mark + 1)]
+  })
+}
+
+export function parseForm(text: string): Pair[] {
+  return split(text, '&', CODECS.form.unescape)
+}
+
+export function formatForm(pairs: Pair[]): string {
+  checkLimit('fields', pairs.length, 'fields')
+  return pairs.map(([key, raw]) => `${CODECS.form.escape(key, key)}=${raw}`).join('&')
+}
+
+export function parseCookies(text: string): Pair[] {
+  return split(text, ';', CODECS.cookie.unescape).map(([key, raw]) => [key, raw.trim().replace(/^"(.*)"$/, '$1')])
+}
+
+export function formatCookies(pairs: Pair[]): string {
+  if (!pairs.every(([key]) => /^[!#-$&-+\--:>-[\]-~]+$/.test(key)))
+    deny('invalid-arguments', "A cookie's name must be a plain word.")
+  return pairs.map((pair) => pair.join('=')).join('; ')
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    const group = groups.get(key)
+    if (group) group.push(item)
+    else groups.set(key, [item])
+  }
+  return groups
+}

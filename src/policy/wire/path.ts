@@ -1,0 +1,49 @@
+import type { JsonObject } from '../../base/json.js'
+import { deny, quote } from '../denial.js'
+import { decodePath, ENCODED_SLASH } from '../router/readings.js'
+import { dividesAnotherWay, matchTemplate, parseTemplate, VARIABLE } from '../router/template.js'
+import type { Layout, Parameter } from './layout.js'
+import { writeStyled } from './styles.js'
+
+/** The path values of a request as they stand on the wire. */
+export interface PathValues {
+  raw: Map<string, string>
+  /** A backend could divide the path between the variables in another way. */
+  isAmbiguous: boolean
+}
+
+export function writePathValues(layout: Layout, args: JsonObject): Map<string, string> {
+  const { multiSegment } = layout.tool.http
+  const write = (parameter: Parameter): string => {
+    const { argument, name } = parameter
+    const text = Object.hasOwn(args, argument) ? writeStyled(args[argument], parameter) : ''
+    const raw = multiSegment?.includes(name) ? text.replaceAll('%2F', '/') : text
+    if (!raw.split('/').includes('')) return raw
+    return deny(
+      'invalid-arguments',
+      `${quote(argument)} goes in the path, so it cannot be empty, or start or end with a slash, or hold two in a row.`,
+    )
+  }
+  return new Map(layout.placed('path').map((parameter) => [parameter.name, write(parameter)]))
+}
+
+export function fillPath(template: string, values: Map<string, string>): string {
+  const filled = template.replace(VARIABLE, (whole, name) => values.get(name) ?? whole)
+  return filled.replace(/[^\w!$%&'()*+,./:;=@[\]~-]+|%(?![0-9A-Fa-f]{2})/gu, encodeURIComponent)
+}
+
+/** Nothing if the path fits the template only when it is read in some other way. */
+export function readPathValues(layout: Layout, fullTemplate: string, path: string): PathValues | undefined {
+  const template = parseTemplate(fullTemplate, layout.tool.http.multiSegment)
+  const decoded = matchTemplate(template, decodePath(path))
+  if (!decoded) return undefined
+  const reEncode = (value: string): string => value.replaceAll('%', '%25').replaceAll(ENCODED_SLASH, '%2F')
+  const values = (path.includes('%') && matchTemplate(template, path)) || decoded.map(reEncode)
+  const raw = new Map<string, string>()
+  for (const [index, { name }] of template.variables.entries()) {
+    if ((raw.get(name) ?? values[index]) !== values[index])
+      deny('repeated-parameter', `${quote(name)} has two values in the path.`)
+    raw.set(name, values[index] as string)
+  }
+  return { raw, isAmbiguous: dividesAnotherWay(template, decoded) }
+}

@@ -1,0 +1,140 @@
+import { isObject, type JsonObject, setOwn } from '../../base/json.js'
+import { didYouMean } from '../../base/suggest.js'
+import type { BodyFormat } from '../../manifest/types.js'
+import { deny, quote } from '../denial.js'
+import type { IncomingRequest } from '../types.js'
+import { checkBodySize, matchFormat, readBody } from './body.js'
+import { spreads } from './field.js'
+import type { Layout, Parameter } from './layout.js'
+import { isFormType } from './media-type.js'
+import type { Message } from './message.js'
+import { type Pair, parseCookies, parseForm } from './pairs.js'
+import { readStyled } from './styles.js'
+
+export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody'>
+
+/** The arguments in a request's path, query, headers and cookies. They are typed, and not yet validated. */
+export function readParameters(layout: Layout, message: Message, pathValues: Map<string, string>): JsonObject {
+  const args: JsonObject = {}
+  for (const parameter of layout.parameters.values()) {
+    const raw =
+      parameter.in === 'path'
+        ? pathValues.get(parameter.name)
+        : parameter.in === 'header'
+          ? headerOf(parameter, message)
+          : undefined
+    if (raw !== undefined) setOwn(args, parameter.argument, readStyled(raw, parameter))
+  }
+  for (const [argument, value] of [...readQuery(layout, message), ...readCookies(layout, message)])
+    setOwn(args, argument, value)
+  return args
+}
+
+function headerOf({ name, shape }: Parameter, { headers }: Message): string | undefined {
+  const wanted = name.toLowerCase()
+  // CGI, WSGI and Rack give `X_Shop` and `X-Shop` one name.
+  const twin = [...headers.keys()].find(
+    (other) => other !== wanted && other.replaceAll('_', '-') === wanted.replaceAll('_', '-'),
+  )
+  if (twin) deny('ambiguous-value', `The header ${quote(twin)} could pass for ${quote(name)}. Use that spelling.`)
+  const lines = headers.get(wanted) ?? []
+  if (lines.length > 1 && !shape.types.has('array'))
+    deny('repeated-parameter', `The header ${quote(name)} must be given once.`)
+  return lines.length > 0 ? lines.join(',') : undefined
+}
+
+function readQuery(layout: Layout, { pairs, target }: Message): [string, unknown][] {
+  if (pairs.length === 0) return []
+  layout.query.checkSemicolons(pairs)
+  const credentials = layout.credentials('query')
+  const own = withoutLiteral(pairs, layout).filter(([key]) => !credentials.includes(key))
+  const [whole] = layout.placed('querystring')
+  if (!whole)
+    return layout.query.read(own).map(([name, value]) => [(layout.query.field(name) as Parameter).argument, value])
+  if (own.length === 0) return []
+  if (isFormType(whole.mediaType ?? '')) return [[whole.argument, Object.fromEntries(layout.query.read(own))]]
+  const pieces = target.query.split('&').filter(Boolean)
+  if (own.length > 1) deny('ambiguous-value', 'The query is one value here. Write each "&" in it as %26.')
+  return [[whole.argument, readStyled(pieces[pairs.indexOf(own[0] as Pair)] as string, whole)]]
+}
+
+/** Takes out, once each, the pairs that are part of the operation's own path. */
+function withoutLiteral(pairs: Pair[], layout: Layout): Pair[] {
+  let rest = pairs
+  for (const [key, raw] of parseForm(layout.tool.http.query ?? '')) {
+    const meaning = (text: string): string | null => new URLSearchParams(`value=${text}`).get('value')
+    const own = rest.find((pair) => pair[0] === key && meaning(pair[1]) === meaning(raw))
+    rest = rest.filter((pair) => pair !== own)
+  }
+  return rest
+}
+
+/** Browsers and proxies add cookies of their own, which are passed over, and never sent on. */
+function readCookies(layout: Layout, { headers }: Message): [string, unknown][] {
+  const declared = layout.placed('cookie')
+  if (declared.length === 0) return []
+  const credentials = layout.credentials('cookie')
+  const isOwn = ([key]: Pair): boolean => {
+    if (credentials.includes(key)) return false
+    const isOmitted = layout.tool.http.omitted?.some(({ name }) => name === key)
+    return (
+      !isOmitted && (layout.cookies.knows(key) || declared.some((cookie) => spreads(cookie) && cookie.shape.isOpen))
+    )
+  }
+  const pairs = parseCookies(headers.get('cookie')?.join(';') ?? '').filter(isOwn)
+  return layout.cookies.read(pairs).map(([name, value]) => [(layout.cookies.field(name) as Parameter).argument, value])
+}
+
+/** Adds the body to the arguments, and gives the format that it came in. */
+export function readPayload(
+  layout: Layout,
+  message: Message,
+  payload: Payload,
+  args: JsonObject,
+): BodyFormat | undefined {
+  const declared = layout.tool.http.body
+  const contentType = message.header('content-type')
+  const body = payload.body ?? ''
+  checkBodySize(body)
+  if (body.length === 0 && payload.uncheckedBody) return checkUnseenBody(layout, message)
+  if (body.length === 0 && announcesBody(message))
+    deny('invalid-body', 'The headers announce a body, but none was given to check.')
+  if (body.length === 0 && !declared?.required) return undefined
+  if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')
+  if (body.length === 0 && (declared.encoding === 'json' || !contentType))
+    deny('invalid-arguments', 'The body is required.')
+  const format = matchFormat(declared, contentType)
+  const isEncodingDeclared =
+    format.encoding === 'binary' && layout.placed('header').some(({ name }) => /^content-encoding$/i.test(name))
+  if (!isEncodingDeclared && !/^identity$/i.test(message.header('content-encoding') ?? 'identity')) {
+    deny('unsupported-media-type', 'A compressed body cannot be checked. Send it without a Content-Encoding.')
+  }
+  const value = readBody(layout, body, format, contentType ?? '')
+  if (layout.bodyArgument) setOwn(args, layout.bodyArgument, value)
+  else addFields(layout, value, args)
+  return format
+}
+
+function announcesBody(message: Message): boolean {
+  return (message.header('content-length') || '0') !== '0'
+}
+
+/** Of a body that the host cannot show, the headers are still known. */
+function checkUnseenBody({ tool }: Layout, message: Message): undefined {
+  const contentType = message.header('content-type')
+  if (message.header('content-length') === '0') return
+  if (tool.http.body && contentType) matchFormat(tool.http.body, contentType)
+  if (tool.http.body) return
+  const hasBody = announcesBody(message) || message.headers.has('transfer-encoding') || isFormType(contentType ?? '')
+  if (hasBody) deny('invalid-body', 'This operation takes no body. Leave it out, and its Content-Type too.')
+}
+
+function addFields({ fieldArguments }: Layout, body: unknown, args: JsonObject): void {
+  if (!isObject(body)) deny('invalid-arguments', 'The body must be an object.')
+  for (const [name, value] of Object.entries(body)) {
+    const argument = fieldArguments.get(name)
+    if (!argument)
+      deny('invalid-arguments', `${quote(name)} is not a field of the body.${didYouMean(name, fieldArguments.keys())}`)
+    setOwn(args, argument, value)
+  }
+}

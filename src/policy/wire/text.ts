@@ -1,0 +1,78 @@
+import { deny, quote } from '../denial.js'
+import { percentDecode } from '../router/target.js'
+import { parseJson } from './json.js'
+import type { Shape } from './shape.js'
+
+/** How one place escapes text. */
+export interface Codec {
+  escape(text: string, name: string): string
+  unescape(raw: string): string
+}
+
+const INTEGER = /^(0|-?[1-9]\d*)$/
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
+
+const percentEncode = (text: string): string =>
+  encodeURIComponent(text).replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
+
+/** Percent-encoding that leaves the given characters as they are. */
+function percentCodec(kept: string, isForm: boolean): Codec {
+  const restore = (escaped: string): string => (kept.includes(unescape(escaped)) ? unescape(escaped) : escaped)
+  return {
+    escape: (text) => (kept ? percentEncode(text).replace(/%[2-5][0-9A-F]/g, restore) : percentEncode(text)),
+    unescape: (raw) => percentDecode(isForm ? raw.replaceAll('+', ' ') : raw),
+  }
+}
+
+/** Text that goes as it is, if it can. */
+function verbatimCodec(sendable: RegExp, rule: string): Codec {
+  return {
+    escape: (text, name) =>
+      sendable.test(text) && text === text.trim() ? text : deny('invalid-arguments', `${quote(name)} ${rule}.`),
+    unescape: (raw) => raw.trim(),
+  }
+}
+
+// `allowReserved` never spares a character that would end the value or change it: # % & ; and, in a query, +.
+export const CODECS = {
+  form: percentCodec('', true),
+  reservedForm: percentCodec(':/?@!$()*,=', true),
+  path: percentCodec('', false),
+  reservedPath: percentCodec(":@!$&'()*+,=", false),
+  header: verbatimCodec(/^[ -~]*$/, 'goes in a header, so it must be printable ASCII with no space at either end'),
+  cookie: verbatimCodec(
+    /^[ !#-:<-[\]-~]*$/,
+    'goes in a cookie as it is, so it must be printable ASCII with no quote, semicolon or backslash',
+  ),
+  part: { escape: (text) => text, unescape: (raw) => raw },
+} satisfies Record<string, Codec>
+
+export const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
+
+/** A value nested deeper than its style can express is written as JSON. */
+export function writeText(value: unknown, name: string): string {
+  if (value === null) deny('invalid-arguments', `${quote(name)} cannot hold a null, which has no form on the wire.`)
+  return isContainer(value) ? JSON.stringify(value) : String(value)
+}
+
+/** Gives text the type that its schema asks for. What fits no type stays text, for validation to refuse. */
+export function readText(text: string, shape: Shape, name: string): unknown {
+  const { types } = shape
+  const isNested = (text[0] === '{' && types.has('object')) || (text[0] === '[' && types.has('array'))
+  if (isNested && !types.has('string')) return parseJson(text, quote(name), 'invalid-arguments')
+  const typed = typedReading(text, shape)
+  if (typed === undefined) return text
+  return !types.has('string') || (String(typed) === text && shape.accepts(typed)) ? typed : text
+}
+
+function typedReading(text: string, { types }: Shape): number | boolean | undefined {
+  if (text === 'true' || text === 'false') return types.has('boolean') ? text === 'true' : undefined
+  // "1e3" is 1 to a backend that reads integers, so only a number may be written that way.
+  const isNumber = types.has('number') ? NUMBER.test(text) : types.has('integer') && INTEGER.test(text)
+  return isNumber && !isLongInteger(text) ? Number(text) : undefined
+}
+
+/** Digits that a number could not hold exactly. They stay text from the caller to the wire. */
+export function isLongInteger(value: unknown): value is string {
+  return typeof value === 'string' && value.length > 15 && INTEGER.test(value) && !Number.isSafeInteger(Number(value))
+}
