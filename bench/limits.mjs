@@ -41,7 +41,9 @@ const inputs = {
   'too many values, JSON': () => json(`[${'[],'.repeat(40e6)}0]`),
   'too many values, YAML': () => `openapi: 3.1.0\nx-a:\n${'- a\n'.repeat(30e6)}`,
   'nearly too many values, JSON': () => json(`[${'{},'.repeat(5e6)}0]`),
-  'nearly too many values, YAML': () => `openapi: 3.1.0\nx-a:\n${'- a:\n'.repeat(1.6e6)}`,
+  'nearly too many values, YAML': () => `openapi: 3.1.0\nx-a:\n${'- a:\n'.repeat(1.39e6)}`,
+  'nearly too many values, nested YAML': () =>
+    `openapi: 3.1.0\nx-a:\n${'- a:\n   b:\n    c:\n     d: e\n'.repeat(0.53e6)}`,
   'too deep': () => json('['.repeat(5e6) + ']'.repeat(5e6)),
   'alias bomb': () => `openapi: 3.1.0\nx-0: &a0 [a]\n${aliases}`,
   'reference bomb': () => JSON.stringify(sharedSchema()),

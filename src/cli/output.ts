@@ -36,7 +36,7 @@ export function tellDiagnostics(diagnostics: Diagnostic[]): void {
       counts.set(code, count)
       if (count > SHOWN_OF_A_KIND[severity]) continue
       const place = formatPlace(diagnostic)
-      tell(`${severity} [${code}] ${message}`, ...(place ? [`  at ${place}`] : []))
+      tell(`${severity} [${code}] ${message}`, ...(place ? [`  in ${place}`] : []))
     }
     for (const [code, count] of counts) {
       const unshown = count - SHOWN_OF_A_KIND[severity]

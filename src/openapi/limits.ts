@@ -8,9 +8,9 @@ export const LIMITS = {
   bytes: 160 * MB,
   files: 20_000,
   depth: 128,
-  /** Commas, brackets and, in YAML, lines: a bound on the values that parsing will make. */
+  /** Estimated from punctuation, before parsing can use up the heap. */
   jsonValues: 8_000_000,
-  yamlValues: 4_000_000,
+  yamlValues: 7_000_000,
   /** What YAML aliases may add to a file, in characters. */
   aliasExpansion: 32 * MB,
   /** The manifest's estimated size, in characters. */

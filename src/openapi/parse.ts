@@ -7,6 +7,10 @@ import type { Source } from './types.js'
 const LOOKS_LIKE_JSON = /^\s*(\{\s*["/}]|\[\s*[{"\]])/
 const LOOKS_LIKE_MARKUP = /^\s*<(?!<)/
 
+/** How many values each mark can stand for. The YAML parser holds keys, and both ends of a collection, as values. */
+const JSON_MARKS = { ',': 1, '[': 1, '{': 1 }
+const YAML_MARKS = { ':': 2, ':\n': 1, ':\r': 1, '- ': 2, '-\n': 2, '-\r': 2, '? ': 2, ',': 2, '[': 2, '{': 2 }
+
 /** Parses one file of a description, or an overlay, as JSON or YAML. */
 export async function parseSource(content: string | Uint8Array, url: string, file?: string): Promise<Source> {
   if (content.length > LIMITS.bytes) throw tooLarge(file)
@@ -15,6 +19,11 @@ export async function parseSource(content: string | Uint8Array, url: string, fil
   if (LOOKS_LIKE_MARKUP.test(text)) {
     const advice = 'If it is a documentation or sign-in page, use the JSON or YAML file that it links to.'
     throw new ToolsealError('not-a-description', `This is HTML or XML, not JSON or YAML. ${advice}`, { file })
+  }
+  if (text.trimStart().startsWith('```')) {
+    throw new ToolsealError('syntax-error', 'The file is wrapped in a Markdown code fence. Remove the ``` lines.', {
+      file,
+    })
   }
   const isJson = LOOKS_LIKE_JSON.test(text)
   refuseTooManyValues(text, isJson, file)
@@ -34,13 +43,13 @@ export function decode(bytes: Uint8Array, file?: string): string {
 }
 
 function refuseTooManyValues(text: string, isJson: boolean, file?: string): void {
-  const limit = isJson ? LIMITS.jsonValues : LIMITS.yamlValues
-  if (text.length <= 2 * limit) return
+  const [limit, marks] = isJson ? [LIMITS.jsonValues, JSON_MARKS] : [LIMITS.yamlValues, YAML_MARKS]
+  if (text.length <= (isJson ? 2 * limit : limit / 2)) return
   let values = 0
-  for (const mark of isJson ? ',[{' : [',', '[', '{', '\n', '- - ']) {
-    for (let at = text.indexOf(mark); at !== -1 && values <= limit; at = text.indexOf(mark, at + 1)) values++
+  for (const [mark, worth] of Object.entries(marks)) {
+    for (let at = text.indexOf(mark); at !== -1 && values <= limit; at = text.indexOf(mark, at + 1)) values += worth
   }
-  if (values > limit) throw overLimit(`The file holds more than the limit of ${limit} values.`, { file })
+  if (values > limit) throw overLimit(`The file holds more than the limit of ${limit / 1e6} million values.`, { file })
 }
 
 function parseJson(text: string, file?: string): unknown {

@@ -1,12 +1,25 @@
 import { ToolsealError } from '../base/errors.js'
 import { compareText, isObject, type JsonObject } from '../base/json.js'
+import { didYouMean } from '../base/suggest.js'
 import { type Description, invalid, isTrue } from './description.js'
 import { parsePathKey } from './path-key.js'
 import { at, isReference } from './references.js'
 import type { Node, Operation } from './types.js'
 
 export const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query']
-const PATH_ITEM_FIELDS = ['$ref', 'summary', 'description', 'servers', 'parameters', 'additionalOperations']
+const COMMON_FIELDS = ['$ref', 'summary', 'description', 'servers', 'parameters']
+const PATH_ITEM_FIELDS = new Set([
+  ...COMMON_FIELDS,
+  ...METHODS,
+  ...METHODS.map((method) => method.toUpperCase()),
+  'additionalOperations',
+])
+const OPERATION_FIELDS = new Set([
+  ...COMMON_FIELDS,
+  ...'operationId tags requestBody responses callbacks deprecated security externalDocs consumes produces schemes'.split(
+    ' ',
+  ),
+])
 export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/
 
 /** Every operation of the description, in an order that does not depend on how it was written. */
@@ -63,21 +76,24 @@ function readPathItem(description: Description, pathKey: string, written: Node<u
     const merged = merge(description, node)
     if (operations.some((other) => other.method === method))
       merged.failure = invalid(`${method} stands twice here.`, node)
+    warnOfUnknownFields(description, merged.node, OPERATION_FIELDS)
     operations.push(read(method, merged))
   }
   for (const key of Object.keys(item.node.value)) {
     if (METHODS.includes(key.toLowerCase())) add(key.toUpperCase(), fieldOf(description, written, key))
-    else if (!PATH_ITEM_FIELDS.includes(key) && !/^x-/i.test(key)) {
-      description.warn(
-        'unknown-field',
-        `"${key}" is not a method or a field of a path item, and is ignored.`,
-        at(item.node, key),
-      )
-    }
   }
+  warnOfUnknownFields(description, item.node, PATH_ITEM_FIELDS)
   const additional = description.references.object(item.node, 'additionalOperations')
   if (additional) for (const method of Object.keys(additional.value)) add(method, at(additional, method))
   return operations
+}
+
+/** A misspelled `parameters` or `requestBody` would otherwise make a tool with too few arguments, without a word. */
+function warnOfUnknownFields({ warn }: Description, node: Node, known: Set<string>): void {
+  for (const key in node.value) {
+    if (known.has(key) || /^x-/i.test(key) || known.has(key.toUpperCase())) continue
+    warn('unknown-field', `"${key}" is not a field here, and is ignored.${didYouMean(key, known)}`, at(node, key))
+  }
 }
 
 /** A field of an object that may be a `$ref` with keys beside it, placed in the file where it is written. */

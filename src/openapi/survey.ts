@@ -57,7 +57,7 @@ export function survey(root: unknown, writtenSize: number, file?: string): Surve
   function noteKey(holder: JsonObject, key: string, depth: number): void {
     const first = key.charCodeAt(0)
     if (first === 0x24) noteDollarKey(key, holder[key], depth)
-    else if (((first | 0x20) === 0x78 || first === 0x20) && TOOL_LIKE.test(key)) {
+    else if (((first | 0x20) === 0x78 || first === 0x20 || first > 0x7f) && TOOL_LIKE.test(key)) {
       found.toolLikeKeys.push({ holder, key, pointer: pointerTo(pointerAt(depth), key) })
     } else if (key === 'mapping' && path[depth - 1] === 'discriminator' && isObject(holder.mapping)) {
       for (const target of Object.values(holder.mapping)) {

@@ -58,6 +58,7 @@ describe('what is no description', () => {
     ['# nothing\n', 'not-a-description', /empty/],
     ['<!doctype html><p>Sign in', 'not-a-description', /HTML/],
     ['{"info": {"_postman_id": "1"}, "item": []}', 'not-a-description', /Postman/],
+    ['```yaml\nopenapi: 3.0.0\n```', 'syntax-error', /code fence/],
     ['asyncapi: 2.0.0', 'not-a-description', /AsyncAPI/],
     ['just words', 'not-a-description', /no `openapi`/],
     ['openapi: 3.0.0\n---\nopenapi: 3.0.0', 'not-a-description', /several/],
@@ -81,6 +82,11 @@ describe('what is no description', () => {
       { code: 'number-for-text', line: 4, column: 3 },
       { code: 'no-operations' },
     ])
+  })
+
+  test('a misspelled field of an operation is a warning', async () => {
+    const { diagnostics } = await compile(describeApi({ '/x': { post: { requestbody: {} } } }))
+    expect(diagnostics).toMatchObject([{ code: 'unknown-field', message: expect.stringContaining('"requestBody"') }])
   })
 
   test('merge keys merge, and values with no canonical form are mended', async () => {

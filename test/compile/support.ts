@@ -11,9 +11,11 @@ export const codes = (diagnostics) => diagnostics.map(({ code }) => code)
 export const toolOf = (manifest, name) => manifest.tools.find((tool) => tool.name === name)
 export const compileCase = (name, options) => compileFile(casePath(name), options)
 
+const ajv = new Ajv2020({ strictTypes: false, strictTuples: false, validateFormats: false })
+
 /** A plain Ajv judges the schemas, so the tests do not lean on the policy's own set-up. */
 export function accepts(manifest, schema) {
-  return new Ajv2020({ strictTypes: false, strictTuples: false, validateFormats: false }).compile({
+  return ajv.compile({
     allOf: [schema],
     $defs: manifest.$defs,
   })
