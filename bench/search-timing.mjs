@@ -1,18 +1,15 @@
 // What the search and MCP benchmarks share: a sealed manifest of Graph, and a comparison of whole processes.
 import { execFileSync } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { bin, descriptions } from './corpus.mjs'
+import { median, ratio, scratchFolder } from './process.mjs'
 
 const ROUNDS = 7
 
 export const node = (...args) => execFileSync(process.execPath, args, { stdio: 'pipe' })
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
 export function sealGraph() {
-  const folder = mkdtempSync(join(tmpdir(), 'toolseal-bench-'))
-  process.on('exit', () => rmSync(folder, { recursive: true }))
+  const folder = scratchFolder()
   const [manifest, keys] = [join(folder, 'manifest.json'), join(folder, 'signing')]
   node(bin, 'keygen', '--out', keys)
   node(bin, 'build', descriptions.Graph, '--include-deprecated', '-o', manifest, '--key', `${keys}.key`)
@@ -32,6 +29,9 @@ export async function besideParsing(manifest, work) {
     ours.push(await timed(work))
     parsing.push(await timed(() => node('-e', "JSON.parse(fs.readFileSync(process.argv[1], 'utf8'))", manifest)))
   }
-  const ratio = Number((median(ours) / median(parsing)).toFixed(2))
-  return { ms: Math.round(median(ours)), 'parsing ms': Math.round(median(parsing)), ratio }
+  return {
+    ms: Math.round(median(ours)),
+    'parsing ms': Math.round(median(parsing)),
+    ratio: ratio(median(ours), median(parsing)),
+  }
 }

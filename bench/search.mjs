@@ -6,7 +6,8 @@ import { join } from 'node:path'
 import { compileFile } from '../dist/index.js'
 import { createSearch } from '../dist/toolkit/index.js'
 import { bin, descriptions, directory } from './corpus.mjs'
-import { besideParsing, median, node, sealGraph, timed } from './search-timing.mjs'
+import { median } from './process.mjs'
+import { besideParsing, node, sealGraph, timed } from './search-timing.mjs'
 
 const GRAPH_QUERIES = [
   'list the messages of a user',
