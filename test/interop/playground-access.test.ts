@@ -31,15 +31,16 @@ test('works by keyboard alone', async () => {
       await keyboard.press('Tab')
     }
   }
+  const chooser = page.waitForEvent('filechooser')
   await tabTo('#description-file')
-  await Promise.all([page.waitForEvent('filechooser'), keyboard.press('Space')])
+  await Promise.all([chooser, keyboard.press('Space')])
   await tabTo('[data-example]')
   await compiling(page, () => keyboard.press('Enter'))
   await textOf(page, '#announcer').toBe('Compiled 7 tools.')
 
   await tabTo('#tool-search')
   await keyboard.type('delete')
-  await expect.poll(() => toolNames(page)).toEqual(['deleteOrder'])
+  await toolNames(page).toEqual(['deleteOrder'])
   await tabTo('.tool-name')
   await keyboard.press('Enter')
   await page.getByRole('dialog', { name: 'deleteOrder' }).waitFor()

@@ -58,8 +58,9 @@ export const choose = (page, file) => compiling(page, () => page.getByLabel('Cho
 export const loadExample = (page) => compiling(page, () => press(page, 'Load the example'))
 export const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
 export const openTab = (page, name) => page.getByRole('tab', { name }).click()
-export const toolNames = (page) => page.locator('.tool-name').allTextContents()
-export const textOf = (page, selector) => expect.poll(() => page.locator(selector).innerText(), { timeout: 30_000 })
+const eventually = (read) => expect.poll(read, { timeout: 30_000 })
+export const toolNames = (page) => eventually(() => page.locator('.tool-name').allTextContents())
+export const textOf = (page, selector) => eventually(() => page.locator(selector).innerText())
 
 export async function downloaded(page, button) {
   const [download] = await Promise.all([page.waitForEvent('download'), press(page, button)])

@@ -40,16 +40,14 @@ describe('the example', () => {
   test('shows its figures, and tools that can be searched and opened', async () => {
     const page = await open()
     await loadExample(page)
-    await textOf(page, '#figures').toMatch(
-      /Tools\s+7\s+with 10 arguments\s+Skipped\s+1\s+of 8 operations: 1 unpublished/,
-    )
+    await textOf(page, '#figures').toMatch(/Operations\s+8\s+skipped: 1 unpublished\s+Tools\s+7\s+with 10 arguments/)
     await textOf(page, '#build').toContain('https://api.example.test/v1')
     await textOf(page, 'tr:has-text("deleteOrder"):visible').toMatch(/destructive\s+idempotent\s+grant\s+approval/)
 
     await page.getByLabel('Search tools').fill('post ORDERS')
-    await expect.poll(() => toolNames(page)).toEqual(['createOrder', 'createRefund', 'searchOrders'])
+    await toolNames(page).toEqual(['createOrder', 'createRefund', 'searchOrders'])
     await page.getByLabel('Show').selectOption('Open')
-    await expect.poll(() => toolNames(page)).toEqual(['searchOrders'])
+    await toolNames(page).toEqual(['searchOrders'])
     await press(page, 'searchOrders')
     await textOf(page, 'dialog').toMatch(/x-tool-side-effects.*sets side-effects: false.*body\s+object\s+required/s)
   })
@@ -181,18 +179,22 @@ describe("GitHub's description", () => {
   test("compiles off the page's thread, to the command line's bytes, and is shown a page at a time", async () => {
     const [page, { manifest, exported }] = await Promise.all([open(), build(GITHUB)])
     const { length } = JSON.parse(manifest).tools
-    await drop(page, GITHUB)
-    // Only a page whose thread is free can answer while the compile is under way.
-    await page.locator('#output[aria-busy=true]').waitFor()
+    // Only a page whose thread is free runs its timers while the compile is under way.
+    await page.evaluate(() => {
+      window.ticksWhileBusy = 0
+      setInterval(() => document.querySelector('[aria-busy=true]') && window.ticksWhileBusy++)
+    })
+    await compiling(page, () => drop(page, GITHUB))
+    expect(await page.evaluate('ticksWhileBusy')).toBeGreaterThan(5)
     await textOf(page, '#tool-range').toBe(`1–25 of ${length.toLocaleString('en')} tools`)
     expect((await downloaded(page, 'Download manifest')) === manifest).toBe(true)
     await press(page, 'Next page')
     const second = JSON.parse(manifest)
       .tools.slice(25, 50)
       .map(({ name }) => name)
-    await expect.poll(() => toolNames(page)).toEqual(second)
+    await toolNames(page).toEqual(second)
     await page.getByLabel('Search tools').fill('delete issue comment')
-    await expect.poll(() => toolNames(page)).toContain('issues_delete-comment')
+    await toolNames(page).toContain('issues_delete-comment')
 
     await openTab(page, 'Cost')
     await textOf(page, '#excess').toContain('at most 128 tools')
@@ -253,7 +255,7 @@ describe('the folder from --out', () => {
   test('works from the disk', async () => {
     const page = await open({ url: pathToFileURL(await writtenPage()).href })
     await loadExample(page)
-    expect(await toolNames(page)).toHaveLength(7)
+    await toolNames(page).toHaveLength(7)
   })
 
   test('can send nothing from the page or the worker, on a host that sets no headers', async () => {

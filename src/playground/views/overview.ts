@@ -23,8 +23,8 @@ export function showOverview({ report, manifest, digest }: Compiled, command: st
 function figures({ tools, operations, skipped, policy, formats, arguments: argumentCount }: Report): HTMLElement[] {
   const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
   return [
+    figure('Operations', operations, reasons ? `skipped: ${reasons}` : 'none skipped'),
     figure('Tools', tools, `with ${counted(argumentCount, 'argument')}`),
-    figure('Skipped', operations - tools, `of ${counted(operations, 'operation')}${reasons && `: ${reasons}`}`),
     figure('Need a grant', policy.deny, `${grouped(policy.allow)} open, ${grouped(policy.approval)} with approval`),
     figure('Tokens', Math.max(...formats.map(({ tokens }) => tokens)), 'estimated, largest format'),
   ]
