@@ -1,3 +1,4 @@
+export { loadConfig } from '../config/load.js'
 export type { Page } from './catalog.js'
 export type { LogEntry } from './middleware/log.js'
 export type { ToolkitOptions } from './options.js'

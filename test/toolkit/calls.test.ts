@@ -1,7 +1,10 @@
 import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
+import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { createToolkit } from '../../src/toolkit/index.js'
+import { createToolkit, loadConfig } from '../../src/toolkit/index.js'
+import { scratch } from '../support/cli.js'
 import { casePath, describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { admin, loadShop, reader, setUp, shop, startApi } from './support.js'
@@ -73,7 +76,9 @@ describe('the start', () => {
 
   test('takes the base URL and headers from the configuration', async () => {
     const api = await startApi()
-    const config = { base_url: `\${URL}/v3`, headers: { Authorization: `Bearer \${TOKEN}` } }
+    const file = join(scratch(), 'toolseal.yaml')
+    writeFileSync(file, `base_url: \${URL}/v3\nheaders: { Authorization: "Bearer \${TOKEN}" }\n`)
+    const config = await loadConfig(file)
     const toolkit = await start({ config, env: { URL: api.url, TOKEN: 'abc123' }, caller: reader })
     await toolkit.call('listOrders')
     expect(api.seen).toMatchObject([{ url: '/v3/orders', headers: { authorization: 'Bearer abc123' } }])
