@@ -80,6 +80,23 @@ describe('a lookup', () => {
   })
 })
 
+it('offers a general search for an id that does not say its kind', async () => {
+  const taking = (name) => ({ parameters: [{ name, in: 'query', required: true, schema: { type: 'string' } }] })
+  const other = await compile(
+    describeApi({
+      '/api/v1/queue': { post: { operationId: 'enqueue', ...taking('ids') } },
+      '/api/v1/search': { get: { operationId: 'find', ...taking('q') } },
+    }),
+  )
+  expect(createSearch(other.manifest)('queue Hey Jude')[1].supplies).toEqual({ tool: 'enqueue', argument: 'ids' })
+})
+
+it('serves each verb of a request with several', () => {
+  expect(names('list authors and then remove an invoice award', { limit: 4 })).toEqual(
+    expect.arrayContaining(['listAuthors', 'deleteAward']),
+  )
+})
+
 describe('options', () => {
   it('narrow by tag and method, in any letter case, before the limit', () => {
     expect(names('list', { tag: 'INVOICES', limit: 1 })).toEqual(['listInvoices'])

@@ -19,7 +19,11 @@ interface Reader {
 
 const VARIABLE = /\{[^{}]*\}/g
 const SEARCH_WORD = /search|find|lookup/i
-const ID_TERMS = new Set(termsOf('id ids uuid guid sid gid key slug number name'))
+const ID_TERMS = new Set(termsOf('id uri uuid guid sid gid key slug number name'))
+const ID_ARGUMENT = /(?:(?<![a-z])(?:id|uri)|I[dD]|Uri)s?$/
+const NOT_A_NOUN = /^(?:.|\d+|api|rest|json)$/
+/** The noun of a search that finds several kinds of thing, and of an id that does not say its kind. */
+const ANYTHING = ''
 
 /** For a tool, the readers that could supply each id it needs, innermost id first. */
 export function createLookupFinder(tools: Tool[]): (tool: Tool) => Lookup[][] {
@@ -43,10 +47,13 @@ function neededIds({ http, inputSchema }: Tool): { argument: string; nouns: stri
     if (place.in === 'body' || !inputSchema.required?.includes(argument)) return []
     const terms = termsOf(place.name)
     const at = http.path.indexOf(`{${place.name}}`)
-    if (place.in !== 'path' && !(place.in === 'query' && terms.at(-1) === 'id')) return []
+    if (place.in !== 'path' && !(place.in === 'query' && ID_ARGUMENT.test(place.name))) return []
     const parent = shapeOf(at === -1 ? http.path : http.path.slice(0, http.path.lastIndexOf('/', at)))
     const named = terms.findLast((term) => !ID_TERMS.has(term))
-    const nouns = new Set([named, termsOf(parent.slice(parent.lastIndexOf('/'))).at(-1)])
+    const nouns = new Set([
+      named ?? (at === -1 ? ANYTHING : undefined),
+      termsOf(parent.slice(parent.lastIndexOf('/'))).at(-1),
+    ])
     return [{ argument, at, parent: at === -1 ? '' : parent, nouns: [...nouns].filter((noun) => noun !== undefined) }]
   })
   return needs.sort((a, b) => b.at - a.at)
@@ -61,16 +68,16 @@ function readersByNoun(tools: Tool[]): Map<string, Reader[]> {
     const tail = shape.slice(shape.lastIndexOf('}') + 1)
     const isSearch = SEARCH_WORD.test(tail)
     if (!isSearch && takesIds(tool)) continue
-    const terms = termsOf(tail)
+    const terms = termsOf(tail).filter((term) => !NOT_A_NOUN.test(term))
     // A bare `/search` says only in its description what it finds.
-    const nouns = isSearch && terms.length === 1 ? termsOf(openingOf(tool)) : terms
+    const nouns = isSearch && terms.length === 1 ? [ANYTHING, ...termsOf(openingOf(tool))] : terms
     for (const noun of new Set(nouns)) append(readers, noun, { position, shape, isSearch })
   }
   return readers
 }
 
 function takesIds({ http, inputSchema }: Tool): boolean {
-  return (inputSchema.required ?? []).some((name) => http.arguments[name]?.in === 'query' && /ids?$/i.test(name))
+  return (inputSchema.required ?? []).some((name) => http.arguments[name]?.in === 'query' && ID_ARGUMENT.test(name))
 }
 
 function shapeOf(path: string): string {

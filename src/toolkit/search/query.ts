@@ -6,7 +6,7 @@ import { splitWords, termOf, termsOf } from './words.js'
 export interface Query {
   /** The weight of each term that the index holds. */
   terms: Map<string, number>
-  /** The HTTP methods that its verb suggests. */
+  /** The HTTP methods that its verbs suggest. */
   methods?: readonly string[]
   /** Whether it names a particular thing, which must be looked up before its id can be used. */
   namesSomething: boolean
@@ -33,33 +33,46 @@ const ACTIONS = [
   { verbs: 'delete remove erase', usual: 'delete remove', methods: ['DELETE'] },
 ].map(({ verbs, usual, methods }) => ({ verbs: verbs.split(' '), usual: termsOf(usual), methods }))
 
+type Action = (typeof ACTIONS)[number]
+
+const CLAUSE_BREAK = /[.,;?!]\s|\s(?:and|then)\s/
 const QUESTION = /^\W*(?:who|what|which|when|where|how (?:many|much)|is|are|does|did|tell|give)\b/i
 const QUOTED = /"[^"]*"|“[^“”]*”|(?<!\w)'[^']*'(?!\w)/g
 const CAPITALISED_IN_SENTENCE = /(?<=[^.?!\s] +)\p{Lu}\p{Ll}+/gu
 
 export function readQuery(whole: string, index: TermIndex): Query {
   const text = whole.slice(0, LONGEST_QUERY)
-  const words = splitWords(text).filter((word) => termOf(word) !== undefined)
+  const clauses = text.split(CLAUSE_BREAK).map(readClause)
   const names = namesIn(text)
   const terms = new Map<string, number>()
   const add = (found: string[], weight: number): void => {
     for (const term of found) if (index.postings.has(term)) terms.set(term, Math.max(weight, terms.get(term) ?? 0))
   }
-  const isQuestion = QUESTION.test(text)
-  const action = isQuestion ? undefined : ACTIONS.find(({ verbs }) => verbs.includes(words[0]?.toLowerCase() ?? ''))
-  if (action) {
-    const verb = termOf(words.shift() as string) as string
+  for (const { verb, action } of clauses) {
+    if (!action) continue
     add([verb], action.usual.includes(verb) ? VERB_WEIGHT : SYNONYM_WEIGHT)
     add(action.usual, SYNONYM_WEIGHT)
   }
-  for (const word of new Set(words)) {
+  for (const word of new Set(clauses.flatMap(({ words }) => words))) {
     const term = termOf(word) as string
     if (names.has(word)) add([term], NAME_WEIGHT)
     else if (term === 'my' || term === 'me') add([term, 'me'], NAME_WEIGHT)
     else if (index.postings.has(term)) add([term], 1)
     else add(guesses(word.toLowerCase(), index), GUESS_WEIGHT)
   }
-  return { terms, methods: isQuestion ? ['GET'] : action?.methods, namesSomething: names.size > 0 }
+  // After a verb that is not known, any method may be meant.
+  const methods = clauses[0]?.methods && clauses.flatMap((clause) => clause.methods ?? [])
+  return { terms, methods, namesSomething: names.size > 0 }
+}
+
+/** `words` lacks the verb, if it is one of an action. */
+function readClause(text: string): { verb: string; action?: Action; methods?: string[]; words: string[] } {
+  const words = splitWords(text).filter((word) => termOf(word) !== undefined)
+  const [first = '', ...rest] = words
+  const verb = termOf(first) as string
+  if (QUESTION.test(text)) return { verb, methods: ['GET'], words }
+  const action = ACTIONS.find(({ verbs }) => verbs.includes(first.toLowerCase()))
+  return { verb, action, methods: action?.methods, words: action ? rest : words }
 }
 
 /** The words that are the request's data rather than its subject: what it quotes, and its proper names. */
