@@ -136,14 +136,13 @@ export function overHttp({ url }, revision, { token, headers, ...options } = {})
   return connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }), revision, options)
 }
 
-export function overStdio({ file, trust, api }, revision, flags = [], { env, ...options } = {}) {
-  const base = flags.includes('-c') ? [] : ['--base-url', api.url]
-  const args = [bin, 'serve', 'mcp', file, '--trust', ...trust, ...base, ...flags]
-  return connect(
-    new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }),
-    revision,
-    options,
-  )
+export function launch(args, revision, { env, ...options } = {}) {
+  const transport = new StdioClientTransport({ command: process.execPath, args: [bin, ...args], env, stderr: 'ignore' })
+  return connect(transport, revision, options)
+}
+
+export function overStdio({ file, trust, api }, revision, flags, options) {
+  return launch(['serve', 'mcp', file, '--trust', ...trust, '--base-url', api.url, ...flags], revision, options)
 }
 
 export const said = (result) => JSON.parse(result.content[0].text)

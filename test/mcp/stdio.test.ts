@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process'
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, readFileSync } from 'node:fs'
 import { describe, expect, it, vi } from 'vitest'
 import { bin, toolseal } from '../support/cli.js'
 import { writeSealed } from '../support/seal.js'
-import { approve, deploy, manifest, overStdio, REVISIONS, said, YES } from './harness.js'
+import { approve, deploy, launch, manifest, overStdio, REVISIONS, said, YES } from './harness.js'
 
 describe.each(REVISIONS)('over standard I/O, in revision %s', (revision) => {
   it('asks the person about each call, sends only what they approve, and audits it', async () => {
@@ -59,17 +59,25 @@ describe.each(REVISIONS)('over standard I/O, in revision %s', (revision) => {
   })
 })
 
-it("uses the configuration's URL and credential, and with no grant runs only readers", async () => {
+it('with no grant runs only readers, in generic mode too', async () => {
   const site = await deploy()
-  const config = site.write('toolseal.yaml', `base_url: \${URL}/v2\nheaders: { Authorization: "Bearer \${TOKEN}" }`)
-  const env = { URL: site.api.url, TOKEN: 'upstream-secret' }
-  const { call, names } = await overStdio(site, REVISIONS[1], ['-c', config, '--mode', 'generic'], { env })
+  const { call, names } = await overStdio(site, REVISIONS[1], ['--mode', 'generic'])
   expect(await names()).toHaveLength(9)
   expect(said(await call('GET', { endpoint: '/orders/7' })).body).toEqual({ id: 7 })
-  expect((await call('POST', { endpoint: '/orders', body: {} })).isError).toBe(true)
-  expect(site.api.requests).toMatchObject([
-    { url: '/v2/orders/7', headers: { authorization: 'Bearer upstream-secret' } },
-  ])
+  expect(said(await call('POST', { endpoint: '/orders', body: {} })).code).toBe('grant-required')
+  expect(site.api.lines()).toEqual(['GET /orders/7'])
+})
+
+it("starts from the manual's entry for a host", async () => {
+  const site = await deploy()
+  const page = readFileSync(new URL('../../docs/mcp.md', import.meta.url), 'utf8')
+  const block = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0]
+  site.write('toolseal.yaml', block('yaml').replace('https://api.example.test', site.api.url))
+  const { args } = JSON.parse(block('json')).mcpServers.orders
+  const here = args.map((arg) => arg.replace(/^\/srv\/orders(\/keys)?/, site.folder))
+  const { call } = await launch(here, REVISIONS[1], { env: { ORDERS_TOKEN: 'upstream-secret' } })
+  await call('createOrder', { body: {} })
+  expect(site.api.requests).toMatchObject([{ url: '/v1/orders', headers: { authorization: 'Bearer upstream-secret' } }])
 })
 
 it('takes only signed approvals once approvers are trusted', async () => {
