@@ -1,0 +1,1 @@
+from_npm prism @stoplight/prism-cli@5.14
