@@ -2,10 +2,11 @@ import { ToolsealError } from '../base/errors.js'
 import { isObject } from '../base/json.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { isEqual } from './equal.js'
+import { compareDestination } from './http.js'
 import { describeRoute } from './routes.js'
 import { SubsetProver } from './schema/subset.js'
 import { TextComparison } from './texts.js'
-import { compareDestination, compareTools } from './tool.js'
+import { compareTools } from './tool.js'
 import type { ManifestDiff, Note } from './types.js'
 import { noteUnknownFields } from './unknown.js'
 import { compareVacatedRoutes } from './vacated.js'
@@ -25,8 +26,10 @@ export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
     inputs: SubsetProver.between(after.$defs, before.$defs, true),
     rules: SubsetProver.between(after.$defs, before.$defs, false),
   }
+  const areDefsEqual = isEqual(before.$defs, after.$defs)
   compareApis(before, after, note)
-  for (const [tool, current] of newTools) {
+  const suspects = [...newTools].filter(([name, tool]) => !areDefsEqual || !isEqual(oldTools.get(name), tool))
+  for (const [tool, current] of suspects) {
     const earlier = oldTools.get(tool)
     if (earlier) compareTools(earlier, current, provers, (direction, change) => note(direction, { tool, ...change }))
     else
@@ -35,7 +38,7 @@ export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
   }
   texts.definitions()
   compareVacatedRoutes(before, after, note)
-  if (isEmpty(diff) && !isEqual(before, after)) {
+  if (isEmpty(diff) && (suspects.length > 0 || !areDefsEqual || !isEqual(before.withheld, after.withheld))) {
     note('neutral', { code: 'form-changed', message: 'The manifest is written differently, to the same effect.' })
   }
   return diff

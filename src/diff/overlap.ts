@@ -1,17 +1,7 @@
+// When two routes could take one request. Every test here errs towards finding that they could.
 import type { Route, Selector } from '../manifest/types.js'
 
-/** A route prepared for comparison. Every test here errs towards finding that two routes meet. */
-export interface Outline {
-  route: Route
-  /** GET for HEAD too, which frameworks answer with a GET handler. */
-  method: string
-  /** The template below a base URL that replaces every server. */
-  bare: Segment[]
-  /** The template below each server's base path. */
-  based: Segment[][]
-}
-
-interface Segment {
+export interface Segment {
   /** As written, with `{}` for each variable. */
   shape: string
   /** The text before the first variable and after the last, in lower case. */
@@ -25,42 +15,33 @@ const ORIGIN = /^([a-z][a-z0-9+.-]*:)?\/\/[^/]*/i
 /** Backends differ on what such text equals, so it is taken to equal anything. */
 const UNSURE = /[^!-~]|[%;\\]/
 
-export function outline(route: Route, apiServers: string[]): Outline {
+/**
+ * A route as segments: below each server's base path, and below a base URL that replaces them all. The first segment
+ * holds the method, with GET for HEAD, which frameworks answer with a GET handler.
+ */
+export function spellingsOf(route: Route, apiServers: string[]): Segment[][] {
   const { path, servers = apiServers, multiSegment = [] } = route
-  const segmentsOf = (text: string): Segment[] =>
-    text.split('/').flatMap((segment) => {
-      if (segment === '') return []
-      const shape = segment.replace(/\{[^{}]*\}/g, '{}')
-      const literals = UNSURE.test(shape) ? ['', ''] : shape.toLowerCase().split('{}')
-      const spans = multiSegment.some((name) => segment.includes(`{${name}}`))
-      return { shape, head: literals[0] ?? '', tail: literals.at(-1) ?? '', isLiteral: literals.length === 1, spans }
-    })
-  const bases = new Set(servers.length > 0 ? servers.map((server) => server.replace(ORIGIN, '')) : [''])
   const method = route.method.toUpperCase().replace(/^HEAD$/, 'GET')
-  return { route, method, bare: segmentsOf(path), based: [...bases].map((base) => segmentsOf(base + path)) }
+  const bases = new Set(servers.length > 0 ? servers.map((server) => server.replace(ORIGIN, '')) : [''])
+  const segmentsOf = (text: string): Segment[] =>
+    text
+      .split('/')
+      .filter(Boolean)
+      .map((part) => toSegment(part, multiSegment))
+  const below = segmentsOf(path)
+  const starts = [...bases].map((base) => `${method}/${base}`)
+  return [`${method}:anywhere`, ...starts].map((start) => segmentsOf(start).concat(below))
 }
 
-/** Whether `other` could take a request that was `vacated`'s. */
-export function takesOver(vacated: Outline, other: Outline): boolean {
-  return meet(vacated, other, (a, b) => couldFitBoth(a, b) && !alreadyWon(vacated.route, a, other.route, b))
-}
-
-/** Whether a value in `other`'s path could spell `vacated`'s, for a backend that decodes `%2F` or `%3F` first. */
-export function couldSpell(vacated: Outline, other: Outline): boolean {
-  return meet(vacated, other, (a, b) => {
-    const first = b.findIndex(({ isLiteral }) => !isLiteral)
-    if (first === -1 || a.length < first) return a.some(({ spans }) => spans) && couldFitBoth(a, b)
-    return b.slice(0, first).every((segment, index) => segmentsMeet(a[index] as Segment, segment) || spansBy(a, index))
-  })
-}
-
-function meet(a: Outline, b: Outline, test: (a: Segment[], b: Segment[]) => boolean): boolean {
-  if (a.method !== b.method || areToldApart(a.route.selectors, b.route.selectors)) return false
-  return test(a.bare, b.bare) || a.based.some((left) => b.based.some((right) => test(left, right)))
+function toSegment(text: string, multiSegment: string[]): Segment {
+  const shape = text.includes('{') ? text.replace(/\{[^{}]*\}/g, '{}') : text
+  const literals = UNSURE.test(shape) ? ['', ''] : shape.toLowerCase().split('{}')
+  const spans = multiSegment.some((name) => text.includes(`{${name}}`))
+  return { shape, head: literals[0] ?? '', tail: literals.at(-1) ?? '', isLiteral: literals.length === 1, spans }
 }
 
 /** As with EC2's `Action`: one parameter, and another constant for each. */
-function areToldApart(a: Selector[] = [], b: Selector[] = []): boolean {
+export function areToldApart(a: Selector[] = [], b: Selector[] = []): boolean {
   return a.some(({ in: place, name, value }) =>
     b.some((other) => other.in === place && other.name === name && areDistinct(value, other.value)),
   )
@@ -70,21 +51,7 @@ function areDistinct(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && b !== undefined && !UNSURE.test(a + b) && a.toLowerCase() !== b.toLowerCase()
 }
 
-function spansBy(segments: Segment[], index: number): boolean {
-  return segments.slice(0, index + 1).some(({ spans }) => spans)
-}
-
-function couldFitBoth(a: Segment[], b: Segment[]): boolean {
-  for (const [index, left] of a.entries()) {
-    const right = b[index]
-    if (!right) return false
-    if (left.spans || right.spans) return true
-    if (!segmentsMeet(left, right)) return false
-  }
-  return a.length === b.length
-}
-
-function segmentsMeet(a: Segment, b: Segment): boolean {
+export function segmentsMeet(a: Segment, b: Segment): boolean {
   if (a.isLiteral && b.isLiteral) return a.head === b.head
   const fits = (text: Segment, pattern: Segment, side: 'head' | 'tail'): boolean =>
     !pattern.isLiteral && (side === 'head' ? text.head.startsWith(pattern.head) : text.tail.endsWith(pattern.tail))
@@ -92,7 +59,7 @@ function segmentsMeet(a: Segment, b: Segment): boolean {
 }
 
 /** The other is the same template with more of it fixed, so it had every request that fits both. */
-function alreadyWon(vacated: Route, wide: Segment[], other: Route, narrow: Segment[]): boolean {
+export function alreadyWon(vacated: Route, wide: Segment[], other: Route, narrow: Segment[]): boolean {
   const isPlain = ({ path, multiSegment, selectors }: Route): boolean =>
     !/\/(\/|$)/.test(path) && !multiSegment && !selectors
   if (vacated.method !== other.method || !isPlain(vacated) || !isPlain({ ...other, selectors: undefined })) return false

@@ -1,5 +1,5 @@
 import type { Manifest, Route, Tool } from '../manifest/types.js'
-import { couldSpell, type Outline, outline, takesOver } from './overlap.js'
+import { Heirs } from './heirs.js'
 import { describeRoute, routeKey } from './routes.js'
 import type { Change, Note } from './types.js'
 
@@ -19,14 +19,14 @@ export function compareVacatedRoutes(before: Manifest, after: Manifest, note: No
   for (const tool of removed) {
     const subject = { tool: tool.name, at: describeRoute(tool.http) }
     const isWithheld = withheld.has(routeKey(tool.http))
-    const exposure = isWithheld ? undefined : heirs.exposure(tool.http, (heir) => isGuardedBeyond(tool, heir))
+    const exposure = isWithheld ? undefined : exposureOf(tool.http, heirs, (heir) => isGuardedBeyond(tool, heir))
     if (exposure) note('loosened', { ...subject, ...exposure })
     else if (isWithheld) note('tightened', { ...subject, code: 'tool-withheld', message: 'The tool is now withheld.' })
     else note('tightened', { ...subject, code: 'tool-removed', message: 'The tool is gone.' })
   }
   for (const route of before.withheld) {
     if (withheld.has(routeKey(route)) || published.has(routeKey(route))) continue
-    const [at, exposure] = [describeRoute(route), heirs.exposure(route, () => true)]
+    const [at, exposure] = [describeRoute(route), exposureOf(route, heirs, () => true)]
     if (exposure) note('loosened', { at, ...exposure })
     else note('neutral', { at, code: 'withheld-removed', message: 'The withheld route is gone, and fits no tool.' })
   }
@@ -45,27 +45,14 @@ function isGuardedBeyond({ policy, annotations }: Tool, heir: Tool): boolean {
   )
 }
 
-/** The tools that stay, and so could inherit requests. */
-class Heirs {
-  #outlines?: [Tool, Outline][]
-  readonly #tools: Tool[]
-  readonly #servers: string[]
-
-  constructor(tools: Tool[], servers: string[]) {
-    this.#tools = tools
-    this.#servers = servers
+function exposureOf(route: Route, heirs: Heirs, wasGuardedFrom: (heir: Tool) => boolean): Change | undefined {
+  const reach = heirs.reachOf(route)
+  const taker = reach.taker()
+  if (taker) {
+    const message = 'The route is gone, so its requests may fall through to another tool.'
+    return { code: 'route-falls-through', message, after: taker.name }
   }
-
-  exposure(route: Route, wasGuardedFrom: (heir: Tool) => boolean): Change | undefined {
-    this.#outlines ??= this.#tools.map((tool) => [tool, outline(tool.http, this.#servers)])
-    const vacated = outline(route, this.#servers)
-    const [heir] = this.#outlines.find(([, other]) => takesOver(vacated, other)) ?? []
-    if (heir) {
-      const message = 'The route is gone, so its requests may fall through to another tool.'
-      return { code: 'route-falls-through', message, after: heir.name }
-    }
-    const [speller] = this.#outlines.find(([tool, other]) => wasGuardedFrom(tool) && couldSpell(vacated, other)) ?? []
-    const message = "The route is gone, so an encoded slash or question mark in another tool's path may reach it."
-    return speller && { code: 'route-unguarded', message, after: speller.name }
-  }
+  const speller = reach.speller(wasGuardedFrom)
+  const message = "The route is gone, so an encoded slash or question mark in another tool's path may reach it."
+  return speller && { code: 'route-unguarded', message, after: speller.name }
 }

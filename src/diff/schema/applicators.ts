@@ -1,9 +1,10 @@
 // The keywords that hold schemas: for each, whether the facts imply it.
-import { getOwn } from '../../base/json.js'
+import { getOwn, isObject } from '../../base/json.js'
 import { definition } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { type Gap, gapIn } from './assertions.js'
-import { areDisjoint, type Facts, factsOf, listAt, mapAt, schemasOfField } from './facts.js'
+import { areDisjoint, type Facts, factsOf, listAt, mapAt, openUnion, schemasOfField } from './facts.js'
+import { isCircular } from './references.js'
 import type { Defs, Sameness } from './same.js'
 
 /** One direction of a comparison: narrow schemas are of one manifest, and wide schemas of the other. */
@@ -11,9 +12,8 @@ export interface Prover {
   readonly defs: readonly [narrow: Defs, wide: Defs]
   readonly same: Sameness
   readonly reversed: Prover
-  /** For schemas of the value in hand. */
   implies(facts: Facts, wide: JsonSchema): Gap | undefined
-  /** For schemas of a value inside it. Only this may assume, as the value is smaller. */
+  /** Remembered. It may assume, so a cycle of these must step into the value. */
   within(narrow: JsonSchema, wide: JsonSchema): Gap | undefined
 }
 
@@ -54,17 +54,40 @@ function excludes(facts: Facts, other: JsonSchema, { defs }: Prover): boolean {
 }
 
 const reference: Applicator = (facts, wide, prover) => {
-  const target = definition(prover.defs[1], wide.$ref as string)
-  return target === undefined ? gapIn(facts, wide, '$ref') : prover.implies(facts, target)
+  const [namesake, target] = prover.defs.map((defs) => definition(defs, wide.$ref as string))
+  if (target === undefined) return gapIn(facts, wide, '$ref')
+  // Comparing the two definitions once serves every place that uses them.
+  const isShared = namesake !== undefined && facts.parts.some(({ $ref }) => $ref === wide.$ref)
+  return isShared && !isCircular(target, prover.defs[1])
+    ? prover.within(namesake, target)
+    : prover.implies(facts, target)
 }
 
 const allOf: Applicator = (facts, wide, prover) => firstGap(listAt(wide, 'allOf'), (one) => prover.implies(facts, one))
 
 const anyOf: Applicator = (facts, wide, prover) => {
   const branches = listAt(wide, 'anyOf')
+  if (namesakes(facts, branches).some((branch) => !prover.implies(facts, branch))) return undefined
+  // Each case of the narrow schema may need another branch, so its cases come first.
+  if (openUnion(facts)) return gapIn(facts, wide, 'anyOf')
   const possible = branches.filter((branch) => !excludes(facts, branch, prover))
   if (possible.length === 1) return prover.implies(facts, possible[0] as JsonSchema)
   return possible.some((branch) => !prover.implies(facts, branch)) ? undefined : gapIn(facts, wide, 'anyOf')
+}
+
+const branchesByRef = new WeakMap<JsonSchema[], Map<unknown, JsonSchema>>()
+
+/** The branches that use a definition which the facts use. Trying them first keeps a union of subtypes linear. */
+function namesakes({ parts }: Facts, branches: JsonSchema[]): JsonSchema[] {
+  let byRef = branchesByRef.get(branches)
+  if (!byRef) {
+    const entries = branches
+      .filter(isObject)
+      .map((branch) => [(listAt<SchemaObject>(branch, 'allOf').at(-1) ?? branch).$ref, branch] as const)
+    byRef = new Map(entries)
+    branchesByRef.set(branches, byRef)
+  }
+  return parts.flatMap<JsonSchema>(({ $ref }) => ($ref === undefined ? [] : (byRef.get($ref) ?? [])))
 }
 
 /** Narrowing one branch can widen a `oneOf`: a value that two branches refused together may now fit just one. */

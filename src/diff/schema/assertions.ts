@@ -1,7 +1,7 @@
 // The keywords that hold no schema: for each, whether the facts imply it.
 import { canonicalText } from '../../base/canonical.js'
 import type { SchemaObject } from '../../manifest/types.js'
-import { type Facts, requiredOf, typesOf } from './facts.js'
+import { admitsType, type Facts, requiredOf } from './facts.js'
 
 /** Where and why one schema could not be proved to lie within another. */
 export type Gap = { step: string; inner: Gap } | { before?: unknown; after?: unknown; newField?: true }
@@ -72,7 +72,7 @@ const multiple = holdsIf(({ parts }, divisor: number) =>
 )
 
 export const ASSERTIONS: ReadonlyMap<string, Assertion> = new Map([
-  ['type', holdsIf(({ types }, _, __, wide) => types.every((type) => typesOf(wide).includes(type)))],
+  ['type', holdsIf(({ types }, _, __, wide) => types.every((type) => admitsType(wide, type)))],
   ['enum', listed],
   ['const', listed],
   ['required', required],

@@ -25,10 +25,10 @@ export function mapAt(schema: SchemaObject, keyword: string): Defs {
   return (schema[keyword] ?? {}) as Defs
 }
 
-export function typesOf({ type }: SchemaObject): string[] {
-  if (type === undefined) return ALL_TYPES
-  const named = [type].flat() as string[]
-  return named.includes('number') ? [...named, 'integer'] : named
+export function admitsType({ type }: SchemaObject, name: string): boolean {
+  if (type === undefined || type === name) return true
+  if (Array.isArray(type)) return type.includes(name) || (name === 'integer' && type.includes('number'))
+  return name === 'integer' && type === 'number'
 }
 
 function typeOfValue(value: unknown): string {
@@ -50,7 +50,7 @@ export function gather(schemas: JsonSchema[], defs: Defs, keywords: string[]): J
 export function factsOf(schemas: JsonSchema[], defs: Defs): Facts {
   const reached = gather(schemas, defs, ['allOf'])
   const parts = reached.filter(isObject)
-  const types = reached.includes(false) ? [] : ALL_TYPES.filter((t) => parts.every((p) => typesOf(p).includes(t)))
+  const types = reached.includes(false) ? [] : ALL_TYPES.filter((t) => parts.every((p) => admitsType(p, t)))
   const listing = parts.find((part) => 'const' in part) ?? parts.find((part) => 'enum' in part)
   if (!listing) return { parts, types }
   const listed = 'const' in listing ? [listing.const] : listAt<unknown>(listing, 'enum')
@@ -73,6 +73,14 @@ export function schemasOfField({ parts }: Facts, name: string): JsonSchema[] {
     const others = part.patternProperties ? undefined : (part.additionalProperties as JsonSchema | undefined)
     return getOwn<JsonSchema>(mapAt(part, 'properties'), name) ?? others ?? []
   })
+}
+
+/** A union that the value satisfies, of which no branch is yet known to hold. */
+export function openUnion({ parts }: Facts): JsonSchema[] | undefined {
+  const isKnown = (branch: JsonSchema): boolean => branch === true || parts.includes(branch as SchemaObject)
+  return parts
+    .flatMap((part) => [listAt(part, 'anyOf'), listAt(part, 'oneOf')])
+    .find((union) => union.length > 0 && !union.some(isKnown))
 }
 
 export function requiredOf({ parts }: Facts): Set<string> {

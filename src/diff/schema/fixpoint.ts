@@ -9,13 +9,16 @@ interface Claim<Failure> {
   dependents: Set<Claim<Failure>>
 }
 
+/** A new claim is checked at once, to this depth, so that a plainly false one is never assumed. */
+const DEEPEST_NESTING = 3
+
 /**
  * Decides relations between schemas that may be recursive. A claim about a pair is taken as true until its check
- * fails, and then the claims that leaned on it are checked again. A chain of references takes no stack.
+ * fails, and then the claims that leaned on it are checked again. A chain of references takes little stack.
  */
 export class Fixpoint<Failure> {
   #pending = new Set<Claim<Failure>>()
-  #checking: Claim<Failure> | undefined
+  readonly #checking: Claim<Failure>[] = []
 
   /** The relation that `check` defines. Asked from inside a check it may assume; from outside its answer is final. */
   relation(check: Check<Failure>): Check<Failure> {
@@ -26,10 +29,12 @@ export class Fixpoint<Failure> {
       if (!claim) {
         claim = { check: () => check(a, b), dependents: new Set() }
         claims.set(a, row.set(b, claim))
-        this.#pending.add(claim)
+        if (this.#checking.length < DEEPEST_NESTING) this.#check(claim)
+        else this.#pending.add(claim)
       }
-      if (this.#checking) claim.dependents.add(this.#checking)
-      else this.#settle()
+      const asker = this.#checking.at(-1)
+      if (!asker) this.#settle()
+      else if (claim.failure === undefined) claim.dependents.add(asker)
       return claim.failure
     }
   }
@@ -37,11 +42,14 @@ export class Fixpoint<Failure> {
   #settle(): void {
     for (const claim of this.#pending) {
       this.#pending.delete(claim)
-      if (claim.failure !== undefined) continue
-      this.#checking = claim
-      claim.failure = claim.check()
-      this.#checking = undefined
-      if (claim.failure !== undefined) for (const dependent of claim.dependents) this.#pending.add(dependent)
+      if (claim.failure === undefined) this.#check(claim)
     }
+  }
+
+  #check(claim: Claim<Failure>): void {
+    this.#checking.push(claim)
+    claim.failure = claim.check()
+    this.#checking.pop()
+    if (claim.failure !== undefined) for (const dependent of claim.dependents) this.#pending.add(dependent)
   }
 }

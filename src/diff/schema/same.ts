@@ -43,6 +43,9 @@ export class Sameness {
     const shape = SUBSCHEMA_KEYWORDS.get(keyword)
     if (!shape) return isEqual(left, right)
     if (shape === 'one') return this.schemas(left as JsonSchema, right as JsonSchema)
+    if (Array.isArray(left) && Array.isArray(right)) {
+      return left.length === right.length && left.every((member, index) => this.schemas(member, right[index]))
+    }
     const keys = Object.keys(left as Defs)
     return (
       keys.length === Object.keys(right as Defs).length &&

@@ -2,12 +2,15 @@ import { isObject } from '../../base/json.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { APPLICATORS, firstGap, type Prover } from './applicators.js'
 import { ASSERTIONS, appliesTo, type Gap, gapIn } from './assertions.js'
-import { type Facts, factsOf, gather, listAt, mapAt } from './facts.js'
+import { newDeclaration } from './declarations.js'
+import { type Facts, factsOf, openUnion } from './facts.js'
 import { type Check, Fixpoint } from './fixpoint.js'
+import { unwrap } from './references.js'
 import { type Defs, Sameness, TEXT_KEYWORDS } from './same.js'
 
-/** Limits on the proof for one value, past which it counts as failed. They also end a cycle of bare references. */
-const MOST_STEPS = 20_000
+/** Past these limits a proof counts as failed. The depth also ends a cycle of bare references. */
+const MOST_STEPS_FOR_A_VALUE = 20_000
+const MOST_STEPS_IN_ALL = 2_000_000
 const DEEPEST = 100
 
 interface Shared {
@@ -15,6 +18,7 @@ interface Shared {
   /** Whether declaring another field counts as widening, although an open object accepted that field before. */
   declaredFields: boolean
   steps: number
+  stepsLeft: number
   depth: number
 }
 
@@ -27,7 +31,13 @@ export class SubsetProver implements Prover {
   readonly #shared: Shared
 
   static between(narrow: Defs, wide: Defs, declaredFields: boolean): Prover {
-    return new SubsetProver([narrow, wide], { fixpoint: new Fixpoint(), declaredFields, steps: 0, depth: 0 })
+    return new SubsetProver([narrow, wide], {
+      fixpoint: new Fixpoint(),
+      declaredFields,
+      steps: 0,
+      stepsLeft: 0,
+      depth: 0,
+    })
   }
 
   private constructor(defs: readonly [Defs, Defs], shared: Shared, reversed?: Prover) {
@@ -35,18 +45,23 @@ export class SubsetProver implements Prover {
     this.#shared = shared
     this.same = new Sameness(...defs)
     this.reversed = reversed ?? new SubsetProver([defs[1], defs[0]], shared, this)
-    this.within = shared.fixpoint.relation((narrow, wide) => {
+    const claim = shared.fixpoint.relation((narrow, wide) => {
       if (this.same.schemas(narrow, wide)) return undefined
-      shared.steps = 0
-      const gap = shared.declaredFields ? this.#newDeclaration(narrow, wide) : undefined
-      return gap ?? this.implies(factsOf([narrow], defs[0]), wide)
+      const { stepsLeft, depth } = shared
+      Object.assign(shared, { stepsLeft: MOST_STEPS_FOR_A_VALUE, depth: 0 })
+      const declared = shared.declaredFields ? newDeclaration(narrow, wide, defs) : undefined
+      const gap = declared ?? this.implies(factsOf([narrow], defs[0]), wide)
+      Object.assign(shared, { stepsLeft, depth })
+      return gap
     })
+    this.within = (narrow, wide) => claim(unwrap(narrow, defs[0]), unwrap(wide, defs[1]))
   }
 
   implies(facts: Facts, wide: JsonSchema): Gap | undefined {
     if (wide === true || facts.types.length === 0) return undefined
     const shared = this.#shared
-    if (!isObject(wide) || ++shared.steps > MOST_STEPS || shared.depth > DEEPEST) return { before: wide }
+    const isSpent = ++shared.steps > MOST_STEPS_IN_ALL || --shared.stepsLeft < 0 || shared.depth > DEEPEST
+    if (!isObject(wide) || isSpent) return { before: wide }
     if (facts.parts.some((part) => this.same.schemas(part, wide))) return undefined
     shared.depth++
     const gap = firstGap(Object.keys(wide), (keyword) => this.#keyword(facts, wide, keyword))
@@ -67,10 +82,7 @@ export class SubsetProver implements Prover {
   /** The value fits some branch of each union that it satisfies, so a proof for every branch of one will do. */
   #byCases(facts: Facts, wide: SchemaObject, gap: Gap): Gap | undefined {
     const { parts, types } = facts
-    const unions = parts.flatMap((part) => [listAt(part, 'anyOf'), listAt(part, 'oneOf')])
-    const isOpen = (union: JsonSchema[]): boolean =>
-      union.length > 0 && !union.some((branch) => branch === true || parts.includes(branch as SchemaObject))
-    const union = unions.find(isOpen)
+    const union = openUnion(facts)
     if (union) {
       return firstGap(union, (branch) => {
         const known = factsOf([...parts, branch], this.defs[0])
@@ -79,21 +91,5 @@ export class SubsetProver implements Prover {
     }
     if (types.length === 1 || !('anyOf' in wide || 'oneOf' in wide)) return gap
     return firstGap(types, (type) => this.implies({ ...facts, types: [type] }, wide)) && gap
-  }
-
-  /** A model is offered the fields that a schema declares, and a string declared as base64 is sent as other bytes. */
-  #newDeclaration(narrow: JsonSchema, wide: JsonSchema): Gap | undefined {
-    const [now, earlier] = [declarationsOf(narrow, this.defs[0]), declarationsOf(wide, this.defs[1])]
-    if (now.encoded && !earlier.encoded) return { after: { contentEncoding: now.encoded } }
-    const added = earlier.fields.size > 0 ? [...now.fields].find((name) => !earlier.fields.has(name)) : undefined
-    return added === undefined ? undefined : { step: `.${added}`, inner: { newField: true } }
-  }
-}
-
-function declarationsOf(schema: JsonSchema, defs: Defs): { fields: Set<string>; encoded: unknown } {
-  const parts = gather([schema], defs, ['allOf', 'anyOf', 'oneOf']).filter(isObject)
-  return {
-    fields: new Set(parts.flatMap((part) => Object.keys(mapAt(part, 'properties')))),
-    encoded: parts.find((part) => part.contentEncoding)?.contentEncoding,
   }
 }

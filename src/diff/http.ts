@@ -1,0 +1,42 @@
+import type { Api, Http } from '../manifest/types.js'
+import { isEqual } from './equal.js'
+import { describeRoute, routeKey } from './routes.js'
+import type { Note } from './types.js'
+import { noteUnknownFields } from './unknown.js'
+
+const ROUTE_FIELDS = ['method', 'path', 'servers', 'multiSegment', 'query', 'selectors']
+const HTTP_FIELDS = [...ROUTE_FIELDS, 'arguments', 'body', 'accept', 'credentials', 'omitted']
+
+/** All of `http` but its arguments. */
+export function compareHttp(before: Http, after: Http, note: Note): void {
+  if (routeKey({ ...before, servers: undefined }) !== routeKey({ ...after, servers: undefined })) {
+    const routes = { before: describeRoute(before), after: describeRoute(after) }
+    note('loosened', { code: 'route-changed', message: 'Its route changed.', ...routes })
+  }
+  compareDestination(before, after, note)
+  const compare = loosensOnChange(before, after, note)
+  if (!isBodyTightened(before, after)) compare('body', 'mapping-changed', 'The body is sent differently.')
+  compare('accept', 'mapping-changed', 'It asks for another kind of response.')
+  compare('omitted', 'mapping-changed', 'Other headers or cookies pass unchecked.')
+  noteUnknownFields(before, after, HTTP_FIELDS, note)
+}
+
+/** A new credential passes unchecked, and a lost one is no longer kept from arguments and logs: neither is harmless. */
+export function compareDestination(before: Api | Http, after: Api | Http, note: Note): void {
+  const compare = loosensOnChange(before, after, note)
+  compare('servers', 'servers-changed', 'The servers that get requests and credentials changed.')
+  compare('credentials', 'credentials-changed', 'The parameters that count as credentials changed.')
+}
+
+function loosensOnChange<Part>(before: Part, after: Part, note: Note) {
+  return (field: keyof Part, code: string, message: string): void => {
+    if (!isEqual(before[field], after[field]))
+      note('loosened', { code, message, before: before[field], after: after[field] })
+  }
+}
+
+/** The body only became required, or an optional one went with its arguments. Their comparison reports both. */
+function isBodyTightened({ body }: Http, after: Http): boolean {
+  if (after.body) return isEqual({ ...body, required: true }, after.body)
+  return !body?.required && !Object.values(after.arguments).some((place) => place.in === 'body')
+}
