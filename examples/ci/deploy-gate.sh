@@ -1,0 +1,13 @@
+#!/bin/sh
+# Usage: deploy-gate.sh MANIFEST TRUST_DIR API_ID SERIAL_FILE && your-deploy-step
+#
+# Passes only a manifest that a trusted key sealed, for this API, unexpired, and no older than the last that passed.
+# TRUST_DIR and SERIAL_FILE belong to the deploy host: keys that came with the manifest would prove nothing.
+# Start with `echo 0 >SERIAL_FILE`. A missing file fails, so that losing it cannot allow a rollback.
+set -eu
+
+last=$(cat "$4")
+verified=$(toolseal verify "$1" --trust "$2" --api "$3" --min-serial "$last" --json)
+node -p 'String(JSON.parse(process.argv[1]).serial)' "$verified" >"$4.new"
+mv "$4.new" "$4"
+echo "$1 may be deployed."
