@@ -2,10 +2,12 @@ import { getOwn } from '../base/json.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
 import { isEqual, keysOfBoth } from './equal.js'
 import type { Prover } from './schema/applicators.js'
-import type { Gap } from './schema/assertions.js'
 import { factsOf } from './schema/facts.js'
-import type { Change, Direction, Note } from './types.js'
+import { locate } from './schema/gap.js'
+import type { Note } from './types.js'
 import { noteUnknownFields } from './unknown.js'
+
+const MOST_PLACES = 10
 
 /** `inputs` proves schemas of the new manifest to lie within those of the old. */
 export function compareArguments(before: Tool, after: Tool, inputs: Prover, note: Note): void {
@@ -20,7 +22,7 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
         after: getOwn(after.http.arguments, at),
       })
     } else if (newSchema === undefined) noteRemoved(at, before, after, inputs, note)
-    else if (!inputs.same.schemas(newSchema, oldSchema)) note(...compareSchemas(at, oldSchema, newSchema, inputs))
+    else if (!inputs.same.schemas(newSchema, oldSchema)) compareSchemas(at, oldSchema, newSchema, inputs, note)
   }
   for (const at of was.required ?? []) {
     if (is.required?.includes(at)) continue
@@ -34,34 +36,30 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
   comparePlaces(before, after, note)
 }
 
-function compareSchemas(at: string, before: JsonSchema, after: JsonSchema, inputs: Prover): [Direction, Change] {
+function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {
   const widened = inputs.within(after, before)
-  if (widened) return ['loosened', describeWidening(at, widened)]
+  if (widened) {
+    for (const [at, { newField, ...values }] of locate(argument, widened, MOST_PLACES)) {
+      if (newField)
+        note('loosened', { code: 'field-added', message: 'The field is new, and models will be offered it.', at })
+      else note('loosened', { code: 'input-widened', message: 'It may accept values that it refused.', at, ...values })
+    }
+    return
+  }
   const narrowed = inputs.reversed.within(before, after)
   if (!narrowed) {
-    return [
-      'neutral',
-      { code: 'input-rewritten', message: 'Its schema is written differently, to the same effect.', at },
-    ]
+    const message = 'Its schema is written differently, to the same effect.'
+    note('neutral', { code: 'input-rewritten', message, at: argument })
+    return
   }
-  const { at: place, before: limit } = locate(at, narrowed)
-  return [
-    'tightened',
-    { code: 'input-narrowed', message: 'It accepts nothing new, and may accept less.', at: place, after: limit },
-  ]
-}
-
-function describeWidening(argument: string, gap: Gap): Change {
-  const { newField, ...details } = locate(argument, gap)
-  return newField
-    ? { code: 'field-added', message: 'The field is new, and models will be offered it.', ...details }
-    : { code: 'input-widened', message: 'It may accept values that it refused.', ...details }
-}
-
-function locate(argument: string, gap: Gap): { at: string; before?: unknown; after?: unknown; newField?: true } {
-  let [at, last] = [argument, gap]
-  for (; 'step' in last; last = last.inner) at += last.step
-  return { at, ...last }
+  for (const [at, { before: limit }] of locate(argument, narrowed, 1)) {
+    note('tightened', {
+      code: 'input-narrowed',
+      message: 'It accepts nothing new, and may accept less.',
+      at,
+      after: limit,
+    })
+  }
 }
 
 function noteRemoved(at: string, before: Tool, after: Tool, inputs: Prover, note: Note): void {

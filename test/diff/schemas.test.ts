@@ -99,6 +99,13 @@ test('follows recursive definitions, whatever they are called, and says where', 
   ])
 })
 
+test('a new field does not draw attention from a raised limit beside it', () => {
+  const before = object({ amount: { maximum: 5 }, to: string }, { required: ['to'], additionalProperties: false })
+  const after = object({ amount: { maximum: 9 }, to: string, note: string }, { additionalProperties: false })
+  const places = diffManifests(withBody(before), withBody(after)).loosened.map(({ code, at }) => `${code} ${at}`)
+  expect(places.sort()).toEqual(['field-added body.note', 'input-widened body', 'input-widened body.amount'])
+})
+
 test('does not keep what it assumed of a cycle that turned out to be wider', () => {
   const [before, after] = [tree('A', 5), tree('A', 9)]
   for (const { tools } of [before, after]) {

@@ -144,7 +144,7 @@ describe('verify', () => {
     expect(await run('verify m.json --trust keys')).toMatchObject({
       status: 1,
       stdout: '',
-      stderr: expect.stringMatching(/\[manifest-changed\].*\n {2}at m\.json/),
+      stderr: expect.stringMatching(/\[manifest-changed\].*\n {2}\w+ m\.json/),
     })
     rmSync(join(folder, 'm.json'))
     expect(await outcome('verify m.json --trust keys')).toEqual([2, 'file-unreadable'])

@@ -2,8 +2,9 @@
 import { getOwn, isObject } from '../../base/json.js'
 import { definition } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
-import { type Gap, gapIn } from './assertions.js'
+import { gapIn } from './assertions.js'
 import { areDisjoint, type Facts, factsOf, listAt, mapAt, openUnion, schemasOfField } from './facts.js'
+import { firstGap, type Gap, type Search } from './gap.js'
 import { isCircular } from './references.js'
 import type { Defs, Sameness } from './same.js'
 
@@ -12,20 +13,14 @@ export interface Prover {
   readonly defs: readonly [narrow: Defs, wide: Defs]
   readonly same: Sameness
   readonly reversed: Prover
+  /** Goes on past the first gap in the direction whose gaps a reviewer must see. */
+  readonly search: Search
   implies(facts: Facts, wide: JsonSchema): Gap | undefined
   /** Remembered. It may assume, so a cycle of these must step into the value. */
   within(narrow: JsonSchema, wide: JsonSchema): Gap | undefined
 }
 
 type Applicator = (facts: Facts, wide: SchemaObject, prover: Prover) => Gap | undefined
-
-export function firstGap<Item>(items: Iterable<Item>, check: (item: Item) => Gap | undefined): Gap | undefined {
-  for (const item of items) {
-    const gap = check(item)
-    if (gap) return gap
-  }
-  return undefined
-}
 
 /** The first item's gap, unless some item has none. There must be an item. */
 function gapOfAll<Item>(items: Item[], check: (item: Item) => Gap | undefined): Gap | undefined {
@@ -63,7 +58,8 @@ const reference: Applicator = (facts, wide, prover) => {
     : prover.implies(facts, target)
 }
 
-const allOf: Applicator = (facts, wide, prover) => firstGap(listAt(wide, 'allOf'), (one) => prover.implies(facts, one))
+const allOf: Applicator = (facts, wide, prover) =>
+  prover.search(listAt(wide, 'allOf'), (one) => prover.implies(facts, one))
 
 const anyOf: Applicator = (facts, wide, prover) => {
   const branches = listAt(wide, 'anyOf')
@@ -125,7 +121,7 @@ const conditional: Applicator = (facts, wide, prover) => {
 }
 
 const properties: Applicator = (facts, wide, prover) =>
-  firstGap(Object.entries(mapAt(wide, 'properties')), ([name, schema]) =>
+  prover.search(Object.entries(mapAt(wide, 'properties')), ([name, schema]) =>
     inside(`.${name}`, schemasOfField(facts, name), schema, prover),
   )
 

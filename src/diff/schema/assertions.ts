@@ -2,9 +2,7 @@
 import { canonicalText } from '../../base/canonical.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { admitsType, type Facts, requiredOf } from './facts.js'
-
-/** Where and why one schema could not be proved to lie within another. */
-export type Gap = { step: string; inner: Gap } | { before?: unknown; after?: unknown; newField?: true }
+import type { Gap } from './gap.js'
 
 /** A keyword says nothing about a value of any other type. */
 const TYPES_OF_KEYWORD = new Map(

@@ -1,10 +1,11 @@
 import { isObject } from '../../base/json.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
-import { APPLICATORS, firstGap, type Prover } from './applicators.js'
-import { ASSERTIONS, appliesTo, type Gap, gapIn } from './assertions.js'
-import { newDeclaration } from './declarations.js'
+import { APPLICATORS, type Prover } from './applicators.js'
+import { ASSERTIONS, appliesTo, gapIn } from './assertions.js'
+import { newDeclarations } from './declarations.js'
 import { type Facts, factsOf, openUnion } from './facts.js'
 import { type Check, Fixpoint } from './fixpoint.js'
+import { everyGap, firstGap, type Gap, type Search } from './gap.js'
 import { unwrap } from './references.js'
 import { type Defs, Sameness, TEXT_KEYWORDS } from './same.js'
 
@@ -27,6 +28,7 @@ export class SubsetProver implements Prover {
   readonly defs: readonly [Defs, Defs]
   readonly same: Sameness
   readonly reversed: Prover
+  readonly search: Search
   readonly within: Check<Gap>
   readonly #shared: Shared
 
@@ -44,13 +46,14 @@ export class SubsetProver implements Prover {
     this.defs = defs
     this.#shared = shared
     this.same = new Sameness(...defs)
+    this.search = reversed ? firstGap : everyGap
     this.reversed = reversed ?? new SubsetProver([defs[1], defs[0]], shared, this)
     const claim = shared.fixpoint.relation((narrow, wide) => {
       if (this.same.schemas(narrow, wide)) return undefined
       const { stepsLeft, depth } = shared
       Object.assign(shared, { stepsLeft: MOST_STEPS_FOR_A_VALUE, depth: 0 })
-      const declared = shared.declaredFields ? newDeclaration(narrow, wide, defs) : undefined
-      const gap = declared ?? this.implies(factsOf([narrow], defs[0]), wide)
+      const declared = shared.declaredFields ? newDeclarations(narrow, wide, defs) : undefined
+      const gap = everyGap([declared, this.implies(factsOf([narrow], defs[0]), wide)], (found) => found)
       Object.assign(shared, { stepsLeft, depth })
       return gap
     })
@@ -64,7 +67,7 @@ export class SubsetProver implements Prover {
     if (!isObject(wide) || isSpent) return { before: wide }
     if (facts.parts.some((part) => this.same.schemas(part, wide))) return undefined
     shared.depth++
-    const gap = firstGap(Object.keys(wide), (keyword) => this.#keyword(facts, wide, keyword))
+    const gap = this.search(Object.keys(wide), (keyword) => this.#keyword(facts, wide, keyword))
     const remaining = gap && this.#byCases(facts, wide, gap)
     shared.depth--
     return remaining

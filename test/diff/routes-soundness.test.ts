@@ -1,0 +1,52 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { compile } from '../../src/compile/compile.js'
+import { diffManifests } from '../../src/diff/index.js'
+import { Catalog } from '../../src/policy/catalog.js'
+import { createPolicy } from '../../src/policy/policy.js'
+import { describeApi } from '../support/describe.js'
+
+const segment = fc.constantFrom('a', 'A', 'b', 'a.x', '{}', '{}', '{}.x', '{+}')
+const operation = fc.record({
+  method: fc.constantFrom('get', 'get', 'head'),
+  segments: fc.array(segment, { minLength: 1, maxLength: 3 }),
+  end: fc.constantFrom('', '', '', '/'),
+  extras: fc.constantFrom({}, {}, { 'x-tool-publish': false }, { 'x-tool-sensitivity': 'sensitive' }),
+})
+
+const values = ['a', 'A', 'a.x', 'z', 'a%2Fb', 'a%3F', 'a;p']
+const longer = (paths) => paths.flatMap((path) => values.map((value) => `${path}/${value}`))
+const urls = [...longer(['']), ...longer(longer([''])), ...longer(['/a/a', '/a/z', '/b/a', '/z/b'])].flatMap((url) => [
+  url,
+  `${url}/`,
+])
+
+function pathsOf(operations) {
+  const paths = {}
+  for (const [index, { method, segments, end, extras }] of operations.entries()) {
+    const path = `/${segments.map((text, place) => text.replace('}', `v${place}}`)).join('/')}${end}`
+    paths[path] = { ...paths[path], [method]: { operationId: `op${index}`, ...extras } }
+  }
+  return paths
+}
+
+function allowedBy(manifest) {
+  const policy = createPolicy({ catalog: new Catalog(manifest), digest: '', seal: {}, now: Date.now })
+  return (request) => policy.decideRequest(request, { id: 'anyone' }).outcome === 'allow'
+}
+
+test('where a route goes and nothing is loosened, the policy allows no new request', async () => {
+  let harmless = 0
+  const property = fc.asyncProperty(fc.array(operation, { minLength: 2, maxLength: 4 }), async (operations) => {
+    const { manifest: before } = await compile(describeApi(pathsOf(operations)))
+    const stays = ({ name }) => name !== 'op0'
+    const after = { ...before, tools: before.tools.filter(stays), withheld: before.withheld.filter(stays) }
+    if (diffManifests(before, after).loosened.length > 0) return
+    harmless++
+    const [was, is] = [allowedBy(before), allowedBy(after)]
+    const requests = ['GET', 'HEAD'].flatMap((method) => urls.map((url) => ({ method, url })))
+    expect(requests.filter((request) => is(request) && !was(request))).toEqual([])
+  })
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 100) })
+  expect(harmless).toBeGreaterThan(25)
+})
