@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
-const bin = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url))
+const bin = fileURLToPath(new URL('../dist/cli/main.cjs', import.meta.url))
 const folder = mkdtempSync(join(tmpdir(), 'toolseal-tour-'))
 
 function step(title, expectedStatus, command, ...more) {

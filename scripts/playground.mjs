@@ -1,8 +1,9 @@
 // Bundles the playground into one page that loads nothing, so that its policy can forbid every request.
 import { createHash } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 import project from '../package.json' with { type: 'json' }
+import { licences } from './licences.mjs'
 
 const OUT = 'dist/playground'
 const read = (file) => readFileSync(file, 'utf8')
@@ -25,17 +26,6 @@ function contentSecurityPolicy(script, style) {
   const hash = (text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`
   const allowed = `script-src ${hash(script)}; style-src ${hash(style)}; worker-src blob:; img-src data:`
   return `default-src 'none'; ${allowed}; base-uri 'none'; form-action 'none'`
-}
-
-function licences(inputs) {
-  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))
-  const notices = ['.', ...[...folders].sort()].map((folder) => {
-    const { name, version } = JSON.parse(read(`${folder}/package.json`))
-    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry))
-    if (!file) throw new Error(`The playground bundles ${name}, which has no licence file.`)
-    return `${name} ${version}\n\n${read(`${folder}/${file}`).trim()}\n`
-  })
-  return notices.join(`\n${'-'.repeat(80)}\n\n`)
 }
 
 const [worker, style] = await Promise.all([bundle('worker/index.ts'), bundle('styles/index.css')])

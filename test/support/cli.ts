@@ -6,7 +6,7 @@ import { onTestFinished, vi } from 'vitest'
 import { run } from '../../src/cli/program.js'
 
 /** The bundled command, for tests that need a real process. */
-export const bin = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
+export const bin = fileURLToPath(new URL('../../dist/cli/main.cjs', import.meta.url))
 
 /** A folder that is removed when the test ends. */
 export function scratch() {

@@ -1,0 +1,15 @@
+import { readdirSync, readFileSync } from 'node:fs'
+
+const read = (file) => readFileSync(file, 'utf8')
+
+/** The notices of this project and of each package that a bundle holds code from. */
+export function licences(inputs) {
+  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))
+  const notices = ['.', ...[...folders].sort()].map((folder) => {
+    const { name, version } = JSON.parse(read(`${folder}/package.json`))
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry))
+    if (!file) throw new Error(`${name} is bundled, and has no licence file.`)
+    return `${name} ${version}\n\n${read(`${folder}/${file}`).trim()}\n`
+  })
+  return notices.join(`\n${'-'.repeat(80)}\n\n`)
+}
