@@ -87,8 +87,9 @@ function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, s
   const routing = findRouting(inquiry.router, message)
   const own = routing?.owners.find(({ operation }) => operation === layout.tool)
   const path = own && readPathValues(layout, own.path, message.target.path)
-  const isShifted =
-    path?.isAmbiguous && [...writePathValues(layout, args)].some(([name, raw]) => path.raw.get(name) !== raw)
+  // Variables with nothing between them give the same path however a value is shared out.
+  const canShift = path?.isAmbiguous && !layout.tool.http.path.includes('}{')
+  const isShifted = canShift && [...writePathValues(layout, args)].some(([name, raw]) => path.raw.get(name) !== raw)
   if (!routing || !path || isShifted) {
     return deny(
       'route-mismatch',

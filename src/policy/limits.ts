@@ -2,6 +2,7 @@ import { deny } from './denial.js'
 
 export const LIMITS = {
   urlLength: 65_536,
+  pathLength: 8192,
   bodyBytes: 32 * 1024 * 1024,
   /** Room for the largest body in base64. */
   argumentCharacters: 48 * 1024 * 1024,

@@ -17,6 +17,7 @@ export function parseTarget(url: string): Target {
   const origin = url[0] === '/' ? undefined : originIn(url)
   const mark = url.indexOf('?')
   const path = url.slice(origin?.length, mark === -1 ? undefined : mark) || '/'
+  checkLimit('pathLength', path.length, 'characters in a path')
   if (path.includes('%') && percentDecode(path).includes('\0')) deny('invalid-url', 'A path cannot hold a NUL.')
   return { origin: origin && new URL(origin).origin, path, query: mark === -1 ? '' : url.slice(mark + 1) }
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json.js'
 import { deny, quote } from '../denial.js'
 import { decodePath, ENCODED_SLASH } from '../router/readings.js'
-import { dividesAnotherWay, matchTemplate, parseTemplate, VARIABLE } from '../router/template.js'
+import { dividesAnotherWay, matchTemplate, parseTemplate, type Template, VARIABLE } from '../router/template.js'
 import type { Layout, Parameter } from './layout.js'
 import { writeStyled } from './styles.js'
 
@@ -39,6 +39,7 @@ export function readPathValues(layout: Layout, fullTemplate: string, path: strin
   if (!decoded) return undefined
   const reEncode = (value: string): string => value.replaceAll('%', '%25').replaceAll(ENCODED_SLASH, '%2F')
   const values = (path.includes('%') && matchTemplate(template, path)) || decoded.map(reEncode)
+  divideAtExtensions(template, values)
   const raw = new Map<string, string>()
   for (const [index, { name }] of template.variables.entries()) {
     if ((raw.get(name) ?? values[index]) !== values[index])
@@ -46,4 +47,13 @@ export function readPathValues(layout: Layout, fullTemplate: string, path: strin
     raw.set(name, values[index] as string)
   }
   return { raw, isAmbiguous: dividesAnotherWay(template, decoded) }
+}
+
+/** Two variables with nothing between them are, in real descriptions, a name and its extension: `{id}{format}`. */
+function divideAtExtensions({ literals }: Template, values: string[]): void {
+  for (let index = 1; index < values.length; index++) {
+    const both = literals[index] === '' ? `${values[index - 1]}${values[index]}` : ''
+    const dot = both.lastIndexOf('.')
+    if (dot > 0) values.splice(index - 1, 2, both.slice(0, dot), both.slice(dot))
+  }
 }

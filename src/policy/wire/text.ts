@@ -17,7 +17,8 @@ const percentEncode = (text: string): string =>
 
 /** Percent-encoding that leaves the given characters as they are. */
 function percentCodec(kept: string, isForm: boolean): Codec {
-  const restore = (escaped: string): string => (kept.includes(unescape(escaped)) ? unescape(escaped) : escaped)
+  const restore = (escaped: string): string =>
+    kept.includes(percentDecode(escaped)) ? percentDecode(escaped) : escaped
   return {
     escape: (text) => (kept ? percentEncode(text).replace(/%[2-5][0-9A-F]/g, restore) : percentEncode(text)),
     unescape: (raw) => percentDecode(isForm ? raw.replaceAll('+', ' ') : raw),
