@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { resolve } from 'node:path'
 import type { Redis } from 'ioredis'
 import { visible } from '../base/visible.js'
 import { approvalDesk } from './approvals/desk.js'
@@ -51,7 +52,7 @@ async function assemble(
 
   let log: AuditLog | undefined
   if (keys.audit && options.audit) {
-    log = await (await import('./audit/log.js')).openAuditLog(options.audit.file, keys.audit, notify)
+    log = await (await import('./audit/log.js')).openAuditLog(resolve(options.audit.file), keys.audit, notify)
   }
   cleanups.push(() => log?.close())
   const record = recorder(log, metrics)
@@ -99,7 +100,8 @@ function recorder(log: AuditLog | undefined, metrics: Metrics | undefined): Core
       decision = deny('audit-unavailable', 'The audit log cannot be written. Try again later.', decision.tool)
     }
     metrics?.countDecision(decision)
-    return { ...decision, receipt }
+    // On Node 20 a spread with a further field is several times slower.
+    return Object.assign({}, decision, { receipt })
   }
 }
 

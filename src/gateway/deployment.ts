@@ -20,20 +20,26 @@ export type Deployments = Pick<Core, 'current' | 'reload' | 'onReload'> & { clos
  * how Kubernetes updates a volume, and network file systems have none.
  */
 export async function watchDeployment(options: CoreOptions, prepare: Prepare, notify: Notify): Promise<Deployments> {
-  const files = [options.manifest, options.seal ?? sealFileOf(options.manifest), options.config ?? []].flat()
+  const configFiles = options.config === undefined ? [] : [options.config]
+  const files = [options.manifest, options.seal ?? sealFileOf(options.manifest), ...configFiles]
   const listeners: ((deployment: Deployment) => void)[] = []
   let settled = await stampOf(files)
+  let lastConfigStamp = await stampOf(configFiles)
   let failedOnce: string | undefined
   let current = await load(options)
   prepare(current)
 
   async function attempt(isAsked: boolean): Promise<boolean> {
-    const stamp = await stampOf(files)
-    if (stamp === settled && !isAsked) return false
+    const [stamp, configStamp] = [await stampOf(files), await stampOf(configFiles)]
+    // A configuration has no seal to show that it is whole, and half of one could send credentials elsewhere. So it
+    // must lie still first, and takes over only with a new seal or when asked.
+    const isConfigChanging = configStamp !== lastConfigStamp
+    lastConfigStamp = configStamp
+    if (!isAsked && (stamp === settled || isConfigChanging)) return false
     try {
       const next = await load(options)
       assertMayReplace(next.policy, current.policy)
-      const isNew = identityOf(next) !== identityOf(current)
+      const isNew = identityOf(next, isAsked) !== identityOf(current, isAsked)
       if (isNew) prepare(next)
       settled = stamp
       if (!isNew) return false
@@ -90,8 +96,8 @@ function assertMayReplace(next: Policy, current: Policy): void {
   throw new ToolsealError('manifest-not-newer', message)
 }
 
-function identityOf({ policy, config }: Deployment): string {
-  return JSON.stringify([policy.digest, policy.seal, config])
+function identityOf({ policy, config }: Deployment, withConfig: boolean): string {
+  return JSON.stringify([policy.digest, policy.seal, withConfig && config])
 }
 
 async function stampOf(files: string[]): Promise<string> {

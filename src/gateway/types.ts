@@ -19,7 +19,7 @@ export interface CallerOptions {
 }
 
 export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now'> {
-  /** The manifest's file. It is reloaded when it, its seal or the configuration changes. */
+  /** The manifest's file. It is reloaded, with the configuration, when it or its seal changes. */
   manifest: string
   /** The seal's file. Default: the manifest's, with `.sig` added. */
   seal?: string

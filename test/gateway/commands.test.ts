@@ -43,7 +43,8 @@ API:    "orders"
 Caller: "writer"
 Tool:   "refund"
 Route:  "POST /refunds"
-Approve this call, once, within 5m? Type yes: `)
+Approve this call, once, within 5m? Type yes:${' '}
+`)
   expect((await ask('POST /v1/refunds', { ...refund, approval: stdout.trim() })).status).toBe(200)
   expect((await approve(answer.challenge, '--yes', '--expires', '1h')).status).toBe(2)
   expect((await approve(answer.challenge.slice(0, -5), '--yes')).stderr).toContain('challenge-invalid')

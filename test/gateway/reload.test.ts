@@ -1,4 +1,5 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterEach, expect, test, vi } from 'vitest'
 import { compile } from '../../src/index.js'
 import { sealed, writeSealed } from '../support/seal.js'
@@ -78,6 +79,17 @@ test('a configuration must stay the one that the manifest was built with', async
   expect(events.pop().message).toContain('config-mismatch')
   await writeSealed(folder, stricter, { serial: 11 })
   expect([await core.reload(), await read('/internal/orders/7')]).toEqual([true, 403])
+})
+
+test('a change to the configuration alone takes over only when asked', async () => {
+  const { core, path, read } = await running(({ path }) => {
+    writeFileSync(path('toolseal.yaml'), 'base_url: http://127.0.0.1/v1\n')
+    return { config: path('toolseal.yaml') }
+  })
+  writeFileSync(path('toolseal.yaml'), 'base_url: http://127.0.0.1/v')
+  await sleep(1200)
+  expect(await read()).toBe(200)
+  expect([await core.reload(), await read('/v/orders/7')]).toEqual([true, 200])
 })
 
 test('once the seal expires nothing is allowed, until it is signed again', async () => {

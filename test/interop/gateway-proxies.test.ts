@@ -139,6 +139,7 @@ describe.each(Object.keys(PROXIES))('through %s', (name) => {
       { 'toolseal-body': 'forged' },
       { 'x-http-method-override': 'forged' },
       { connection: 'x-forwarded-uri, x-forwarded-method, x-original-uri, toolseal-body' },
+      { connection: 'toolseal-caller, toolseal-receipt' },
     ]
     for (const headers of forgeries) {
       for (const line of ['DELETE /v1/orders/7', 'GET /v1/orders/dump']) {
@@ -178,7 +179,8 @@ describe.each(Object.keys(PROXIES))('through %s', (name) => {
   test('over HTTP/2 a body that nothing announces never arrives', async () => {
     expect(await overHttp2(running.http2Port, 'GET /v1/orders/7', reader)).toBe(200)
     for (const line of ['POST /v1/orders/7/cancel', 'GET /v1/orders/7']) {
-      await overHttp2(running.http2Port, line, writer, '{"smuggled":true}')
+      expect(await overHttp2(running.http2Port, line, writer, '{"smuggled":true}')).toBe(seesBodies ? 403 : 411)
+      await overHttp2(running.http2Port, line, writer, '1')
     }
     expect(arrived.filter(({ body }) => body)).toEqual([])
   })

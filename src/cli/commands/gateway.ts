@@ -88,6 +88,7 @@ async function confirm(question: string): Promise<boolean> {
   const lines = createInterface({ input: process.stdin })
   const { value = '' } = await lines[Symbol.asyncIterator]().next()
   lines.close()
+  if (!process.stdin.isTTY) tell('')
   return value.trim().toLowerCase() === 'yes'
 }
 

@@ -19,9 +19,10 @@ export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Bu
         chunks.push(chunk)
         size += chunk.length
       }
-      if (size <= maxBytes && !request.complete) return
+      const fits = size <= maxBytes
+      if (fits && !request.complete) return
       request.off('readable', onReadable).off('close', onClose)
-      const body = size > maxBytes ? undefined : Buffer.concat(chunks)
+      const body = fits ? Buffer.concat(chunks) : undefined
       if (body) request.unshift(body)
       else request.resume()
       resolve(body)

@@ -18,7 +18,7 @@ export function protectFetch<Rest extends unknown[]>(
       via: 'fetch',
       token: request.headers.get(TOKEN) ?? undefined,
       approvalToken: request.headers.get(APPROVAL) ?? undefined,
-      request: { method, url: pathname + search, headers },
+      request: { method, url: pathname + search, headers, rebuild: false },
       body: body ? (maxBytes) => readAtMost(body, maxBytes) : undefined,
     }
     const { verdict, caller } = await judge(core, arrival, options)

@@ -18,25 +18,25 @@ export function allowedHeaders({ receipt }: Verdict, callerId: string): Record<s
   return { [CALLER]: callerId.replace(/[^!-$&-~]+/gu, encodeURIComponent), [RECEIPT]: receipt }
 }
 
-export type HeaderRecord = Record<string, string | string[]>
+export type HeaderMap = Map<string, string | string[]>
 
 /** Node's `rawHeaders` by lower-case name. Unlike `request.headers`, it keeps every value of a repeated header. */
-export function headerRecord(raw: string[]): HeaderRecord {
-  const headers: HeaderRecord = Object.create(null)
+export function headerMap(raw: string[]): HeaderMap {
+  const headers: HeaderMap = new Map()
   for (let index = 0; index < raw.length; index += 2) {
     const name = (raw[index] as string).toLowerCase()
     const value = raw[index + 1] as string
-    const earlier = headers[name]
+    const earlier = headers.get(name)
     if (Array.isArray(earlier)) earlier.push(value)
-    else headers[name] = earlier === undefined ? value : [earlier, value]
+    else headers.set(name, earlier === undefined ? value : [earlier, value])
   }
   return headers
 }
 
 /** Removes a header and gives its value. Repeats are joined, which no token or keyword of ours survives. */
-export function take(headers: HeaderRecord, name: string): string | undefined {
-  const value = headers[name]
-  delete headers[name]
+export function take(headers: HeaderMap, name: string): string | undefined {
+  const value = headers.get(name)
+  headers.delete(name)
   return Array.isArray(value) ? value.join(', ') : value
 }
 

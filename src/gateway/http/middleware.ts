@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Http2ServerRequest } from 'node:http2'
 import type { Core } from '../types.js'
 import { hasBody, peekBody } from './body.js'
-import { APPROVAL, allowedHeaders, headerRecord, OWN_HEADER, RECEIPT, TOKEN, take } from './headers.js'
+import { APPROVAL, allowedHeaders, headerMap, OWN_HEADER, RECEIPT, TOKEN, take } from './headers.js'
 import { type Arrival, type BodyOptions, judge } from './judge.js'
 import { problemOf } from './problem.js'
 
@@ -19,13 +19,13 @@ const OVER_HTTP2 = { unseen: 'The middleware cannot read a body over HTTP/2. The
 
 export function createMiddleware(core: Core, options: BodyOptions): Middleware {
   return async (request, response, next) => {
-    const headers = headerRecord(request.rawHeaders)
+    const headers = headerMap(request.rawHeaders)
     const arrival: Arrival = {
       via: 'middleware',
       token: take(headers, TOKEN),
       approvalToken: take(headers, APPROVAL),
       // Under a mount point `url` has lost its start.
-      request: { method: request.method ?? '', url: request.originalUrl ?? request.url ?? '', headers },
+      request: { method: request.method ?? '', url: request.originalUrl ?? request.url ?? '', headers, rebuild: false },
       body: bodyOf(request),
     }
     const { verdict, caller } = await judge(core, arrival, options)

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { deny } from '../denials.js'
 import type { Outcome } from '../types.js'
 import { hasBody, peekBody } from './body.js'
-import { APPROVAL, BODY, type HeaderRecord, headerRecord, OWN_HEADER, TOKEN, take } from './headers.js'
+import { APPROVAL, BODY, type HeaderMap, headerMap, OWN_HEADER, TOKEN, take } from './headers.js'
 import type { Arrival } from './judge.js'
 
 export type ProxyName = 'nginx' | 'traefik' | 'caddy' | 'envoy'
@@ -38,12 +38,13 @@ const UNSEEN = {
 /** The original request, read from a subrequest by this one convention. */
 export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): Arrival {
   const { original } = CONVENTIONS[proxy]
-  const headers = headerRecord(subrequest.rawHeaders)
-  const isRepeated = original && (Array.isArray(headers[original.method]) || Array.isArray(headers[original.uri]))
+  const headers = headerMap(subrequest.rawHeaders)
+  const isRepeated =
+    original && (Array.isArray(headers.get(original.method)) || Array.isArray(headers.get(original.uri)))
   const method = (original ? take(headers, original.method) : subrequest.method) ?? ''
   const url = (original ? take(headers, original.uri) : subrequest.url) ?? ''
   const [token, approvalToken, state] = [take(headers, TOKEN), take(headers, APPROVAL), take(headers, BODY)]
-  const arrival: Arrival = { via: proxy, token, approvalToken, request: { method, url, headers } }
+  const arrival: Arrival = { via: proxy, token, approvalToken, request: { method, url, headers, rebuild: false } }
 
   // No proxy says by itself whether it left a body out, so its configuration must, in a header that it overwrites.
   if (!method || !url || isRepeated) {
@@ -52,7 +53,7 @@ export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): A
     arrival.objection = misconfigured(proxy, `${BODY} to none, withheld or forwarded`)
   } else arrival.objection = forgery(headers)
 
-  const isPartial = proxy === 'envoy' && (headers['x-envoy-auth-partial-body'] ?? 'false') !== 'false'
+  const isPartial = proxy === 'envoy' && (headers.get('x-envoy-auth-partial-body') ?? 'false') !== 'false'
   if (state === 'withheld' || isPartial) arrival.body = UNSEEN
   else if (hasBody(subrequest)) arrival.body = (maxBytes) => peekBody(subrequest, maxBytes)
   return arrival
@@ -65,8 +66,8 @@ function misconfigured(proxy: ProxyName, what: string): Outcome {
   )
 }
 
-function forgery(headers: HeaderRecord): Outcome | undefined {
-  for (const name in headers) {
+function forgery(headers: HeaderMap): Outcome | undefined {
+  for (const name of headers.keys()) {
     if (!OWN_HEADER.test(name) && !FORWARDING_HEADER.test(name)) continue
     return deny(
       'header-forbidden',
