@@ -20,8 +20,8 @@ export interface Call {
   /** Only what the wire can carry. */
   args: JsonObject
   format?: BodyFormat
-  isBodyUnchecked?: boolean
-  isPathAmbiguous?: boolean
+  isBodyUnchecked: boolean
+  isPathAmbiguous: boolean
 }
 
 export function toCall(
@@ -33,10 +33,24 @@ export function toCall(
 ): Call {
   const copy = plainCopy(given)
   if (!isObject(copy)) return deny('invalid-arguments', 'The arguments must be an object.')
-  const check = (args: JsonObject): void => checkArguments(validator, schema, withNumbers(layout, args, format))
+  const isPlain = Object.values(copy).every((value) => typeof value !== 'object' && !isLongInteger(value))
+  const check = (args: JsonObject): void =>
+    checkArguments(validator, schema, isPlain ? args : withNumbers(layout, args, format))
   check(copy)
+  const args = isPlain ? copy : asSent(layout, copy, format, check)
+  if (format?.encoding === 'json') denyPosingKeys(layout, layout.bodyOf(args))
+  return { layout, args, format, isBodyUnchecked: false, isPathAmbiguous: false }
+}
+
+/** Drops what would leave no trace on the wire, and checks what is left. */
+function asSent(
+  layout: Layout,
+  given: JsonObject,
+  format: BodyFormat | undefined,
+  check: (args: JsonObject) => void,
+): JsonObject {
   let hasChanged = false
-  const args = layout.mapText(copy, format, (value, field) => {
+  const args = layout.mapText(given, format, (value, field) => {
     const settled = settle(value, field)
     hasChanged ||= settled !== value
     return settled
@@ -48,8 +62,7 @@ export function toCall(
       error.reasons.push('A null, an empty array and an empty object are not sent, so they count as left out.')
     throw error
   }
-  if (format?.encoding === 'json') denyPosingKeys(layout, layout.bodyOf(args))
-  return { layout, args, format }
+  return args
 }
 
 /** Reads a request as a call of the tool at this entry. */
@@ -60,7 +73,7 @@ export function readAsCall(
   payload: Payload,
   validator: Validator,
 ): Call {
-  const path = readPathValues(layout, entry.path, message.target.path)
+  const path = readPathValues(entry, message.target.path)
   if (!path)
     return deny(
       'ambiguous-value',
@@ -70,7 +83,9 @@ export function readAsCall(
   const format = readPayload(layout, message, payload, args)
   const isBodyUnchecked = Boolean(payload.uncheckedBody) && !format
   const call = toCall(layout, args, format, validator, isBodyUnchecked ? withoutBody(layout) : undefined)
-  return { ...call, isBodyUnchecked, isPathAmbiguous: path.isAmbiguous }
+  call.isBodyUnchecked = isBodyUnchecked
+  call.isPathAmbiguous = path.isAmbiguous
+  return call
 }
 
 function withoutBody({ tool: { inputSchema }, parameters }: Layout): InputSchema {

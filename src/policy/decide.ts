@@ -46,38 +46,50 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
   )
   inquiry.tool = entry.operation.name
   const others = checkOthers(inquiry, candidates, message, incoming)
-  return conclude(inquiry, call, serverFor(entry, message.target.origin) ?? '', others)
+  const server = incoming.rebuild === false ? undefined : serverFor(entry, message.target.origin)
+  return conclude(inquiry, call, server, others)
 }
 
 /** The steps that calls and requests share. `awaiting` are other tools, already found to need an approval. */
-function conclude(inquiry: Inquiry, call: Call, server: string, awaiting: string[]): Decision {
+function conclude(inquiry: Inquiry, call: Call, server: string | undefined, awaiting: string[]): Decision {
   const { layout, args, format } = call
-  const { name, policy, annotations } = layout.tool
-  const request = writeRequest(layout, args, server, format)
-  const others = checkOwnRoute(inquiry, call, request, server)
-  const isAsked = applyRules(call, inquiry.catalog.validator) || annotations.requiresApproval
-  const needing = new Set([...(isAsked ? [name] : []), ...awaiting, ...others])
-  const found = { tool: name, arguments: args, request }
-  if (needing.size === 0) {
-    const reason =
-      policy.default === 'allow'
-        ? `${name} is open to any authenticated caller.`
-        : `The caller has a grant for ${name}.`
-    return { outcome: 'allow', code: 'allowed', reasons: [reason], ...found }
-  }
+  const request = server === undefined ? undefined : writeRequest(layout, args, server, format)
+  if (request) awaiting.push(...checkOwnRoute(inquiry, call, request, server as string))
+  const isAsked = applyRules(call, inquiry.catalog.validator) || layout.tool.annotations.requiresApproval
+  if (isAsked) awaiting.unshift(layout.tool.name)
+  const decision = awaiting.length === 0 ? allowed(layout.tool) : weighApproval(call, awaiting, inquiry.approval)
+  decision.arguments = args
+  if (request) decision.request = request
+  return decision
+}
+
+function allowed({ name, policy }: Tool): Decision {
+  const reason =
+    policy.default === 'allow' ? `${name} is open to any authenticated caller.` : `The caller has a grant for ${name}.`
+  return { outcome: 'allow', code: 'allowed', tool: name, reasons: [reason] }
+}
+
+function weighApproval(call: Call, awaiting: string[], approval?: Approval): Decision {
+  const { layout } = call
+  const { name } = layout.tool
   if (call.isBodyUnchecked && layout.tool.http.body) {
     deny('unchecked-body', `An approval of ${name} has to cover the body, which this host cannot see.`)
   }
-  const approver = inquiry.approval?.approvedBy
+  const approver = approval?.approvedBy
   if (typeof approver === 'string' && approver !== '') {
-    return { outcome: 'allow', code: 'approved', reasons: [`This call was approved by ${quote(approver)}.`], ...found }
+    return {
+      outcome: 'allow',
+      code: 'approved',
+      tool: name,
+      reasons: [`This call was approved by ${quote(approver)}.`],
+    }
   }
-  const reasons = [...needing].map((tool) =>
+  const reasons = [...new Set(awaiting)].map((tool) =>
     tool === name
       ? `This call of ${name} needs an approval.`
       : `A backend could take this request for ${tool}, which needs an approval.`,
   )
-  return { outcome: 'needs-approval', code: 'approval-required', reasons, ...found }
+  return { outcome: 'needs-approval', code: 'approval-required', tool: name, reasons }
 }
 
 /** Routes the request that was built, so that no value can move it to another operation or another variable. */
@@ -86,7 +98,7 @@ function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, s
   const message = new Message(request.method, basePathOf(server) + request.url.slice(server.length), request.headers)
   const routing = findRouting(inquiry.router, message)
   const own = routing?.owners.find(({ operation }) => operation === layout.tool)
-  const path = own && readPathValues(layout, own.path, message.target.path)
+  const path = own && readPathValues(own, message.target.path)
   // Variables with nothing between them give the same path however a value is shared out.
   const canShift = path?.isAmbiguous && !layout.tool.http.path.includes('}{')
   const isShifted = canShift && [...writePathValues(layout, args)].some(([name, raw]) => path.raw.get(name) !== raw)

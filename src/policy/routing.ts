@@ -15,8 +15,9 @@ export interface Routing {
 }
 
 /** Routes a request. Nothing if it has no route; a withheld candidate denies. */
-export function findRouting(router: Router, { method, target, carried }: Message): Routing | undefined {
-  const { owners, candidates } = router.route(method, target.path, carried)
+export function findRouting(router: Router, message: Message): Routing | undefined {
+  const { method, target } = message
+  const { owners, candidates } = router.route(method, target.path, message)
   if (owners.length === 0) return undefined
   if (!candidates.every(({ operation }) => isTool(operation)))
     deny('withheld', 'This request could reach an operation that is not published.')
@@ -25,8 +26,8 @@ export function findRouting(router: Router, { method, target, carried }: Message
   return served.length > 0 ? ({ owners: served, candidates } as Routing) : undefined
 }
 
-export function denyUnrouted(router: Router, { method, target, carried }: Message): never {
-  const { owners, candidates } = router.route(method, target.path, carried)
+export function denyUnrouted(router: Router, message: Message): never {
+  const { owners, candidates } = router.route(message.method, message.target.path, message)
   const selectors = candidates
     .filter(({ operation }) => isTool(operation))
     .flatMap(({ operation }) => selectorsOf(routeOf(operation)))

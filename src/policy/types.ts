@@ -22,8 +22,11 @@ export interface ReadCall {
   arguments: Record<string, unknown>
 }
 
-/** Fetch `Headers`, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
-export type HeaderSource = Headers | Readonly<Record<string, string | readonly string[] | undefined>>
+/** Fetch `Headers`, a `Map`, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
+export type HeaderSource =
+  | Headers
+  | ReadonlyMap<string, string | readonly string[]>
+  | Readonly<Record<string, string | readonly string[] | undefined>>
 
 export interface IncomingRequest {
   method: string
@@ -36,6 +39,8 @@ export interface IncomingRequest {
    * if a rule or an approval depends on it.
    */
   uncheckedBody?: boolean
+  /** `false` leaves `request` out of the decision, and saves its cost, for a host that passes on the original. */
+  rebuild?: boolean
 }
 
 /** Exactly what goes on the wire, apart from credentials. Header names are in lower case. */

@@ -86,6 +86,20 @@ test('what is sent is what was checked', () => {
   ])
 })
 
+test('a host that passes on the original can do without the rebuilt request', () => {
+  const incoming = { method: 'GET', url: '/orders/7', headers: new Map([['accept', '*/*']]) }
+  const { request, ...rest } = policy.decideRequest(incoming, reader)
+  expect(request.url).toBe('https://api.example.test/orders/7')
+  expect(policy.decideRequest({ ...incoming, rebuild: false }, reader)).toEqual(rest)
+})
+
+test.each([{ 'content-length': '5' }, { 'transfer-encoding': 'chunked' }])(
+  'a body that %j announces must be shown',
+  (headers) => {
+    expect(policy.decideRequest({ method: 'GET', url: '/orders/7', headers }, reader).code).toBe('invalid-body')
+  },
+)
+
 test('readCall types a URL without judging it', () => {
   expect(policy.readCall({ method: 'DELETE', url: '/orders/7' })).toEqual({ tool: 'deleteOrder', arguments: { id: 7 } })
   expect(policy.readCall({ method: 'GET', url: '/orders/7?x=1' })).toMatchObject({

@@ -12,6 +12,11 @@ const FORMATS = {
   hostname: 'example.test',
   ipv4: '192.0.2.1',
   ipv6: '2001:db8::1',
+  duration: 'P3D',
+  iri: 'https://example.test/a',
+  'idn-email': 'ada@example.test',
+  'json-pointer': '/a',
+  'relative-json-pointer': '0/a',
   byte: 'c2VhbA==',
 }
 const PRINTABLE = Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index))

@@ -2,8 +2,11 @@ import type { Route, Selector } from '../../manifest/types.js'
 import { foldCase } from '../fold.js'
 import { type Entry, isTool, routeOf } from './trie.js'
 
-/** The values that a request carries under a name. It must find the name in any letter case if `anyCase` is set. */
-export type Carried = (place: Selector['in'], name: string, anyCase: boolean) => readonly string[]
+/** A request's query and headers. */
+export interface Carried {
+  /** The values under a name, which with `anyCase` may be in any letter case. */
+  valuesOf(place: Selector['in'], name: string, anyCase: boolean): readonly string[]
+}
 
 export interface Selection {
   /** The operations that the request is for. */
@@ -48,9 +51,9 @@ export function select(entries: Entry[], carried: Carried): Selection {
 }
 
 function holds({ in: place, name, value }: Selector, carried: Carried, anyCase: boolean): boolean {
-  return carried(place, name, anyCase).some(
-    (given) => value === undefined || given === value || (anyCase && foldCase(given) === foldCase(value)),
-  )
+  return carried
+    .valuesOf(place, name, anyCase)
+    .some((given) => value === undefined || given === value || (anyCase && foldCase(given) === foldCase(value)))
 }
 
 /** A parameter that one operation requires does not rule out another that takes it as an option. */

@@ -13,6 +13,7 @@ export interface Entry {
   servers: string[]
   /** How much of `path` the trie has used. */
   offset: number
+  template?: Template
 }
 
 /** The operations that share a method and a template, whatever they call its variables. */
@@ -22,6 +23,11 @@ export interface Group {
   relaxed: Template
   sample: string
   entries: Entry[]
+}
+
+export function templateOf(entry: Entry): Template {
+  entry.template ??= parseTemplate(entry.path, routeOf(entry.operation).multiSegment)
+  return entry.template
 }
 
 export const isTool = (operation: Tool | Withheld): operation is Tool => 'http' in operation
@@ -73,7 +79,7 @@ export function plantTries(manifest: Manifest, baseUrl?: string): Map<string, Tr
     const { method, path, servers: own } = routeOf(operation)
     const { entries } = childOf(tries, method.toUpperCase())
     for (const [base, servers] of own && baseUrl === undefined ? byBasePath(own) : shared) {
-      entries.push({ operation, path: base + path, servers, offset: 0 })
+      entries.push({ operation, path: base + path, servers, offset: 0, template: undefined })
     }
   }
   return tries
@@ -120,7 +126,7 @@ function divide(entries: Entry[]): Branches {
 function toGroups(entries: Entry[]): Group[] {
   const groups = new Map<string, Group>()
   for (const entry of entries) {
-    const template = parseTemplate(entry.path, routeOf(entry.operation).multiSegment)
+    const template = templateOf(entry)
     const sample = samplePath(template)
     const literals = template.literals.map((text, index) =>
       (index < template.variables.length ? foldCase : relax)(text),

@@ -5,6 +5,7 @@ import type { Validator } from '../validate/validator.js'
 import { type Field, toField } from './field.js'
 import { FieldSet } from './field-set.js'
 import { isFormType } from './media-type.js'
+import { groupBy } from './pairs.js'
 import { Shape } from './shape.js'
 
 export interface Parameter extends Field {
@@ -27,14 +28,18 @@ export class Layout {
   /** In a flattened body, the argument for each field. */
   readonly fieldArguments = new Map<string, string>()
   readonly #validator: Validator
-  readonly #credentials: Credential[]
+  readonly #byPlace: Map<Parameter['in'], Parameter[]>
+  readonly #credentials: Map<Credential['in'], Credential[]>
   readonly #forms = new Map<string, FieldSet>()
   #bodyShape?: Shape
 
   constructor(tool: Tool, api: Api, validator: Validator) {
     this.tool = tool
     this.#validator = validator
-    this.#credentials = [...(api.credentials ?? []), ...(tool.http.credentials ?? [])]
+    this.#credentials = groupBy(
+      [...(api.credentials ?? []), ...(tool.http.credentials ?? [])],
+      (credential) => credential.in,
+    )
     for (const [argument, place] of Object.entries(tool.http.arguments)) {
       if (place.in !== 'body') {
         const field = toField(place.in, place.name, new Shape(validator, [this.#schemaOf(argument)]), place)
@@ -42,6 +47,7 @@ export class Layout {
       } else if (place.name === undefined) this.bodyArgument = argument
       else this.fieldArguments.set(place.name, argument)
     }
+    this.#byPlace = groupBy(this.parameters.values(), (parameter) => parameter.in)
     const whole = this.placed('querystring')[0]
     this.query =
       whole && isFormType(whole.mediaType ?? '')
@@ -52,11 +58,11 @@ export class Layout {
   }
 
   placed(place: Parameter['in']): Parameter[] {
-    return [...this.parameters.values()].filter((parameter) => parameter.in === place)
+    return this.#byPlace.get(place) ?? []
   }
 
   credentials(place: Credential['in']): string[] {
-    return this.#credentials.filter((credential) => credential.in === place).map(({ name }) => name)
+    return this.#credentials.get(place)?.map(({ name }) => name) ?? []
   }
 
   get bodyShape(): Shape {

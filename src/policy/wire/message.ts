@@ -1,5 +1,6 @@
 import type { Selector } from '../../manifest/types.js'
 import { foldCase, foldKey } from '../fold.js'
+import type { Carried } from '../router/selectors.js'
 import { parseTarget, type Target } from '../router/target.js'
 import type { HeaderSource } from '../types.js'
 import { denyOverride, METHOD_KEY } from './field-set.js'
@@ -10,7 +11,7 @@ const OVERRIDE_HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override
 const NO_HEADERS: ReadonlyMap<string, string[]> = new Map()
 
 /** A request's method, URL and headers, parsed but not yet tied to a tool. One that overrides its method is denied. */
-export class Message {
+export class Message implements Carried {
   readonly method: string
   readonly target: Target
   readonly pairs: Pair[]
@@ -32,7 +33,7 @@ export class Message {
     return this.headers.get(name)?.join(', ')
   }
 
-  carried = (place: Selector['in'], name: string, anyCase: boolean): string[] => {
+  valuesOf(place: Selector['in'], name: string, anyCase: boolean): string[] {
     if (place === 'header') return this.headers.get(name) ?? []
     this.#byFoldedKey ??= groupBy(this.pairs, ([key]) => foldCase(key))
     const pairs = this.#byFoldedKey.get(foldCase(name)) ?? []
@@ -45,8 +46,9 @@ function readHeaders(source: HeaderSource): Map<string, string[]> {
   for (const [written, value] of Symbol.iterator in source ? (source as Headers) : Object.entries(source)) {
     if (value === undefined) continue
     const name = written.toLowerCase()
-    if (OVERRIDE_HEADER.test(name)) denyOverride(written)
-    headers.set(name, (headers.get(name) ?? []).concat(value).map(String))
+    if (name[0] === 'x' && OVERRIDE_HEADER.test(name)) denyOverride(written)
+    const lines = Array.isArray(value) ? value.map(String) : [String(value)]
+    headers.set(name, headers.get(name)?.concat(lines) ?? lines)
   }
   return headers
 }

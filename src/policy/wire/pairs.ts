@@ -6,7 +6,8 @@ import { CODECS } from './text.js'
 export type Pair = [key: string, raw: string]
 
 function split(text: string, separator: string, readKey: (raw: string) => string): Pair[] {
-  const pieces = text === '' ? [] : text.split(separator, LIMITS.fields + 1)
+  if (text === '') return []
+  const pieces = text.split(separator, LIMITS.fields + 1)
   checkLimit('fields', pieces.length, 'fields')
   return pieces.filter(Boolean).map((piece) => {
     const mark = piece.indexOf('=')

@@ -1,7 +1,8 @@
 import type { JsonObject } from '../../base/json.js'
 import { deny, quote } from '../denial.js'
 import { decodePath, ENCODED_SLASH } from '../router/readings.js'
-import { dividesAnotherWay, matchTemplate, parseTemplate, type Template, VARIABLE } from '../router/template.js'
+import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../router/template.js'
+import { type Entry, templateOf } from '../router/trie.js'
 import type { Layout, Parameter } from './layout.js'
 import { writeStyled } from './styles.js'
 
@@ -33,12 +34,12 @@ export function fillPath(template: string, values: Map<string, string>): string 
 }
 
 /** Nothing if the path fits the template only when it is read in some other way. */
-export function readPathValues(layout: Layout, fullTemplate: string, path: string): PathValues | undefined {
-  const template = parseTemplate(fullTemplate, layout.tool.http.multiSegment)
+export function readPathValues(entry: Entry, path: string): PathValues | undefined {
+  const template = templateOf(entry)
   const decoded = matchTemplate(template, decodePath(path))
   if (!decoded) return undefined
   const reEncode = (value: string): string => value.replaceAll('%', '%25').replaceAll(ENCODED_SLASH, '%2F')
-  const values = (path.includes('%') && matchTemplate(template, path)) || decoded.map(reEncode)
+  const values = path.includes('%') ? (matchTemplate(template, path) ?? decoded.map(reEncode)) : decoded.slice()
   divideAtExtensions(template, values)
   const raw = new Map<string, string>()
   for (const [index, { name }] of template.variables.entries()) {

@@ -16,17 +16,13 @@ export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody'>
 /** The arguments in a request's path, query, headers and cookies. They are typed, and not yet validated. */
 export function readParameters(layout: Layout, message: Message, pathValues: Map<string, string>): JsonObject {
   const args: JsonObject = {}
-  for (const parameter of layout.parameters.values()) {
-    const raw =
-      parameter.in === 'path'
-        ? pathValues.get(parameter.name)
-        : parameter.in === 'header'
-          ? headerOf(parameter, message)
-          : undefined
+  const add = (parameter: Parameter, raw: string | undefined): void => {
     if (raw !== undefined) setOwn(args, parameter.argument, readStyled(raw, parameter))
   }
-  for (const [argument, value] of [...readQuery(layout, message), ...readCookies(layout, message)])
-    setOwn(args, argument, value)
+  for (const parameter of layout.placed('path')) add(parameter, pathValues.get(parameter.name))
+  for (const parameter of layout.placed('header')) add(parameter, headerOf(parameter, message))
+  for (const [argument, value] of readQuery(layout, message)) setOwn(args, argument, value)
+  for (const [argument, value] of readCookies(layout, message)) setOwn(args, argument, value)
   return args
 }
 
@@ -95,9 +91,9 @@ export function readPayload(
   const declared = layout.tool.http.body
   const contentType = message.header('content-type')
   const body = payload.body ?? ''
-  checkBodySize(body)
+  if (body !== '') checkBodySize(body)
   if (body.length === 0 && payload.uncheckedBody) return checkUnseenBody(layout, message)
-  if (body.length === 0 && announcesBody(message))
+  if (payload.body === undefined ? announcesBody(message) : body.length === 0 && announcesLength(message))
     deny('invalid-body', 'The headers announce a body, but none was given to check.')
   if (body.length === 0 && !declared?.required) return undefined
   if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')
@@ -116,6 +112,10 @@ export function readPayload(
 }
 
 function announcesBody(message: Message): boolean {
+  return announcesLength(message) || message.headers.has('transfer-encoding')
+}
+
+function announcesLength(message: Message): boolean {
   return (message.header('content-length') || '0') !== '0'
 }
 
@@ -125,7 +125,7 @@ function checkUnseenBody({ tool }: Layout, message: Message): undefined {
   if (message.header('content-length') === '0') return
   if (tool.http.body && contentType) matchFormat(tool.http.body, contentType)
   if (tool.http.body) return
-  const hasBody = announcesBody(message) || message.headers.has('transfer-encoding') || isFormType(contentType ?? '')
+  const hasBody = announcesBody(message) || isFormType(contentType ?? '')
   if (hasBody) deny('invalid-body', 'This operation takes no body. Leave it out, and its Content-Type too.')
 }
 

@@ -68,6 +68,8 @@ export function readStyled(raw: string, field: Field): unknown {
   const { name, codec, shape } = field
   if (field.isJson) return parseJson(codec.unescape(raw), quote(name), 'invalid-arguments')
   const canBeObject = shape.types.has('object') && field.stylesObjects
+  if (field.style === 'simple' && !canBeObject && !shape.types.has('array'))
+    return readText(codec.unescape(raw), shape, name)
   const isForObject =
     canBeObject &&
     (shape.isOnly('object') ||
