@@ -5,7 +5,7 @@ import { diffManifests } from '../../src/diff/index.js'
 import { withBody } from './support.js'
 
 const SEED = Number(process.env.SEED ?? 1)
-const RUNS = Number(process.env.RUNS ?? 500)
+const RUNS = Number(process.env.RUNS ?? 1000)
 
 // A small universe, so that schemas and values often meet.
 const scalars = [null, true, -1, 0, 1, 1.5, 2, 4, '', 'a', 'b', 'ab']
