@@ -17,12 +17,13 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
 
 /** Extends a JSON Pointer (RFC 6901). */
 export function pointerTo(pointer: string, ...keys: (string | number)[]): string {
-  let path = pointer
-  for (const key of keys) {
-    const needsEscape = typeof key === 'string' && (key.includes('/') || key.includes('~'))
-    path += `/${needsEscape ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key}`
-  }
-  return path
+  return keys.reduce<string>((path, key) => `${path}/${pointerKey(key)}`, pointer)
+}
+
+export function pointerKey(key: string | number): string | number {
+  return typeof key === 'string' && (key.includes('/') || key.includes('~'))
+    ? key.replaceAll('~', '~0').replaceAll('/', '~1')
+    : key
 }
 
 export function pointerKeys(pointer: string): string[] {

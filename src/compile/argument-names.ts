@@ -6,9 +6,17 @@ const PRECEDENCE = ['path', 'query', 'querystring', 'header', 'cookie', 'body']
 
 /**
  * A distinct argument name for each place, in the same order. A wire name is kept where it fits and is free; the path
- * has first claim, then the query. The names in `taken` are not free, and the new ones join them.
+ * has first claim, then the query. The `reserved` names are not free.
  */
-export function nameArguments(places: { in: string; name: string }[], taken: Set<string>): string[] {
+export function nameArguments(places: { in: string; name: string }[], reserved: string[]): string[] {
+  const taken = new Set(reserved)
+  const wireNames = places.map(({ name }) => name)
+  if (
+    wireNames.every((name) => ARGUMENT_NAME.test(name) && !taken.has(name)) &&
+    new Set(wireNames).size === places.length
+  )
+    return wireNames
+
   const names: (string | undefined)[] = places.map(() => undefined)
   const ranked = [...places.entries()].sort(
     ([, a], [, b]) => PRECEDENCE.indexOf(a.in) - PRECEDENCE.indexOf(b.in) || compareText(a.name, b.name),

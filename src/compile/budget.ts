@@ -13,7 +13,8 @@ export class Budget {
 
   /** Counts a value that is copied into the manifest, and returns it. */
   spendOn<T>(value: T): T {
-    this.#take(typeof value === 'string' ? value.length : (JSON.stringify(value)?.length ?? 0))
+    if (typeof value === 'string') this.#take(value.length)
+    else if (typeof value === 'object') this.#take(JSON.stringify(value).length)
     return value
   }
 

@@ -42,7 +42,7 @@ export function flattenBody({ inputSchema, http }: Tool, $defs: Manifest['$defs'
   delete inputSchema.properties.body
   delete http.arguments.body
   const places = [...fields.keys()].map((name) => ({ in: 'body', name }) as const)
-  const names = nameArguments(places, new Set(Object.keys(http.arguments)))
+  const names = nameArguments(places, Object.keys(http.arguments))
   const requiredNames = (inputSchema.required ?? []).filter((name) => name !== 'body')
   for (const [index, place] of places.entries()) {
     const name = names[index] as string

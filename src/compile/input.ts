@@ -44,19 +44,21 @@ export function sortParameters(
   return sorted
 }
 
-type Input = { inputSchema: InputSchema } & Pick<Http, 'arguments' | 'body' | 'credentials' | 'omitted'>
+interface Input {
+  parameters: SortedParameters
+  request?: RequestBody
+  /** Where the place of each argument is recorded. */
+  http: Http
+}
 
-/** The input schema, and where each of its arguments goes. */
 export function compileInput(
   context: Context,
   operation: Operation,
-  parameters: SortedParameters,
-  request: RequestBody | undefined,
+  { parameters, request, http }: Input,
   usage: Usage,
-): Input {
+): InputSchema {
   const { offered, omitted } = parameters
   const inputSchema: InputSchema = { type: 'object', properties: {}, additionalProperties: false }
-  const input: Input = { inputSchema, arguments: {} }
   const required: string[] = []
   if (
     offered.some(({ in: place }) => place === 'querystring') &&
@@ -66,25 +68,25 @@ export function compileInput(
   }
 
   const compiled = request && compileBody(context, operation, request, usage)
-  const names = nameArguments(offered, new Set(compiled ? ['body'] : []))
-  for (const [index, parameter] of offered.entries()) {
+  const names = nameArguments(offered, compiled ? ['body'] : [])
+  offered.forEach((parameter, index) => {
     const name = context.budget.spendOn(names[index] as string)
     setOwn(inputSchema.properties, name, parameterSchema(context, parameter, usage))
-    setOwn(input.arguments, name, parameterPlace(context, parameter))
+    setOwn(http.arguments, name, parameterPlace(context, parameter))
     if (parameter.required) required.push(name)
-  }
+  })
   if (compiled) {
     inputSchema.properties.body = compiled.schema
-    input.arguments.body = { in: 'body' }
-    input.body = compiled.body
+    http.arguments.body = { in: 'body' }
+    http.body = compiled.body
     if (compiled.body.required) required.push('body')
   }
   if (required.length > 0) inputSchema.required = required.sort(compareText)
 
   const credentials = [...parameters.credentials, ...(compiled?.credentials ?? [])]
-  if (credentials.length > 0) input.credentials = credentials.sort(compareCredentials)
-  if (omitted.length > 0) input.omitted = noteOmitted(context, omitted)
-  return input
+  if (credentials.length > 0) http.credentials = credentials.sort(compareCredentials)
+  if (omitted.length > 0) http.omitted = noteOmitted(context, omitted)
+  return inputSchema
 }
 
 function parameterSchema({ schemas, description, budget }: Context, parameter: Parameter, usage: Usage): SchemaObject {
@@ -109,7 +111,7 @@ function parameterPlace(
   }
   if (place === 'querystring' && !mediaType) throw invalid('A `querystring` parameter needs `content`.', node)
   budget.spendOn(name)
-  return { in: place, name, ...(mediaType ? { mediaType } : readSerialization(description, node, place)) }
+  return Object.assign({ in: place, name }, mediaType ? { mediaType } : readSerialization(description, node, place))
 }
 
 function noteOmitted({ report, budget }: Context, omitted: Parameter[]): Http['omitted'] {

@@ -5,7 +5,7 @@ import { MANIFEST_FORMAT } from '../manifest/read.js'
 import { reachableDefs } from '../manifest/schema.js'
 import type { Api, Manifest, Tool, Withheld } from '../manifest/types.js'
 import type { Description } from '../openapi/description.js'
-import { shapeOf } from '../openapi/path-key.js'
+
 import { listOperations } from '../openapi/paths.js'
 import { at } from '../openapi/references.js'
 import { apiServers } from '../openapi/servers.js'
@@ -117,7 +117,7 @@ function describeApi({ description, options, credentials }: Context): Api {
 }
 
 function findSharedTemplates(operations: Operation[]): (operation: Operation) => boolean {
-  const keys = new Map(operations.map((operation) => [operation, `${operation.method} ${shapeOf(operation.path)}`]))
+  const keys = new Map(operations.map((operation) => [operation, `${operation.method} ${operation.key.shape}`]))
   const counts = new Map<string | undefined, number>()
   for (const key of keys.values()) counts.set(key, (counts.get(key) ?? 0) + 1)
   return (operation) => counts.get(keys.get(operation)) !== 1

@@ -14,7 +14,8 @@ export type Shape = 'binary' | 'string' | 'structured' | 'unknown'
 
 /** The type and subtype alone. */
 export function essenceOf(mediaType: string): string {
-  return (mediaType.split(';', 1)[0] ?? '').trim().toLowerCase()
+  const end = mediaType.indexOf(';')
+  return (end === -1 ? mediaType : mediaType.slice(0, end)).trim().toLowerCase()
 }
 
 export function isJsonType(mediaType: string): boolean {

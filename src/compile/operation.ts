@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import type { Route, Tool, Withheld } from '../manifest/types.js'
+import type { Http, Route, Tool, Withheld } from '../manifest/types.js'
 import { readRequestBody } from '../openapi/content.js'
 import { declaredParameters, isBodyParameter } from '../openapi/parameters.js'
 import { operationServers } from '../openapi/servers.js'
@@ -61,19 +61,21 @@ export function draftOperation(context: Context, operation: Operation, setting: 
     if (withheld) return draft
 
     const request = readRequestBody(description, operation, declared.filter(isBodyParameter))
-    const { inputSchema, ...places } = compileInput(context, operation, parameters, request, draft.usage)
-    const { outputSchema, accept } = compileOutput(context, operation, draft.usage)
-    draft.tool = {
+    const http: Http = Object.assign({ arguments: {} }, route)
+    const tool: Tool = {
       name: draft.name,
       description: context.budget.spendOn(verdict.description ?? describe(operation)),
       tags: context.budget.spendOn(operation.tags),
-      ...(operation.deprecated && { deprecated: true }),
-      inputSchema,
-      ...(outputSchema && { outputSchema }),
+      inputSchema: compileInput(context, operation, { parameters, request, http }, draft.usage),
       annotations: verdict.annotations,
       policy: verdict.policy,
-      http: { ...route, ...places, ...(accept && { accept }) },
+      http,
     }
+    const { outputSchema, accept } = compileOutput(context, operation, draft.usage)
+    if (outputSchema) tool.outputSchema = outputSchema
+    if (accept) http.accept = accept
+    if (operation.deprecated) tool.deprecated = true
+    draft.tool = tool
   } catch (error) {
     if (!(error instanceof ToolsealError) || error.code === 'manifest-too-large') throw error
     draft.usage.errors.push(error)

@@ -2,7 +2,7 @@ import { compareText, isObject } from '../base/json.js'
 import type { Route, Selector } from '../manifest/types.js'
 import { type Description, invalid, isTrue } from '../openapi/description.js'
 import { readParameter } from '../openapi/parameters.js'
-import { bareName, type PathKey, parsePathKey, shapeOf } from '../openapi/path-key.js'
+import { bareName, type PathKey, parsePathKey } from '../openapi/path-key.js'
 import { at } from '../openapi/references.js'
 import type { Node, Operation, Parameter } from '../openapi/types.js'
 import type { Fields } from './schema/fields.js'
@@ -10,8 +10,8 @@ import type { Fields } from './schema/fields.js'
 const MULTI_SEGMENT_MARKS = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved']
 
 /** The route as far as the key under `paths` tells it. */
-export function routeOfKey({ method, pathKey }: Operation): Route {
-  const { path, multiSegment, literalQuery } = parsePathKey(pathKey)
+export function routeOfKey({ method, key }: Operation): Route {
+  const { path, multiSegment, literalQuery } = key
   const route: Route = { method, path }
   if (multiSegment.length > 0) route.multiSegment = multiSegment
   if (literalQuery.length > 0) route.query = literalQuery.join('&')
@@ -27,13 +27,11 @@ export function placeParameters(
 ): Parameter[] {
   const { warn } = description
   const parameters = declared.map((node) => readParameter(description, node))
-  const key = parsePathKey(withBraces(description, operation, parameters))
+  const key = operation.path.includes('/:')
+    ? parsePathKey(withBraces(description, operation, parameters))
+    : operation.key
   route.path = key.path
-  if (
-    /[{}]/.test(shapeOf(key.path).replaceAll('{}', '')) ||
-    key.path.includes('{}') ||
-    /[{}]/.test(route.query ?? '')
-  ) {
+  if (/\{(?!\})|(?<!\{)\}/.test(key.shape) || key.path.includes('{}') || /[{}]/.test(route.query ?? '')) {
     throw invalid(`The path "${operation.pathKey}" has a brace that is not part of a variable.`, operation.pathItem)
   }
   if (/[?#]|^[^/]/.test(operation.pathKey)) {
@@ -44,11 +42,13 @@ export function placeParameters(
     )
   }
 
-  const fixed = new Set(new URLSearchParams(route.query).keys())
-  const placed = parameters.flatMap((parameter) => {
-    if (parameter.in === 'query' && fixed.has(parameter.name)) return []
-    return parameter.in === 'path' ? placePathParameter(description, parameter, key) : [parameter]
-  })
+  const fixed = route.query ? new URLSearchParams(route.query) : undefined
+  const placed: Parameter[] = []
+  for (const parameter of parameters) {
+    if (parameter.in === 'path' && !key.variables.includes(parameter.name))
+      placed.push(...placeStray(description, parameter, key))
+    else if (parameter.in !== 'query' || !fixed?.has(parameter.name)) placed.push(parameter)
+  }
   const addUndeclared = (place: 'path' | 'query', name: string): void => {
     if (placed.some((parameter) => parameter.in === place && parameter.name === name)) return
     warn('variable-undeclared', `The variable "${name}" has no parameter, and is taken to be a string.`, operation.node)
@@ -60,7 +60,8 @@ export function placeParameters(
 
   const spanning = placed.filter((parameter) => parameter.in === 'path' && spansSegments(parameter, key))
   if (spanning.length > 0) route.multiSegment = spanning.map(({ name }) => name).sort(compareText)
-  else delete route.multiSegment
+  else if (route.multiSegment) delete route.multiSegment
+  if (key.queryVariables.length === 0) return placed
   // A repeat can remain where a variable of the key's query is declared both in the path and in the query.
   return [...new Map(placed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()]
 }
@@ -78,7 +79,8 @@ function withBraces({ warn }: Description, { pathKey, pathItem }: Operation, par
   })
 }
 
-function placePathParameter({ warn }: Description, parameter: Parameter, key: PathKey): Parameter[] {
+/** A path parameter whose name is not that of a variable in the template. */
+function placeStray({ warn }: Description, parameter: Parameter, key: PathKey): Parameter[] {
   const name = bareName(parameter.name)
   const inQuery = key.queryVariables.filter(({ variable }) => variable === name)
   if (key.variables.includes(name)) return [{ ...parameter, name }]

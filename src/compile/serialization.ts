@@ -15,7 +15,7 @@ const STYLES: Record<ParameterPlace['in'], Style[]> = {
 /** How a Parameter or Encoding Object departs from the defaults of its place. */
 export function readSerialization({ warn }: Description, node: Node, place: ParameterPlace['in']): Serialization {
   const { style: written, explode: writtenExplode, allowReserved } = node.value
-  const [usual] = STYLES[place]
+  const usual = STYLES[place][0]
   let style = (written ?? usual) as Style
   let explode =
     writtenExplode === undefined || writtenExplode === null

@@ -32,9 +32,8 @@ export function declaredParameters({ references, warn }: Description, operation:
 
 /** Keeps what a reference says of this one use of a shared parameter. */
 function withOwnKeys(target: Node, written: JsonObject): Node {
-  if (written === target.value) return target
+  if (written === target.value || Object.keys(written).length === 1) return target
   const own = ['description', 'x-tool-multi-segment'].filter((key) => written[key] !== undefined)
-  if (own.length === 0) return target
   return { ...target, value: { ...target.value, ...Object.fromEntries(own.map((key) => [key, written[key]])) } }
 }
 
@@ -42,7 +41,16 @@ export function isBodyParameter({ value }: Node): boolean {
   return value.in === 'body' || value.in === 'formData'
 }
 
+/** Most operations share most of their parameters. */
+const alreadyRead = new WeakMap<Node, Parameter>()
+
 export function readParameter(description: Description, declared: Node): Parameter {
+  const parameter = alreadyRead.get(declared) ?? readAnew(description, declared)
+  alreadyRead.set(declared, parameter)
+  return parameter
+}
+
+function readAnew(description: Description, declared: Node): Parameter {
   // Swagger 2.0 keeps a schema's keywords on the parameter itself, and so do some sloppy newer descriptions.
   const isSwagger = declared.value.schema === undefined && declared.value.content === undefined
   const { node, schema } = isSwagger
@@ -50,7 +58,7 @@ export function readParameter(description: Description, declared: Node): Paramet
     : { node: declared, schema: at(declared, 'schema') }
   const location = String(node.value.in).toLowerCase()
   if (!LOCATIONS.includes(location)) throw invalid(`A parameter cannot be in "${node.value.in}".`, node)
-  const [content] = readContents(description, node)
+  const content = readContents(description, node)[0]
   return {
     name: String(node.value.name),
     in: location as Parameter['in'],

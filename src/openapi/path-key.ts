@@ -2,6 +2,8 @@
 export interface PathKey {
   /** The template alone. */
   path: string
+  /** The template without its variables' names: two templates with one shape match the same requests. */
+  shape: string
   variables: string[]
   multiSegment: string[]
   /** The parts of its query that are literal, such as `preview=true` or `acl`. */
@@ -18,8 +20,22 @@ export function bareName(variable: string): string {
 }
 
 export function parsePathKey(pathKey: string): PathKey {
-  const key: PathKey = { path: '', variables: [], multiSegment: [], literalQuery: [], queryVariables: [] }
-  const [address = ''] = pathKey.trim().split('#', 1)
+  const key: PathKey = { path: '', shape: '', variables: [], multiSegment: [], literalQuery: [], queryVariables: [] }
+  const written = pathKey.trim()
+  const template = /[?#&]/.test(written) ? takeQuery(written, key) : written
+  key.path = (template.startsWith('/') ? template : `/${template}`).replace(VARIABLE, (_, variable: string) => {
+    const name = bareName(variable)
+    if (!key.variables.includes(name)) key.variables.push(name)
+    if (name !== variable) key.multiSegment.push(name)
+    return `{${name}}`
+  })
+  key.shape = key.path.replace(VARIABLE, '{}')
+  return key
+}
+
+/** Notes the query in `key`, and returns what stands before it. */
+function takeQuery(pathKey: string, key: PathKey): string {
+  const [address = ''] = pathKey.split('#', 1)
   const plain = address.replace(/\{[?&]([^{}]+)\}/g, (_, names: string) => {
     for (const name of names.split(',').map(bareName)) key.queryVariables.push({ name, variable: name })
     return ''
@@ -30,16 +46,5 @@ export function parsePathKey(pathKey: string): PathKey {
     if (name && variable) key.queryVariables.push({ name, variable })
     else if (part) key.literalQuery.push(part)
   }
-  key.path = (template.startsWith('/') ? template : `/${template}`).replace(VARIABLE, (_, variable: string) => {
-    const name = bareName(variable)
-    if (!key.variables.includes(name)) key.variables.push(name)
-    if (name !== variable) key.multiSegment.push(name)
-    return `{${name}}`
-  })
-  return key
-}
-
-/** The template without its variables' names: two templates with one shape match the same requests. */
-export function shapeOf(path: string): string {
-  return path.replace(VARIABLE, '{}')
+  return template
 }

@@ -49,20 +49,17 @@ interface Merged {
 
 function readPathItem(description: Description, pathKey: string, written: Node<unknown>): Operation[] {
   const item = merge(description, written)
-  const { path } = parsePathKey(pathKey)
+  const key = parsePathKey(pathKey)
   const read = (method: string, { node, holders, failure }: Merged): Operation => ({
     method,
     pathKey,
-    path,
+    key,
+    path: key.path,
     failure: failure ?? (HTTP_TOKEN.test(method) ? undefined : invalid(`"${method}" is not an HTTP method.`, node)),
     operationId: description.references.text(node, 'operationId'),
     summary: description.references.text(node, 'summary'),
     description: description.references.text(node, 'description'),
-    tags: [
-      ...new Set(
-        [node.value.tags].flat().flatMap((tag) => (tag === undefined || typeof tag === 'object' ? [] : String(tag))),
-      ),
-    ],
+    tags: readTags(node.value.tags),
     deprecated: isTrue(node.value.deprecated),
     node,
     pathItem: item.node,
@@ -79,13 +76,18 @@ function readPathItem(description: Description, pathKey: string, written: Node<u
     warnOfUnknownFields(description, merged.node, OPERATION_FIELDS)
     operations.push(read(method, merged))
   }
-  for (const key of Object.keys(item.node.value)) {
-    if (METHODS.includes(key.toLowerCase())) add(key.toUpperCase(), fieldOf(description, written, key))
+  for (const field in item.node.value) {
+    if (METHODS.includes(field.toLowerCase())) add(field.toUpperCase(), fieldOf(description, written, field))
   }
   warnOfUnknownFields(description, item.node, PATH_ITEM_FIELDS)
   const additional = description.references.object(item.node, 'additionalOperations')
   if (additional) for (const method of Object.keys(additional.value)) add(method, at(additional, method))
   return operations
+}
+
+function readTags(written: unknown): string[] {
+  const tags = Array.isArray(written) ? written : [written]
+  return tags.filter((tag) => tag !== undefined && typeof tag !== 'object').map(String)
 }
 
 /** A misspelled `parameters` or `requestBody` would otherwise make a tool with too few arguments, without a word. */
@@ -98,6 +100,7 @@ function warnOfUnknownFields({ warn }: Description, node: Node, known: Set<strin
 
 /** A field of an object that may be a `$ref` with keys beside it, placed in the file where it is written. */
 function fieldOf({ references }: Description, written: Node<unknown>, key: string): Node<unknown> {
+  if (!isReference(written.value)) return at(written, key)
   const fields = references.chain(written).map((link) => at(link, key))
   return fields.find(({ value }) => value !== undefined) ?? at(written, key)
 }

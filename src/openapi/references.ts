@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import { getOwn, isObject, type JsonObject, pointerKeys, pointerTo } from '../base/json.js'
+import { getOwn, isObject, type JsonObject, pointerKey, pointerKeys } from '../base/json.js'
 import { LIMITS } from './limits.js'
 import { type Node, placeOf, type Source } from './types.js'
 
@@ -13,7 +13,7 @@ export function isReference(value: unknown): value is JsonObject & { $ref: strin
 /** The value under a key as it is written, a `$ref` or not. */
 export function at(node: Node<unknown>, key: string | number): Node<unknown> {
   const value = typeof node.value === 'object' && node.value ? getOwn(node.value as JsonObject, `${key}`) : undefined
-  return { value, source: node.source, pointer: pointerTo(node.pointer, key) }
+  return { value, source: node.source, pointer: `${node.pointer}/${pointerKey(key)}` }
 }
 
 /** The absolute URL of a reference's file. Backslashes, as typed on Windows, count as slashes. */
@@ -63,7 +63,9 @@ export class References {
   }
 
   resolve(node: Node<unknown>): Node<unknown> {
-    return isReference(node.value) ? (this.chain(node).at(-1) ?? node) : node
+    if (!isReference(node.value)) return node
+    const target = this.target(node.value.$ref, node)
+    return isReference(target.value) ? (this.chain(node).at(-1) ?? node) : target
   }
 
   /** The object under a key, through any references, or undefined if there is none. */

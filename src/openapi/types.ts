@@ -1,6 +1,8 @@
 import type { Place, ToolsealError } from '../base/errors.js'
 import type { JsonObject } from '../base/json.js'
 
+import type { PathKey } from './path-key.js'
+
 /** One parsed file of a description. */
 export interface Source {
   /** What relative references resolve against, and the file's identity. */
@@ -32,6 +34,8 @@ export interface Operation {
   pathKey: string
   /** The template alone: no query, fragment or `+`. */
   path: string
+  /** All that the key says. */
+  key: PathKey
   /** Why the operation could not even be read, such as a `$ref` that leads nowhere. */
   failure?: ToolsealError
   operationId?: string

@@ -8,6 +8,12 @@ export type Direction = 'input' | 'output'
 
 const NO_NAMES: ReadonlySet<string> = new Set()
 
+const ALL_OF = ['allOf']
+
+function mayBeFlagged(schema: unknown): schema is JsonObject {
+  return isObject(schema) && (schema.$ref ?? schema.allOf ?? schema.readOnly ?? schema.writeOnly) !== undefined
+}
+
 /** Answers questions about the fields of an object schema as it is written, through `$ref` and composition. */
 export class Fields {
   readonly #references: References
@@ -19,7 +25,7 @@ export class Fields {
   }
 
   /** The schema and all that it takes in through `$ref` and these keywords. The converter reports a broken link. */
-  parts(node: Node<unknown>, keywords: string[] = ['allOf']): Node[] {
+  parts(node: Node<unknown>, keywords: string[] = ALL_OF): Node[] {
     const parts: Node[] = []
     const seen = new Set<unknown>()
     const add = (part: Node<unknown> | undefined): void => {
@@ -34,7 +40,12 @@ export class Fields {
 
   /** Each declaration of a property, in whichever branch. */
   properties(node: Node<unknown>): [name: string, schema: Node<unknown>][] {
-    return this.parts(node, ['allOf', 'anyOf', 'oneOf']).flatMap((part) => this.#ownProperties(part))
+    return this.parts(node, ['allOf', 'anyOf', 'oneOf']).flatMap((part) => {
+      const properties = this.#propertyMap(part)
+      return properties
+        ? Object.keys(properties.value).map((name): [string, Node<unknown>] => [name, at(properties, name)])
+        : []
+    })
   }
 
   /** The names that the schema declares or requires. */
@@ -51,35 +62,38 @@ export class Fields {
     let names = known.get(value)
     if (names) return names
     known.set(value, NO_NAMES)
-    const own = this.#ownProperties(node as Node).filter(([, schema]) => this.#isFlagged(schema, direction))
-    const inherited = this.#members(node as Node, ['allOf']).flatMap((member) => [
-      ...this.hidden(member, direction, depth + 1),
-    ])
-    names = own.length + inherited.length === 0 ? NO_NAMES : new Set([...own.map(([name]) => name), ...inherited])
+    const found: string[] = []
+    const properties = this.#propertyMap(node as Node)
+    for (const name in properties?.value) {
+      if (mayBeFlagged(properties.value[name]) && this.#isFlagged(at(properties, name), direction)) found.push(name)
+    }
+    for (const member of this.#members(node as Node, ALL_OF))
+      for (const name of this.hidden(member, direction, depth + 1)) found.push(name)
+    names = found.length === 0 ? NO_NAMES : new Set(found)
     known.set(value, names)
     return names
   }
 
   #isFlagged(node: Node<unknown>, direction: Direction, depth = 0): boolean {
     const { value } = node
-    if (!isObject(value) || depth > LIMITS.depth) return false
+    if (!mayBeFlagged(value) || depth > LIMITS.depth) return false
     const flag = direction === 'input' ? value.readOnly : value.writeOnly
     if (flag !== undefined) return isTrue(flag)
-    if (value.$ref === undefined && value.allOf === undefined) return false
+
     const known = this.#flagged[direction]
     let flagged = known.get(value)
     if (flagged !== undefined) return flagged
     known.set(value, false)
-    flagged = this.#members(node as Node, ['allOf']).some((member) => this.#isFlagged(member, direction, depth + 1))
+    flagged = this.#members(node as Node, ALL_OF).some((member) => this.#isFlagged(member, direction, depth + 1))
     known.set(value, flagged)
     return flagged
   }
 
-  #ownProperties(node: Node): [string, Node<unknown>][] {
-    if (!isObject(node.value.properties)) return []
+  #propertyMap(node: Node): Node | undefined {
+    if (node.value.properties === undefined) return undefined
     const written = at(node, 'properties')
     const properties = isReference(written.value) ? this.#target(written.value.$ref, written) : written
-    return Object.keys((properties?.value ?? {}) as JsonObject).map((name) => [name, at(properties as Node, name)])
+    return isObject(properties?.value) ? (properties as Node) : undefined
   }
 
   #members(node: Node, keywords: string[]): Node<unknown>[] {
