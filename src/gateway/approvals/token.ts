@@ -3,7 +3,7 @@ import { errors, jwtVerify, SignJWT } from 'jose'
 import { keyFinder, type NamedKey } from '../keys.js'
 import { type Call, type Challenge, digestOf } from './challenge.js'
 
-export const APPROVAL_TYPE = 'toolseal-approval+jwt'
+const APPROVAL_TYPE = 'toolseal-approval+jwt'
 export const LONGEST_APPROVAL_SECONDS = 15 * 60
 /** An approver's clock may be this far ahead of the gateway's. */
 const SKEW_SECONDS = 60

@@ -68,7 +68,7 @@ async function addBody({ body, request }: Arrival, options: BodyOptions): Promis
   if (typeof body !== 'function') return undefined
   try {
     const bytes = await body(options.maxBody ?? DEFAULT_MAX_BODY)
-    if (bytes?.length) request.body = bytes
+    request.body = bytes
     return bytes ? undefined : bodyTooLarge()
   } catch {
     return deny('request-malformed', "The request's body did not arrive whole. Send it again.")
