@@ -60,6 +60,15 @@ test('uniqueItems takes a long list, and ignores key order', () => {
   ])
 })
 
+test('a long search under contains ends at the limit', async () => {
+  const { call } = await oneTool({ requestBody: bodyOf({ type: 'array', contains: object({}, { required: ['z'] }) }) })
+  const misses = (length) => Array.from({ length }, () => ({}))
+  expect([1000, 60_000].map((length) => call('op', { body: [...misses(length), { z: 1 }] }).code)).toEqual([
+    'allowed',
+    'limit-exceeded',
+  ])
+})
+
 test('a union over recursive references is not exponential', () => {
   const branch = (name) => ({ allOf: [object({ next: ref('Node') }), { required: [name] }] })
   const validator = new Validator({ Node: { type: 'object', oneOf: ['a', 'b', 'c'].map(branch) } })

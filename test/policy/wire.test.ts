@@ -188,6 +188,7 @@ describe('bodies', () => {
 
   test.each([
     ['{"a":1,"a":2}', JSON_TYPE, 'invalid-body'],
+    [`[${'0,'.repeat(600_000)}`, JSON_TYPE, 'limit-exceeded'],
     ['{"a":', JSON_TYPE, 'invalid-body'],
     [Uint8Array.of(0x22, 0xff, 0x22), JSON_TYPE, 'invalid-body'],
     ['{"a":9007199254740993}', JSON_TYPE, 'invalid-arguments'],

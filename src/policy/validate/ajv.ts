@@ -28,7 +28,12 @@ export function createAjv(follow: (ref: string) => Referenced, tracksEvaluated: 
     {
       keyword: '$ref',
       before: 'type',
-      code: (context) => callRef(context, _`${context.gen.scopeValue('validate', { ref: follow(context.schema) })}`),
+      code(context) {
+        const inScope = (ref: unknown) => context.gen.scopeValue('validate', { ref })
+        // Ajv copies its list of errors at each reference that fails, and under `contains` that list grows.
+        context.gen.code(_`${inScope(spend)}(errors >> 4)`)
+        callRef(context, inScope(follow(context.schema)))
+      },
     },
     {
       keyword: 'uniqueItems',

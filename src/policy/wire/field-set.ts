@@ -2,6 +2,7 @@ import { isObject } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
 import { deny, quote } from '../denial.js'
 import { foldKey } from '../fold.js'
+import { checkLimit, LIMITS } from '../limits.js'
 import { readDeep, writeDeep } from './deep-object.js'
 import { type Field, spreads } from './field.js'
 import { groupBy, type Pair } from './pairs.js'
@@ -76,9 +77,12 @@ export class FieldSet {
 
   /** Older backends also divide pairs at a semicolon. */
   checkSemicolons(pairs: Pair[]): void {
+    let semicolons = 0
     for (const [key, raw] of pairs) {
       if (!`${key}${raw}`.includes(';')) continue
-      const hidden = `${key}=${raw}`.split(';').slice(1)
+      const hidden = `${key}=${raw}`.split(';', LIMITS.fields + 2).slice(1)
+      semicolons += hidden.length
+      checkLimit('fields', semicolons, 'unescaped semicolons')
       if (!hidden.some((piece) => this.knows([...new URLSearchParams(piece).keys()][0] ?? ''))) continue
       deny('ambiguous-value', `A ";" in ${quote(key)} could start another parameter. Write it as %3B.`)
     }

@@ -1,10 +1,11 @@
 import { countWrittenMembers } from '../../base/json.js'
 import { deny } from '../denial.js'
-import { checkLimit } from '../limits.js'
+import { checkLimit, LIMITS } from '../limits.js'
 import type { DenialCode } from '../types.js'
 
 /** Parses JSON from a request. A repeated key is denied, since parsers disagree on which one counts. */
 export function parseJson(text: string, subject: string, code: DenialCode): unknown {
+  if (text.length > LIMITS.values) checkSize(text)
   let value: unknown
   try {
     value = JSON.parse(text)
@@ -16,13 +17,26 @@ export function parseJson(text: string, subject: string, code: DenialCode): unkn
     : deny(code, `${subject} repeats a key. Give each once.`)
 }
 
+/** Refuses too many values before the parser spends seconds on making them. Each has at most one comma and one bracket. */
+function checkSize(text: string): void {
+  let marks = 0
+  let isInString = false
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index]
+    if (character === '\\') index++
+    else if (character === '"') isInString = !isInString
+    else if (!isInString && (character === ',' || character === '[' || character === '{')) {
+      checkLimit('values', ++marks / 2, 'values in the arguments')
+    }
+  }
+}
+
 function countMembers(root: unknown): number {
   let members = 0
   const values = [root]
   for (const value of values) {
     if (typeof value !== 'object' || value === null) continue
     const inner = Object.values(value)
-    checkLimit('values', values.length + inner.length, 'values in the arguments')
     if (!Array.isArray(value)) members += inner.length
     for (const member of inner) values.push(member)
   }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { isObject, type JsonObject } from '../../base/json.js'
 import { deny, quote } from '../denial.js'
-import { checkLimit } from '../limits.js'
+import { checkLimit, LIMITS } from '../limits.js'
 import { fromBase64, toBuffer, toText } from './bytes.js'
 import type { Field } from './field.js'
 import type { FieldSet } from './field-set.js'
@@ -41,7 +41,7 @@ export function readMultipart(body: Buffer, contentType: string, fields: FieldSe
   const boundary = parametersOf(contentType)?.get('boundary')
   if (!boundary || contentType.split(/boundary/i).length > boundary.split(/boundary/i).length + 1)
     malformed('its Content-Type needs one boundary')
-  const [preamble, ...pieces] = body.toString('latin1').split(`--${boundary}`)
+  const [preamble, ...pieces] = body.toString('latin1').split(`--${boundary}`, LIMITS.fields + 3)
   checkLimit('fields', pieces.length - 1, 'fields')
   if (preamble?.trim() !== '' || pieces.pop()?.trim() !== '--') malformed('it must start and end with its boundary')
   return pieces.map((piece) => {

@@ -101,7 +101,8 @@ export function readPayload(
     deny('invalid-arguments', 'The body is required.')
   const format = matchFormat(declared, contentType)
   const isEncodingDeclared =
-    format.encoding === 'binary' && layout.placed('header').some(({ name }) => /^content-encoding$/i.test(name))
+    (format.encoding === 'binary' || format.encoding === 'text') &&
+    layout.placed('header').some(({ name }) => /^content-encoding$/i.test(name))
   if (!isEncodingDeclared && !/^identity$/i.test(message.header('content-encoding') ?? 'identity')) {
     deny('unsupported-media-type', 'A compressed body cannot be checked. Send it without a Content-Encoding.')
   }
