@@ -13,6 +13,12 @@ interface Place {
   quiet?: boolean
 }
 
+const isShown = (keyword: string): boolean => TEXT_KEYWORDS.has(keyword) && keyword !== 'deprecated'
+
+function below({ tool, at, quiet }: Place, key: string): Place {
+  return { tool, at: /[~/]/.test(key) ? pointerTo(at, key) : `${at}/${key}`, quiet }
+}
+
 /** Lists the text that a model would read differently. Each shared schema is visited once. */
 export class TextComparison {
   readonly changes: TextChange[] = []
@@ -44,21 +50,21 @@ export class TextComparison {
   #schema(old: unknown, after: unknown, place: Place): void {
     if (!isObject(after)) return
     const before = isObject(old) ? old : {}
-    for (const keyword of TEXT_KEYWORDS) {
-      if (isEqual(before[keyword], after[keyword]) || keyword === 'deprecated') continue
-      this.#text(before[keyword], after[keyword], { ...place, at: `${place.at}/${keyword}` })
+    for (const keyword in before) {
+      if (isShown(keyword) && !(keyword in after)) this.#text(before[keyword], undefined, below(place, keyword))
     }
-    if (typeof after.$ref === 'string') this.#reference(isObject(old) ? old : undefined, after.$ref, place)
     for (const keyword in after) {
+      const [was, is] = [before[keyword], after[keyword]]
       const shape = SUBSCHEMA_KEYWORDS.get(keyword)
-      if (shape === 'one') this.#schema(before[keyword], after[keyword], { ...place, at: `${place.at}/${keyword}` })
-      if (shape !== 'list' && shape !== 'map') continue
-      const members = after[keyword] as Defs
-      const earlier = (shape === 'list' ? aligned(before[keyword], after[keyword]) : (before[keyword] ?? {})) as Defs
-      for (const key in members) {
-        this.#schema(getOwn(earlier, key), members[key], { ...place, at: pointerTo(place.at, keyword, key) })
-      }
+      if (keyword === '$ref') this.#reference(isObject(old) ? old : undefined, is as string, place)
+      else if (shape === 'one') this.#schema(was, is, below(place, keyword))
+      else if (shape) this.#members(shape === 'list' ? aligned(was, is) : was, is as Defs, below(place, keyword))
+      else if (was !== is && isShown(keyword)) this.#text(was, is, below(place, keyword))
     }
+  }
+
+  #members(old: unknown, after: Defs, place: Place): void {
+    for (const key in after) this.#schema(old && getOwn(old as Defs, key), after[key], below(place, key))
   }
 
   /** A definition is compared with its namesake or, if its name is new, with whatever stood here. */
@@ -69,7 +75,7 @@ export class TextComparison {
     if (!known) this.#counterparts.set(ref, { schema, quiet: schema === undefined && place.quiet })
     if (place.quiet || (isEqual(schema, replaced) && !(known?.quiet && schema === undefined))) return
     const textOf = (name: unknown): unknown => name && `The text of ${String(name).slice(DEFS_PREFIX.length)}`
-    this.#text(textOf(before?.$ref), textOf(ref), { ...place, at: `${place.at}/$ref` })
+    this.#text(textOf(before?.$ref), textOf(ref), below(place, '$ref'))
   }
 
   #text(was: unknown, is: unknown, { tool, at, quiet }: Place): void {

@@ -64,23 +64,31 @@ export function factsOf(schemas: JsonSchema[], defs: Defs): Facts {
 
 /** Schemas that a field's value satisfies. No pattern is ever run here, so a field that may match one is unknown. */
 export function schemasOfField({ parts }: Facts, name: string): JsonSchema[] {
-  return parts.flatMap<JsonSchema>((part) => {
-    // How a manifest refuses read-only fields.
-    const refused = (part.propertyNames as { not?: SchemaObject } | undefined)?.not
-    if (isObject(refused) && Object.keys(refused).length === 1 && listAt<string>(refused, 'enum').includes(name)) {
-      return false
-    }
+  const schemas: JsonSchema[] = []
+  for (const part of parts) {
     const others = part.patternProperties ? undefined : (part.additionalProperties as JsonSchema | undefined)
-    return getOwn<JsonSchema>(mapAt(part, 'properties'), name) ?? others ?? []
-  })
+    const schema = refusesField(part, name) ? false : (getOwn(mapAt(part, 'properties'), name) ?? others)
+    if (schema !== undefined) schemas.push(schema)
+  }
+  return schemas
+}
+
+/** How a manifest refuses read-only fields. */
+function refusesField({ propertyNames }: SchemaObject, name: string): boolean {
+  const refused = isObject(propertyNames) && propertyNames.not
+  return isObject(refused) && Object.keys(refused).length === 1 && listAt<string>(refused, 'enum').includes(name)
 }
 
 /** A union that the value satisfies, of which no branch is yet known to hold. */
 export function openUnion({ parts }: Facts): JsonSchema[] | undefined {
   const isKnown = (branch: JsonSchema): boolean => branch === true || parts.includes(branch as SchemaObject)
-  return parts
-    .flatMap((part) => [listAt(part, 'anyOf'), listAt(part, 'oneOf')])
-    .find((union) => union.length > 0 && !union.some(isKnown))
+  const isOpen = (union: unknown): union is JsonSchema[] =>
+    Array.isArray(union) && union.length > 0 && !union.some(isKnown)
+  for (const { anyOf, oneOf } of parts) {
+    if (isOpen(anyOf)) return anyOf
+    if (isOpen(oneOf)) return oneOf
+  }
+  return undefined
 }
 
 export function requiredOf({ parts }: Facts): Set<string> {

@@ -18,7 +18,11 @@ export const firstGap: Search = (items, check) => {
 }
 
 export const everyGap: Search = (items, check) => {
-  const several = [...items].flatMap((item) => check(item) ?? [])
+  const several: Gap[] = []
+  for (const item of items) {
+    const gap = check(item)
+    if (gap) several.push(gap)
+  }
   return several.length > 1 ? { several } : several[0]
 }
 
