@@ -14,6 +14,7 @@ export interface Arrival {
 }
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
+const WOULD_REPEAT = 'it would send the write again, which only 307 and 308 ask for.'
 
 export function isRedirect({ status, headers }: ApiResponse): boolean {
   return REDIRECTS.has(status) && headers.location !== undefined
@@ -28,23 +29,33 @@ function pointsToResult({ request: { method }, response: { status } }: Arrival):
 /** Sends an allowed request, and follows each redirect within its origin that the policy allows too. */
 export async function sendAndFollow(executor: Executor, call: Call, decision: Decision): Promise<Arrival> {
   let arrival = await sendDecided(executor, call, decision)
+  // Once a write may have had its effect, a failure to fetch its result must not hide that.
+  let write: Arrival | undefined
   const notes: string[] = []
-  const stop = (why: string): Arrival => ({ ...arrival, notes: [...notes, `The redirect was not followed: ${why}`] })
+  const stop = (why: string, at = write ?? arrival): Arrival => ({
+    ...at,
+    notes: [...notes, `The redirect was not followed: ${why}`],
+  })
 
   for (let hops = 0; isRedirect(arrival.response); hops++) {
     const url = resolveLink(arrival.response.headers.location as string, arrival.request.url)
-    if (url === undefined) return stop('it leads to another origin. The location header has its address.')
+    if (url === undefined) return stop('it leads to another origin. The location header has its address.', arrival)
     if (hops >= executor.maxRedirects) return stop(`the limit is ${executor.maxRedirects}.`)
-    const next = await record(call, decideRequest(call, redirected(arrival, url)), 'redirect')
+    const request = redirected(arrival, url)
+    if (mayBeDone(arrival)) {
+      write ??= arrival
+      if (request.method !== 'GET') return stop(WOULD_REPEAT)
+    }
+    const next = await record(call, decideRequest(call, request), 'redirect')
     if (next.outcome !== 'allow') return stop(next.reasons.join(' '))
+    if (write && next.tool === write.tool.name) return stop(WOULD_REPEAT)
     if (splitUrl(next.request?.url as string).origin !== splitUrl(url).origin)
       return stop('its operation has another server.')
     const onward = await sendDecided(executor, call, next).catch((error: unknown) => {
-      if (mayBeDone(arrival)) return undefined
+      if (write) return undefined
       throw error
     })
-    // The write had its effect, and a failure to fetch its result must not hide that.
-    if (!onward || (mayBeDone(arrival) && onward.response.status >= 400))
+    if (!onward || (write && onward.response.status >= 400))
       return stop(`what it leads to could not be fetched${onward ? ` (${onward.response.status})` : ''}.`)
     notes.push(
       `${arrival.tool.name} answered ${arrival.response.status}, and the redirect to ${next.tool} was followed.`,
@@ -62,9 +73,9 @@ async function sendDecided(executor: Executor, { catalog, context }: Call, decis
   return { tool, request, response, notes: [] }
 }
 
-/** Whether this is a write that the API may have carried out before it redirected. */
-export function mayBeDone(arrival: Arrival): boolean {
-  return !arrival.tool.annotations.readOnly && pointsToResult(arrival)
+/** Whether this is a write that the API may have carried out before it redirected, as Rails does with a 302. */
+export function mayBeDone({ tool, response }: Arrival): boolean {
+  return !tool.annotations.readOnly && isRedirect(response) && response.status < 307
 }
 
 function redirected(arrival: Arrival, url: string): OutgoingRequest {

@@ -23,11 +23,12 @@ export function allowedResult(decision: Decision, rest: Partial<ToolResult>): To
 }
 
 export function responseResult(decision: Decision, arrival: Arrival, maxBytes: number): ToolResult {
-  const { response, request } = arrival
-  const { status, truncated } = response
+  const { tool, response, request } = arrival
+  const { status, truncated, repeated } = response
   const { notes, ...content } = readContent(response)
   const ok = succeeded(arrival)
-  if (!ok && isRedirect(response) && mayBeDone(arrival)) notes.push(MAY_HAVE_ACTED)
+  const isInDoubt = mayBeDone(arrival) || (!tool.annotations.readOnly && (repeated || status >= 500))
+  if (!ok && isInDoubt) notes.push(MAY_HAVE_ACTED)
   if (truncated) notes.push(`The body was cut after ${maxBytes} bytes. Ask for less, with a filter or a smaller page.`)
   return allowedResult(decision, {
     ok,

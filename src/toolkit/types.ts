@@ -70,6 +70,8 @@ export interface ApiResponse {
   headers: Record<string, string>
   body: Uint8Array
   truncated?: true
+  /** It answers a retry, and the API may have carried out an earlier attempt. */
+  repeated?: true
 }
 
 export type Send = (exchange: Exchange) => Promise<ApiResponse>

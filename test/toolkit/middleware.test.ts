@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { json, reader, setUp } from './support.js'
+import { json, loadShipping, reader, setUp } from './support.js'
 
 const order = { body: { sku: 'a' } }
 const counting = (_, response, count) => json(response, count)
@@ -26,6 +26,25 @@ describe('retry', () => {
     )
     expect((await toolkit.call(name, args)).ok).toBe(false)
     expect(api.seen).toHaveLength(times)
+  })
+
+  test('leaves alone a GET that has side effects', async () => {
+    const { api, toolkit } = await setUp((_, response) => json(response, {}, 504), { retry }, loadShipping())
+    expect((await toolkit.call('shipOrder', { id: 7 })).notes).toEqual([expect.stringMatching(/may have/)])
+    expect(api.seen).toHaveLength(1)
+  })
+
+  test.each([
+    ['reset', {}, true],
+    [502, {}, true],
+    [429, {}, false],
+    ['reset', { rateLimit: { requests: 1, perMs: 600_000 } }, true],
+  ])('a write that fails after %s, with %j, may have taken effect: %s', async (first, options, isInDoubt) => {
+    const handle = (_, response, count) =>
+      count === 1 && first === 'reset' ? response.destroy() : json(response, {}, count === 1 ? first : 404)
+    const { toolkit } = await setUp(handle, { retry, approve: () => true, ...options })
+    const { ok, notes } = await toolkit.call('deleteOrder', { id: 7 })
+    expect([ok, /may have taken effect/.test(notes.join())]).toEqual([false, isInDoubt])
   })
 
   test.each([

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { json, reader, redirect, setUp, startApi } from './support.js'
+import { json, loadShipping, reader, redirect, setUp, startApi } from './support.js'
 
 const first = (status, location) => (_, response, count) =>
   count === 1 ? redirect(response, status, location) : json(response, { arrived: true })
@@ -91,10 +91,27 @@ test('a loop of redirects ends', async () => {
   expect(api.seen).toHaveLength(6)
 })
 
-test('a moved write is sent again, not turned into a read that passes for it', async () => {
-  const { api, toolkit } = await setUp(first(301, '/v1/orders'))
-  await toolkit.call('createOrder', order)
-  expect(api.lines()).toEqual(['POST /v1/orders', 'POST /v1/orders'])
+test.each([
+  ['createOrder', order, 301],
+  ['replaceOrder', { id: 7, ...order }, 301],
+  ['replaceOrder', { id: 7, ...order }, 302],
+  ['shipOrder', { id: 7 }, 302],
+  ['shipOrder', { id: 7 }, 303],
+])('%s %j that gets %i is neither sent again nor turned into a read that passes for it', async (name, args, status) => {
+  const { api, toolkit } = await setUp(({ url }, response) => redirect(response, status, url), {}, loadShipping())
+  const { ok, notes } = await toolkit.call(name, args)
+  expect(api.seen).toHaveLength(1)
+  expect([ok, /may have taken effect/.test(notes.join())]).toEqual([status === 303, status !== 303])
+})
+
+test.each([
+  ['a refused redirect', (response) => redirect(response, 302, '/login')],
+  ['a failure', (response) => response.destroy()],
+])('a write that was done is a success even if its result leads on to %s', async (_, end) => {
+  const { toolkit } = await setUp((_, response, count) =>
+    count < 3 ? redirect(response, count === 1 ? 303 : 307, `/v1/orders/${count}`) : end(response),
+  )
+  expect(await toolkit.call('createOrder', order)).toMatchObject({ ok: true, status: 303 })
 })
 
 test('a redirect to a login page is no success', async () => {

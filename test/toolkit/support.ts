@@ -83,6 +83,12 @@ export function loadShop() {
   return shopPolicy
 }
 
+/** The shop with a GET that writes. */
+export function loadShipping() {
+  const get = operation('shipOrder', 'Ship an order', { parameters: [id], 'x-tool-side-effects': true })
+  return policyFor({ ...shop, paths: { ...shop.paths, '/orders/{id}/shipment': { get } } })
+}
+
 /** A toolkit for the shop, under `/v1` of a loopback API. */
 export async function setUp(handle, options = {}, policy = loadShop()) {
   const api = await startApi(handle)
