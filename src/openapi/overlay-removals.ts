@@ -1,6 +1,7 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { METHODS } from './paths.js'
 
+export const PATH_SECTIONS = ['paths', 'x-ms-paths']
 const UNPUBLISHED = { 'x-tool-publish': false }
 
 /**
@@ -8,21 +9,35 @@ const UNPUBLISHED = { 'x-tool-publish': false }
  * stay known, or its requests would fall through to a template beside it.
  */
 export function withholdRemoved(original: JsonObject, overlaid: JsonObject): JsonObject {
-  const paths = isObject(overlaid.paths) ? overlaid.paths : {}
-  const remaining = new Set(itemsOf(paths).flatMap(([path, item]) => routesOf(item).map((key) => routeId(path, key))))
-  for (const [path, item] of itemsOf(original.paths)) {
-    for (const key of routesOf(item)) {
-      if (remaining.has(routeId(path, key))) continue
-      const present = getOwn(paths, path)
-      // An overlay that replaces a reference with operations of its own has said what the path holds.
-      if (key === '$ref' && present) continue
-      const restored =
-        key === '$ref' ? { ...item, ...UNPUBLISHED } : { [key]: { ...routing(item[key]), ...UNPUBLISHED } }
-      setOwn(paths, path, { ...(isObject(present) ? present : routing(item)), ...structuredClone(restored) })
-      overlaid.paths = paths
+  for (const section of PATH_SECTIONS) {
+    const paths = isObject(overlaid[section]) ? overlaid[section] : {}
+    const remaining = new Set(itemsOf(paths).flatMap(([path, item]) => routesOf(item).map((key) => routeId(path, key))))
+    for (const [path, item] of itemsOf(original[section])) {
+      for (const key of routesOf(item)) {
+        if (remaining.has(routeId(path, key))) continue
+        const present = getOwn(paths, path)
+        // An overlay that replaces a reference with operations of its own has said what the path holds.
+        if (key === '$ref' && isObject(present) && routesOf(present).length > 0) continue
+        setOwn(paths, path, restore(isObject(present) ? present : routing(item), item, key))
+        overlaid[section] = paths
+      }
     }
   }
   return overlaid
+}
+
+function restore(present: JsonObject, item: JsonObject, key: string): JsonObject {
+  if (key === '$ref') return { ...present, ...structuredClone(item), ...UNPUBLISHED }
+  const additional = getOwn(additionalOf(item), key)
+  const operation = { [key]: { ...routing(additional ?? item[key]), ...UNPUBLISHED } }
+  return {
+    ...present,
+    ...(additional ? { additionalOperations: { ...additionalOf(present), ...operation } } : operation),
+  }
+}
+
+function additionalOf({ additionalOperations }: JsonObject): JsonObject {
+  return isObject(additionalOperations) ? additionalOperations : {}
 }
 
 function itemsOf(paths: unknown): [path: string, item: JsonObject][] {
@@ -31,7 +46,8 @@ function itemsOf(paths: unknown): [path: string, item: JsonObject][] {
 }
 
 function routesOf(item: JsonObject): string[] {
-  return Object.keys(item).filter((key) => key === '$ref' || METHODS.includes(key.toLowerCase()))
+  const fixed = Object.keys(item).filter((key) => key === '$ref' || METHODS.includes(key.toLowerCase()))
+  return [...fixed, ...Object.keys(additionalOf(item))]
 }
 
 /** The same for a path that an overlay only respelled. */

@@ -3,6 +3,7 @@ import { messageOf, type Report, ToolsealError } from '../base/errors.js'
 import { getOwn, isObject, type JsonObject, pointerTo, setOwn } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import { LIMITS, overLimit } from './limits.js'
+import { looksIntoReference, refuseShadowing } from './overlay-references.js'
 
 export { withholdRemoved } from './overlay-removals.js'
 
@@ -15,6 +16,8 @@ interface Target {
 
 const OVERLAY_KEYS = ['overlay', 'info', 'extends', 'actions', '$schema']
 const ACTION_KEYS = ['target', 'description', 'update', 'copy', 'remove']
+/** The fields that no decision depends on. */
+const PROSE = ['summary', 'description', 'example', 'examples', 'externalDocs']
 
 const jsonPath = new JSONPathEnvironment({ maxRecursionDepth: LIMITS.depth + 1 })
 
@@ -40,29 +43,11 @@ export function applyOverlays(
       for (const [index, action] of actionsOf(overlay).entries()) {
         if (budget.room < 0) break
         const pointer = `/actions/${index}`
-        attempt(pointer, () => {
-          applyAction(result, action, budget)
-          if (stopsAtReferences(result, action as JsonObject)) report({ ...STOPS_AT_REFERENCES, file, pointer })
-        })
+        attempt(pointer, () => applyAction(result, action, budget, (problem) => report({ ...problem, file, pointer })))
       }
     })
   }
   return result
-}
-
-const STOPS_AT_REFERENCES = {
-  severity: 'warning',
-  code: 'overlay-stops-at-ref',
-  message:
-    'This target cannot see the operations that are behind a $ref. A rule in the configuration reaches them all.',
-} as const
-
-/** Whether the target ranges over the paths, of which some are written elsewhere. */
-function stopsAtReferences({ paths }: JsonObject, { target }: JsonObject): boolean {
-  if (!/^\$(\.\.|\W+paths\W*[*?.])/.test(String(target)) || jsonPath.compile(String(target)).singularQuery())
-    return false
-  const parts = Object.values(isObject(paths) ? paths : {}).flatMap((item) => [item, ...Object.values(item ?? {})])
-  return parts.some((part) => isObject(part) && '$ref' in part)
 }
 
 function invalid(message: string): ToolsealError {
@@ -85,13 +70,24 @@ function actionsOf(overlay: unknown): unknown[] {
   throw invalid('An overlay needs a list of `actions`.')
 }
 
-function applyAction(root: JsonObject, action: unknown, budget: { room: number }): void {
+function applyAction(root: JsonObject, action: unknown, budget: { room: number }, report: Report): void {
   if (!isObject(action)) throw invalid('An action must be a mapping.')
   checkKeys(action, ACTION_KEYS)
   if (typeof (action.remove ?? false) !== 'boolean') throw invalid('`remove` must be true or false.')
   const targets = select(root, action, 'target')
+  const content = action.remove ? undefined : contentOf(root, action)
+  if (looksIntoReference(root, jsonPath.compile(action.target as string))) {
+    const changed = isObject(content) ? Object.keys(content) : targets.map(({ key }) => String(key))
+    report({
+      // An operation that a tightening missed would stay open.
+      severity: changed.every((key) => PROSE.includes(key)) ? 'warning' : 'error',
+      code: 'overlay-stops-at-ref',
+      message:
+        'This target cannot see the operations that are behind a $ref. Name the paths that it is for, or use a rule, which reaches them all.',
+    })
+  }
   if (action.remove) remove(targets)
-  else update(targets, JSON.stringify(contentOf(root, action)), budget)
+  else update(targets, JSON.stringify(content), budget)
 }
 
 /** Each target gets its own copy of the content, which is JSON text. */
@@ -157,6 +153,7 @@ function merge(target: Target, content: unknown): void {
   if (Array.isArray(present) && Array.isArray(content)) {
     for (const item of content) present.push(item)
   } else if (isObject(present) && isObject(content)) {
+    refuseShadowing(present, content, target.pointer)
     for (const key of Object.keys(content)) {
       merge({ holder: present, key, pointer: pointerTo(target.pointer, key) }, content[key])
     }

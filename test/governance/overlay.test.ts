@@ -3,7 +3,7 @@ import { compile } from '../../src/compile/compile.js'
 import { applyOverlays } from '../../src/openapi/overlay.js'
 import { describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
-import { errorsOf, operation, single, verdictOf, warningsOf } from './support.js'
+import { errorsOf, operation, single, verdictOf } from './support.js'
 
 const overlays = (...actions) => [
   { file: 'o.yaml', document: { overlay: '1.1.0', info: { title: 'O', version: '1' }, actions } },
@@ -83,17 +83,40 @@ test("an overlay's extensions count, and are checked", async () => {
   ])
 })
 
-test('a wildcard that cannot see behind a $ref is reported', async () => {
-  const components = { pathItems: { B: { get: operation() } } }
-  const description = describeApi(
-    { '/a': { get: operation() }, '/b': { $ref: '#/components/pathItems/B' } },
-    { components },
-  )
-  const hiding = (target) => ({ overlays: overlays({ target, update: { 'x-tool-publish': false } }) })
-  expect(await warningsOf(description, hiding('$.paths.*.get'))).toEqual(['overlay-stops-at-ref'])
-  expect(await warningsOf(description, hiding("$.paths['/b']"))).toEqual([])
-  const { manifest } = await compile(description, { overlays: overlays({ target: "$.paths['/b']", remove: true }) })
-  expect(manifest.withheld).toMatchObject([{ method: 'GET', path: '/b', reason: 'unpublished' }])
+const referring = describeApi(
+  { '/a': { get: operation({ summary: 'A' }) }, '/b': { $ref: '#/components/pathItems/B' } },
+  { components: { pathItems: { B: { get: operation({ 'x-tool-sensitivity': 'restricted' }) } } } },
+)
+const hidden = { 'x-tool-publish': false }
+
+test.each([
+  { target: '$.paths.*.get', update: hidden },
+  { target: "$.paths['/a','/b'].get", update: hidden },
+  { target: '$.paths.*[?@.summary]', remove: true },
+  { target: "$.paths['/b'].*", remove: true },
+  { target: '$.paths', update: { '/b': { get: { summary: 'B' } } } },
+])('%j would leave an operation behind a $ref open, and fails', async (action) => {
+  expect(await errorsOf(referring, { overlays: overlays(action) })).toMatchObject([{ code: 'overlay-stops-at-ref' }])
+})
+
+test.each([
+  [{ target: '$.paths.*', update: hidden }, ['/a', '/b'], []],
+  [{ target: "$.paths['/a'].*", update: hidden }, ['/a'], []],
+  [{ target: "$.paths['/b']", remove: true }, ['/b'], []],
+  [{ target: "$.paths['/b']['$ref']", remove: true }, ['/b'], []],
+  [{ target: '$.paths.*.get', update: { summary: 'S' } }, [], ['overlay-stops-at-ref']],
+  [{ target: '$..summary', remove: true }, [], ['overlay-stops-at-ref']],
+])('%j beside a $ref withholds %j and warns of %j', async (action, paths, warnings) => {
+  const { manifest, diagnostics } = await compile(referring, { overlays: overlays(action) })
+  expect([manifest.withheld.map(({ path }) => path), diagnostics.map(({ code }) => code)]).toEqual([paths, warnings])
+})
+
+test('an operation that is removed from any place is withheld', async () => {
+  const description = single('LINK', {}, { document: { 'x-ms-paths': { '/other': { get: operation() } } } })
+  const { manifest } = await compile(description, {
+    overlays: overlays({ target: "$['paths','x-ms-paths'].*", remove: true }),
+  })
+  expect(manifest.withheld.map(({ method, path }) => `${method} ${path}`)).toEqual(['GET /other', 'LINK /things'])
 })
 
 const orders = describeApi({
