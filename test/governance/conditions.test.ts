@@ -44,6 +44,18 @@ describe('decisions', () => {
       { allow: [{ ids: ['a'] }], deny: [{ ids: [] }, { ids: ['a', 'b'] }] },
     ],
     [
+      { require: { properties: { ids: { prefixItems: [{ const: 'a' }, { const: 'b' }] } } } },
+      { allow: [{ ids: ['a', 'b'] }], deny: [{ ids: ['a'] }] },
+    ],
+    [
+      { approve_when: { properties: { shop: { const: 'hq' } } } },
+      { allow: [{ shop: 'a' }], 'needs-approval': [{ shop: 'hq' }, {}, { shop: null }] },
+    ],
+    [
+      { approve_when: { properties: { ids: { contains: { const: 'a' } } } } },
+      { allow: [{ ids: ['b'] }], 'needs-approval': [{ ids: ['b', 'a'] }, {}, { ids: [] }] },
+    ],
+    [
       { require: small },
       {
         allow: [{ body: { amount: 100 } }],
@@ -105,6 +117,8 @@ test.each([
   [inBody({ amont: {} }), 'rule-unknown-argument', '"amount"?'],
   [inBody({ lines: { items: { required: ['stat'] } } }), 'rule-unknown-argument', '"state"?'],
   [inBody({ state: { const: 'closd' } }), 'rule-condition-mismatch', '"closed"?'],
+  [inBody({ state: { enum: ['open', 'closd'] } }), 'rule-condition-mismatch', '"closed"?'],
+  [inBody({ state: { not: { enum: ['open', 'closd'] } } }), 'rule-condition-mismatch', '"closed"?'],
   [inBody({ admin: { const: 'true' } }), 'rule-condition-mismatch', 'type'],
   [{ properties: { shop: { minimum: 1 } } }, 'rule-condition-mismatch', 'number'],
   [{ properties: { shop: { cosnt: 'a' } } }, 'rule-condition-invalid', '"const"?'],
@@ -125,6 +139,11 @@ test('a field of a free-form object is accepted, with a warning', async () => {
   expect(await warningsOf(api(), ruled({ require: inBody({ metadata: { required: ['team'] } }) }))).toEqual([
     'rule-field-unchecked',
   ])
+})
+
+test('a field that the description only requires can be named', async () => {
+  const description = api({ 'application/json': { schema: { properties: { a: {} }, required: ['b'] } } })
+  expect(await errorsOf(description, ruled({ require: inBody({ b: { const: 1 } }) }))).toEqual([])
 })
 
 test("a flattened body's fields are arguments", async () => {

@@ -48,11 +48,13 @@ export function mismatchOf(
   // Speaking of a null that cannot come is caution, and no slip.
   if (condition.type === 'null' || values?.every((value) => value === null)) return undefined
   if (values) {
-    if (values.some((value) => takes((schema) => hasType(schema, typeOf(value)) && lists(schema, value))))
-      return undefined
+    const typed = values.filter((value) => value !== null && takes((schema) => hasType(schema, typeOf(value))))
+    // One misspelled value among right ones would slip through as well.
+    const wrong = typed.length === 0 ? values : typed.filter((value) => !takes((schema) => allows(schema, value)))
+    if (wrong.length === 0) return undefined
     const known = facetsOf(schemas, $defs).flatMap((facet) => valuesOf(facet) ?? [])
-    const advice = didYouMean(String(values[0]), known.map(String)) || ' Check its type.'
-    return `can never be ${values.map((value) => JSON.stringify(value)).join(' or ')}.${advice}`
+    const advice = didYouMean(String(wrong[0]), known.map(String)) || ' Check its type.'
+    return `can never be ${wrong.map((value) => JSON.stringify(value)).join(' or ')}.${advice}`
   }
   const types = condition.type ? ([condition.type].flat() as string[]) : impliedTypes({ ...condition, not: false })
   if (types.length === 0 || types.some((type) => takes((schema) => hasType(schema, type)))) return undefined
@@ -64,8 +66,9 @@ function hasType({ type }: SchemaObject, wanted: string): boolean {
   return type === undefined || [type].flat().map(widen).includes(widen(wanted))
 }
 
-function lists(schema: SchemaObject, value: unknown): boolean {
-  return valuesOf(schema)?.some((listed) => canonicalText(listed) === canonicalText(value)) ?? true
+function allows(schema: SchemaObject, value: unknown): boolean {
+  const isListed = valuesOf(schema)?.some((listed) => canonicalText(listed) === canonicalText(value)) ?? true
+  return isListed && hasType(schema, typeOf(value))
 }
 
 /** Whether some reading of the schema, through its references and unions, passes the test throughout. */

@@ -43,7 +43,8 @@ function fillGaps(schema: SchemaObject, closed: SchemaObject): JsonSchema[] {
   const types = impliedTypes(schema)
   if (types.length > 0 && !pinsType(schema)) closed.type = types.length === 1 ? types[0] : types
   // An empty list is sent as no parameter at all.
-  if (types.includes('array') && schema.maxItems !== 0) closed.minItems ??= 1
+  if (types.includes('array') && schema.maxItems !== 0)
+    closed.minItems ??= (schema.prefixItems as JsonSchema[] | undefined)?.length ?? 1
   const properties = new Map(Object.entries((closed.properties ?? {}) as Record<string, JsonSchema>))
   const constrained = [...properties].filter(([, inner]) => constrains(inner)).map(([name]) => name)
   const required = [...new Set([...((schema.required as string[]) ?? []), ...constrained])].sort()

@@ -102,6 +102,7 @@ function fieldOf(
     ),
   ])
   if (schemas.length > 0) return { path, schemas }
+  if (facets.some(({ required }) => (required as string[] | undefined)?.includes(name))) return { path, schemas }
   const { tool, report } = context
   if (declared.length === 0 && !facets.some((facet) => facet.additionalProperties === false)) {
     const message = `${tool.name} declares no fields for ${subject.path.join('.')}, so the spelling of "${name}" cannot be checked.`
