@@ -3,7 +3,7 @@ import { type Finding, VARIABLES, wordsOf } from './verbs.js'
 
 /** A quick test that spares most operations the two searches below. */
 export function mayBeSensitive(text: string): boolean {
-  return /secret|passw|passphr|credential|key|token|string|kubeconfig|exec|attach(?!m)|forward|proxy|shell|eval|command|script/i.test(
+  return /secret|passw|passphr|credential|key|token|string|mnemonic|seed|recovery|backup|kubeconfig|exec|attach(?!m)|forward|proxy|shell|eval|command|script/i.test(
     text,
   )
 }
@@ -26,10 +26,11 @@ export function findExecution({ path, operationId = '' }: Operation, reads: bool
 
 /** A secret as the thing itself: `secret value` and `list passwords`, but not `password policy`. */
 const SECRET = new RegExp(
-  '\\b((?:secret|password|passphrase|credential|kubeconfig|connection string|apikey|apitoken' +
+  '\\b((?:secret|password|passphrase|credential|kubeconfig|connection string|apikey|apitoken|privkey' +
+    '|mnemonic|(?:seed|recovery) phrase|(?:recovery|backup) code' +
     '|(?:api|access|private|secret|master|admin|auth|recovery|encryption) key' +
     '|(?:access|api|auth|oauth|authentication|authorization|bearer|refresh|session|security|federation) token)s?)' +
-    '(?: values?| data)?(?: get| list| read| show| retrieve| json)?$',
+    '(?: values?| data| pem)?(?: get| list| read| show| retrieve| json)?$',
 )
 
 /** What follows these says how or for whom, as in "Get a user by API key". */

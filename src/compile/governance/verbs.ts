@@ -1,5 +1,15 @@
 import type { Operation } from '../../openapi/types.js'
-import { ARTICLES, kindOf, LINKS, LOOSE_IN_PROSE, READING_NOUNS, REPORT_NOUNS, TAKES_ANY_OBJECT } from './vocabulary.js'
+import {
+  ARTICLES,
+  COMPOUNDS,
+  DESTROYING,
+  kindOf,
+  LINKS,
+  LOOSE_IN_PROSE,
+  READING_NOUNS,
+  REPORT_NOUNS,
+  TAKES_ANY_OBJECT,
+} from './vocabulary.js'
 
 /** What one piece of wording says of the operation. */
 interface Clue {
@@ -16,9 +26,20 @@ const WORD =
   /[A-Z]+(?![a-z])|(?:[Dd]elete|[Rr]emove|[Cc]reate|[Uu]pdate|[Gg]et)(?![dsr]|ting)(?=[a-z]{3})|[A-Z]?[a-z]+/g
 const LONGEST_READ = 200
 
-/** Splits `camelCase`, `snake_case` and a verb run together with its object. */
+/** Splits `camelCase`, `snake_case` and a verb run together with its object, and joins `log out`. */
 export function wordsOf(text: string): string[] {
-  return (text.slice(0, LONGEST_READ).match(WORD) ?? []).map((word) => word.toLowerCase())
+  const words: string[] = []
+  let previous = ''
+  for (const written of text.slice(0, LONGEST_READ).match(WORD) ?? []) {
+    const word = written.toLowerCase()
+    previous = isCompound(previous, word) ? words.pop() + word : word
+    words.push(previous)
+  }
+  return words
+}
+
+function isCompound(word: string, next: string): boolean {
+  return word !== '' && next !== '' && next.length <= 4 && COMPOUNDS.has(word + next)
 }
 
 /** The changing verbs in an operation's name, path and summary that the rest of its wording does not explain away. */
@@ -48,12 +69,6 @@ export function changingVerbs(operation: Operation): Finding[] {
   return findings
 }
 
-const TWO_WORD_VERB = /^(log|sign|shut|tear|roll) (out|off|in|up|down|back)$/
-
-function joined(word: string, next = ''): string {
-  return next.length <= 4 && TWO_WORD_VERB.test(`${word} ${next}`) ? word + next : word
-}
-
 function isChanging(word: string | undefined): word is string {
   const kind = kindOf(word)
   return kind !== undefined && kind !== 'reading' && kind !== 'rare'
@@ -63,10 +78,13 @@ function isChanging(word: string | undefined): word is string {
 function readPhrase(words: string[]): Clue | undefined {
   const last = words.at(-1) ?? ''
   const reports = REPORT_NOUNS.has(last) || kindOf(last) === 'reading'
-  for (const [index, single] of words.entries()) {
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index] as string
     const next = words[index + 1]
-    const word = joined(single, next)
     const kind = kindOf(word)
+    if (!kind) continue
+    const second = secondVerb(words, index)
+    if (second && (kind === 'reading' || DESTROYING.has(second))) return { says: 'surely-changes', word: second }
     if (kind === 'reading') return readFromReader(words, index)
     if (kind === 'plain') return { says: index === 0 ? 'surely-changes' : reports ? 'may-change' : 'changes', word }
     const placed = kind === 'usual' || (kind === 'doubtful' && (index === 0 || next === undefined))
@@ -76,10 +94,16 @@ function readPhrase(words: string[]): Clue | undefined {
   return undefined
 }
 
-/** A reading word settles it, but for `getOrCreate`, and for `listDelete`, where it is the noun. */
+/** The changing verb that is joined to the one at `index`, as in `getOrCreate` and `findOneAndDelete`. */
+function secondVerb(words: string[], index: number): string | undefined {
+  const link = words[index + 1] === 'one' ? index + 2 : index + 1
+  const verb = words[link + 1]
+  return (words[link] === 'or' || words[link] === 'and') && isChanging(verb) ? verb : undefined
+}
+
+/** A reading word settles it, but for `listDelete`, where it is the noun. */
 function readFromReader(words: string[], index: number): Clue {
-  const [word = '', next, afterNext] = words.slice(index)
-  if ((next === 'or' || next === 'and') && isChanging(afterNext)) return { says: 'surely-changes', word: afterNext }
+  const word = words[index] as string
   const last = words.at(-1) ?? ''
   return READING_NOUNS.has(word) && kindOf(last) === 'plain' ? { says: 'changes', word: last } : { says: 'reads', word }
 }
@@ -100,8 +124,9 @@ function readName(group: string, action: string[], { method, path }: Operation):
   if (!group && echoesRoute(action, method.toLowerCase(), path)) return undefined
   const clue = /(^|[._/])get$/i.test(group) ? readPhrase(['get', ...action]) : readPhrase(action)
   if (clue) return clue
-  // `refundCharge` on `/charges/{id}/refund`.
-  if (object && kindOf(first) === 'rare' && path.endsWith(`}/${first}`)) return { says: 'may-change', word: first }
+  // `refundCharge` on `/charges/{id}/refund`, but not `blockByHeight` on `/block`.
+  const hasObject = object && !LINKS.has(object) && !REPORT_NOUNS.has(action.at(-1) ?? '')
+  if (hasObject && kindOf(first) === 'rare' && path.endsWith(`/${first}`)) return { says: 'may-change', word: first }
   // `Delete_UserAccount` has no group after all.
   const [lead = '', ...rest] = wordsOf(/^[^._/]*/.exec(group)?.[0] ?? '')
   if (kindOf(lead) === 'plain') return { says: rest.length > 0 ? 'changes' : 'surely-changes', word: lead }
@@ -121,13 +146,19 @@ function echoesRoute(words: string[], method: string, path: string): boolean {
 
 export const VARIABLES = /\{[^{}]*\}/g
 const NAMED_ACTION = /[?#&](?:action|method|cmd|command|op|operation)=([^&#]+)/i
-const FILE_TYPE = /\.(?:json|xml|php|aspx?|do)$/
+const FILE_TYPE = /\.(?:json|xml|php|aspx?|do|view|cgi|jsp|html?)$/
 
 function readPath({ path, method }: Operation, group: string): Clue | undefined {
-  const segment = path.replace(VARIABLES, '').replace(FILE_TYPE, '').split(/[/:.]/).findLast(Boolean) ?? ''
+  const segments = path.replace(VARIABLES, '').replace(FILE_TYPE, '').split(/[/:.]/).filter(Boolean)
+  const segment = segments.at(-1) ?? ''
   const words = wordsOf(segment)
   const clue = readPhrase(words)
-  if (!clue || clue.says === 'reads') return clue && /^(get|list|search)$/.test(clue.word) ? clue : undefined
+  if (!clue) {
+    // The verb may stand before its object: `/delete/user/{id}`, but not `/delete/status`.
+    const word = segments.at(-2)?.toLowerCase() ?? ''
+    return kindOf(word) === 'plain' && !REPORT_NOUNS.has(words.at(-1) ?? '') ? { says: 'may-change', word } : undefined
+  }
+  if (clue.says === 'reads') return /^(get|list|search)$/.test(clue.word) ? clue : undefined
   if (clue.says !== 'may-change')
     return { ...clue, says: words.length === 1 || method !== 'GET' ? 'changes' : 'may-change' }
   const isCollection =
@@ -142,7 +173,7 @@ function readAction(action: string): Clue | undefined {
   if (!word || /^(get|list)/.test(word)) return readPhrase(words)
   const kind = kindOf(word)
   // As an action, an export starts a job.
-  if (kind === 'reading' && word !== 'export') return readFromReader(words, words.indexOf(word))
+  if (kind === 'reading' && word !== 'export') return readPhrase(words.slice(words.indexOf(word)))
   return { says: kind ? 'surely-changes' : 'changes', word }
 }
 
@@ -151,14 +182,16 @@ const PREAMBLE =
   '(?:(?:use |call )?(?:this|the) (?:api )?(?:endpoint|method|operation|call|api|action|request|route) (?:will |to |is used to )?)?' +
   '(?:(?:allows|enables|lets) (?:you|users?|an? [a-z]+|the [a-z]+) (?:to )?)?' +
   '(?:(?:permanently|partially|bulk|batch|force|forcibly|soft|hard)[ -])?'
-const OPENING = new RegExp(`^${MARKUP}${PREAMBLE}([a-z]+)(?: ([a-z]+)(?: ([a-z]+))?)?`)
+const OPENING = new RegExp(`^${MARKUP}${PREAMBLE}([a-z]+)(?:[ -]([a-z]+)(?: ([a-z]+))?)?`)
 
 /** A sentence's verb comes first. The description stands in for a missing summary. */
 function readSummary({ summary, description }: Operation, name: string[]): Clue | undefined {
   const [, first, next = '', third = ''] =
     OPENING.exec((summary || description || '').slice(0, LONGEST_READ).toLowerCase()) ?? []
-  if (!first || first === 'is' || first === 'has') return undefined
-  const word = joined(stemOf(first), next)
+  // In prose these say nothing of the operation: "Can be used to delete a user".
+  if (!first || /^(is|has|can|needs|should)$/.test(first)) return undefined
+  const stem = stemOf(first)
+  const word = isCompound(stem, next) ? stem + next : stem
   const kind = kindOf(word)
   const second = next === 'or' || next === 'and' ? stemOf(third) : undefined
   if (kind === 'reading') return isChanging(second) ? { says: 'changes', word: second } : { says: 'reads', word }

@@ -6,7 +6,7 @@ import { changingVerbs, type Finding } from './verbs.js'
 import { DESTROYING } from './vocabulary.js'
 
 /** A quick test that spares most writers the reading of their verbs. */
-const MAY_DESTROY = new RegExp([...DESTROYING, 'tear'].join('|'), 'i')
+const MAY_DESTROY = new RegExp([...DESTROYING, 'tear', 'clean'].join('|'), 'i')
 
 /** What an operation's name, path and summary say that its method does not. It only ever tightens. */
 export function readWording(operation: Operation, state: Draft['state']): Required<Reason>[] {
