@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander'
 import type { Filters } from '../manifest/filter.js'
+import { collect } from './output.js'
 
 const FLAGS: [key: keyof Filters, flag: string, description: string][] = [
   ['allow', '--allow <name>', 'keep only these tools; * is any run of characters'],
@@ -15,7 +16,7 @@ const FLAGS: [key: keyof Filters, flag: string, description: string][] = [
 /** Each flag may be repeated. */
 export function addFilterOptions(command: Command): Command {
   for (const [, flag, description] of FLAGS) {
-    command.option(flag, `${description} (repeatable)`, (value, earlier: string[] = []) => [...earlier, value])
+    command.option(flag, `${description} (repeatable)`, collect)
   }
   return command
 }
