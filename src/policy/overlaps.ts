@@ -22,7 +22,7 @@ export function findOverlaps(manifest: Manifest): Overlap[] {
     if (routes.length > 1) found.set(JSON.stringify(routes), { kind, routes })
   }
   for (const trie of plantTries(manifest).values()) {
-    for (const group of groupsBelow(trie)) for (const tie of tiesIn(group)) add('tie', tie)
+    for (const group of groupsBelow(trie, 2)) for (const tie of tiesIn(group)) add('tie', tie)
     pairUp(trie, trie, (a, b) => {
       if (covers(a, b) || covers(b, a) || !intersect(a.template, b.template)) return
       add(
@@ -54,14 +54,19 @@ function childrenOf({ branches: { literal, variable } }: Trie): Trie[] {
   return variable ? [...literal.values(), variable] : [...literal.values()]
 }
 
-function groupsBelow(trie: Trie): Group[] {
-  return [...trie.branches.ending, ...trie.branches.spanning, ...childrenOf(trie).flatMap(groupsBelow)]
+/** It does not divide a node with fewer entries than `least`. */
+function groupsBelow(trie: Trie, least = 1, found: Group[] = []): Group[] {
+  if (trie.entries.length < least) return found
+  found.push(...trie.branches.ending, ...trie.branches.spanning)
+  for (const child of childrenOf(trie)) groupsBelow(child, least, found)
+  return found
 }
 
 /** Walks two nodes in step, and meets once each pair of groups that one path could lead to. */
 function pairUp(left: Trie, right: Trie, meet: Pair): void {
-  const [a, b] = [left.branches, right.branches]
   const isSame = left === right
+  if (isSame && left.entries.length < 2) return
+  const [a, b] = [left.branches, right.branches]
   for (const kind of ['ending', 'spanning'] as const) {
     for (const [index, one] of a[kind].entries())
       for (const other of b[kind].slice(isSame ? index + 1 : 0)) meet(one, other)
@@ -79,7 +84,8 @@ function pairUp(left: Trie, right: Trie, meet: Pair): void {
 function pairAcross({ branches: { variable, spanning } }: Trie, other: Trie, meet: Pair): void {
   if (variable) for (const child of other.branches.literal.values()) pairUp(variable, child, meet)
   if (spanning.length === 0) return
-  for (const group of childrenOf(other).flatMap(groupsBelow)) for (const one of spanning) meet(one, group)
+  for (const group of childrenOf(other).flatMap((child) => groupsBelow(child)))
+    for (const one of spanning) meet(one, group)
 }
 
 const ONE = '\x01'
@@ -88,6 +94,8 @@ const MORE_SEGMENTS = '\x03'
 
 /** Whether some path fits both templates, by a search over pairs of positions in them. */
 function intersect(first: Template, second: Template): boolean {
+  const [end, otherEnd] = [first.literals.at(-1), second.literals.at(-1)] as [string, string]
+  if (!end.endsWith(otherEnd) && !otherEnd.endsWith(end)) return false
   const [a, b] = [first, second].map(({ literals, variables }) =>
     literals.reduce(
       (text, literal, index) => text + ONE + (variables[index - 1]?.spans ? MORE_SEGMENTS : MORE) + literal,
@@ -97,7 +105,11 @@ function intersect(first: Template, second: Template): boolean {
   const admits = (token: string, other: string): boolean =>
     token === other || token === MORE_SEGMENTS || (token <= MORE && other !== '/')
   const width = b.length + 1
-  const reached = new Set([0])
+  // Whole segments that both begin with need no search.
+  let shared = 0
+  while (shared < a.length && a[shared] === b[shared] && a[shared] !== MORE_SEGMENTS) shared++
+  const start = Math.max(0, a.slice(0, shared).lastIndexOf('/'))
+  const reached = new Set([start * width + start])
   for (const state of reached) {
     const [x, y] = [a[Math.floor(state / width)], b[state % width]]
     if (x === undefined && y === undefined) return true

@@ -124,6 +124,7 @@ function divide(entries: Entry[]): Branches {
 }
 
 function toGroups(entries: Entry[]): Group[] {
+  if (entries.length === 0) return []
   const groups = new Map<string, Group>()
   for (const entry of entries) {
     const template = templateOf(entry)
