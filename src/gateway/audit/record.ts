@@ -1,5 +1,5 @@
 import { canonicalText } from '../../base/canonical.js'
-import type { Entry, Outcome } from '../types.js'
+import type { Entry } from '../types.js'
 import { hashOf } from './format.js'
 
 const MOST_REASONS = 8
@@ -20,16 +20,11 @@ export function decisionRecord({ via, digest, caller, decision, approval }: Entr
     tool: shorten(decision.tool),
     outcome: decision.outcome,
     code: decision.code,
-    reasons: reasonsOf(decision).slice(0, MOST_REASONS).map(shorten),
+    reasons: decision.reasons.slice(0, MOST_REASONS).map(shorten),
     manifest: digest,
     argumentsHash: decision.arguments ? hashOf(canonicalText(decision.arguments)) : null,
     approvedBy: approval && shorten(approval.approvedBy),
   })
-}
-
-/** Other reasons quote only names. This one quotes the path, which can hold a secret. */
-function reasonsOf({ code, reasons }: Outcome): string[] {
-  return code === 'unknown-route' ? ['No tool has this route.'] : reasons
 }
 
 function shorten(text: string | undefined): string | null {
