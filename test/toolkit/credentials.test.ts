@@ -114,6 +114,19 @@ test('a secret is found in UTF-16, and a long one is no trouble', async () => {
   expect((await toolkit.call('listOrders')).body).toBe('([redacted])')
 })
 
+test.each(['\\n', '\\u003d', '%3D', '%253D'])('a short secret is found after the escape %s', (before) => {
+  expect(redactorFor(['s3cret']).text(`a${before}s3cret`)).toBe(`a${before}[redacted]`)
+})
+
+test.each([
+  ...['X-Account-JWT', 'X-Forge-PAT', 'X-Project-Pwd', 'X-Tenant-Key'].map((name) => [name, true]),
+  ...['Stripe-Account', 'X-Tenant-Id', 'X-Environment', 'X-RapidAPI-Host', 'traceparent'].map((name) => [name, false]),
+])('the header %s is a credential: %s', async (name, isCredential) => {
+  const headers = { [name]: SECRET }
+  const { toolkit } = await setUp((_, response) => json(response, SECRET), { headers })
+  expect((await toolkit.call('listOrders')).body).toBe(isCredential ? '[redacted]' : SECRET)
+})
+
 test('what is no secret stays in the result', async () => {
   const body = { day: '2022-11-28', shop: 'acme', by: 'ada', state: 'passed' }
   const headers = { 'X-GitHub-Api-Version': '2022-11-28', 'X-Shop': 'acme' }
@@ -129,6 +142,14 @@ test('a failure does not quote a credential', async () => {
   const results = [await toolkit.call('listOrders'), await failing.toolkit.call('listOrders')]
   expect(results.map(({ code }) => code)).toEqual(['network-error', 'auth-failed'])
   expect(JSON.stringify(results)).not.toContain('Zq7')
+})
+
+test("an auth function's unusable header is named", async () => {
+  const { toolkit } = await setUp(undefined, { auth: () => ({ headers: { 'X-K': undefined } }) })
+  expect(await toolkit.call('listOrders')).toMatchObject({
+    code: 'auth-failed',
+    notes: [expect.stringContaining('X-K')],
+  })
 })
 
 test('a cookie key joins a cookie argument', async () => {

@@ -28,7 +28,8 @@ export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): 
       try {
         return attachmentOf(await auth(exchange))
       } catch (error) {
-        throw new ExchangeFailure('auth-failed', `The host's auth function failed (${kindOf(error)}).`)
+        const cause = error instanceof ToolsealError ? `: ${error.message}` : ` (${kindOf(error)}).`
+        throw new ExchangeFailure('auth-failed', `The host's auth function failed${cause}`)
       }
     }
   }

@@ -6,6 +6,8 @@ export const REDACTED = '[redacted]'
 const SHORTEST_SECRET = 4
 /** A secret shorter than this is removed only as a whole word, so that the password "pass" leaves "passed" alone. */
 const SHORTEST_INSIDE_A_WORD = 8
+/** A word also starts after an escape of a URL or of JSON, which ends in a letter or a digit. */
+const WORD_START = /(?<=^|[^A-Za-z0-9]|%(?:25)?[\dA-Fa-f]{2}|\\[bfnrt]|\\u[\dA-Fa-f]{4})/.source
 /** The most bytes that one byte of a secret takes in any spelling below. */
 const LONGEST_SPELLING = 8
 /** One expression for a whole token of some kilobytes would be too large to compile. */
@@ -98,7 +100,7 @@ function spread(text: string): string {
 
 function startPatternOf(start: string): string {
   if (start.length >= SHORTEST_INSIDE_A_WORD) return patternOf(start)
-  return `(?<=^|[^A-Za-z0-9]|%[0-9A-Fa-f]{2})${patternOf(start)}(?![A-Za-z0-9])`
+  return `${WORD_START}${patternOf(start)}(?![A-Za-z0-9])`
 }
 
 function patternOf(piece: string): string {

@@ -1,8 +1,11 @@
 const SECRET_NAME = /auth|token|secret|(?<!idempotency-)key|pass|cookie|session|signature|credential/i
 const STANDARD_NAME = /^(accept.*|content-.*|user-agent|prefer|origin|referer|host|cache-control|x-requested-with)$/i
-/** These say which data is meant, or label a request. Their values turn up in responses, and must stay there. */
+/**
+ * These say which data is meant, or label a request. Their values turn up in responses, and must stay there. Only the
+ * end of a name says what its value is: `X-Account-JWT` is no account.
+ */
 const LABEL_NAME =
-  /version|tenant|account|org|project|workspace|region|locale|trace|request-id|correlation|idempotency/i
+  /(version|tenant|account|org|organi[sz]ation|project|workspace|region|locale|language|timezone|env|environment|host|domain|trace(parent|state)?|request[-_]id|correlation|idempotency-key)([-_]?(id|name|slug))?$/i
 /** Under a name that says nothing, a shorter value is more likely a word of the data than a secret. */
 const SHORTEST_UNNAMED_SECRET = 8
 
