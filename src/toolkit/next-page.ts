@@ -50,7 +50,11 @@ export function decideNextPage(
   cursors = USUAL_CURSORS,
 ): Onward | undefined {
   const linked = nextInHeader(page.response.headers.link)
-  if (linked) return { decision: decideLink(call, page, linked) }
+  const follow = (link: string, field?: string): Onward | undefined => {
+    const decision = decideLink(call, page, link)
+    return isSibling(page, body, decision) ? undefined : { decision, field }
+  }
+  if (linked) return follow(linked)
   for (const { field, argument } of cursors) {
     const cursor = valueAt(body, field)
     if (!cursor || typeof cursor === 'object' || !Object.hasOwn(page.tool.http.arguments, argument)) continue
@@ -58,10 +62,18 @@ export function decideNextPage(
   }
   for (const field of LINK_FIELDS) {
     const link = valueAt(body, field)
-    if (typeof link === 'string' && /^(https?:\/\/|[/?])/.test(link))
-      return { field, decision: decideLink(call, page, link) }
+    if (typeof link === 'string' && /^(https?:\/\/|[/?])/.test(link)) return follow(link, field)
   }
   return undefined
+}
+
+/** An object whose `next` has another path, as an episode's does, is not a page: joining would put the other in its place. */
+function isSibling({ request }: Arrival, body: unknown, next: Decision): boolean {
+  return !Array.isArray(body) && next.request !== undefined && pathOf(next.request.url) !== pathOf(request.url)
+}
+
+function pathOf(url: string): string {
+  return url.replace(/\?.*/, '')
 }
 
 function nextInHeader(header: string | undefined): string | undefined {
@@ -84,7 +96,7 @@ function decideLink(call: Call, { tool, request }: Arrival, link: string): Decis
 /** GitHub links `/repos/o/r/issues` on to `/repositories/1/issues`, which it does not describe. The query is what moves. */
 function onOwnPath(link: string, requestUrl: string): string {
   const { pathname, search } = new URL(link)
-  const [own = ''] = requestUrl.split('?')
+  const own = pathOf(requestUrl)
   return search !== '' && own.endsWith(pathname.slice(pathname.lastIndexOf('/'))) ? own + search : link
 }
 

@@ -88,6 +88,12 @@ describe('the cache', () => {
     expect(results.map(({ body }) => body)).toEqual([1, 1, 2, 3, 4, 5])
   })
 
+  test('keeps apart callers whose id is not a field of their own', async () => {
+    const { toolkit } = await setUp(counting, { cache: true })
+    const bodyFor = async (id) => (await toolkit.call('listOrders', {}, { caller: Object.create({ id }) })).body
+    expect([await bodyFor('a'), await bodyFor('b'), await bodyFor('a')]).toEqual([1, 2, 1])
+  })
+
   test('holds no write, and a write empties it', async () => {
     const { toolkit } = await setUp(counting, { cache: true })
     const bodies = []

@@ -105,3 +105,18 @@ test('a write is never repeated for its pages', async () => {
   await toolkit.call('replaceOrder', { id: 1, body: { sku: 'a' } })
   expect(api.seen).toHaveLength(1)
 })
+
+test.each(['body', 'header'])('an object is not replaced by the one that its %s calls next', async (place) => {
+  const handle = (_, response, id) => {
+    const next = `/v1/orders/${id + 1}`
+    json(
+      response,
+      { id, ...(place === 'body' && { next }) },
+      200,
+      place === 'body' ? {} : { link: `<${next}>; rel=next` },
+    )
+  }
+  const { api, toolkit } = await setUp(handle, { pagination })
+  expect(await toolkit.call('getOrder', { id: 1 })).toMatchObject({ body: { id: 1 }, notes: [] })
+  expect(api.seen).toHaveLength(1)
+})

@@ -39,10 +39,10 @@ export function cache({ ttlMs = 60_000, maxBytes = 32 * 1024 * 1024 }: CacheOpti
   }
 }
 
-/** The whole caller, since an auth function may choose credentials by any of its fields. */
+/** The whole caller, since an auth function may choose credentials by any field, and its id, which may be a getter. */
 function keyOf({ caller, tool, request: { method, url, headers, body } }: Exchange): string {
   return createHash('sha256')
-    .update(JSON.stringify([caller, tool.name, method, url, headers]))
+    .update(JSON.stringify([caller.id, caller, tool.name, method, url, headers]))
     .update(body ?? '')
     .digest('base64')
 }
