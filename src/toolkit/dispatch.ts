@@ -17,8 +17,6 @@ export interface Engine {
   executor: Executor
   /** The catalog of the policy that is current. */
   catalog(): Catalog
-  /** Rejects if the configuration has rules or filters that the manifest does not enforce. */
-  ready: Promise<void>
 }
 
 /** The one way from a tool's name to the API: decide, record, seek approval, execute. */

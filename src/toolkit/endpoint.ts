@@ -20,7 +20,8 @@ export function fillTemplate(endpoint: string, params: JsonObject): { url: strin
       return encodeURIComponent(value)
     }),
   )
-  return { url, variables }
+  // Models write `?q=two words`, which can mean only one thing.
+  return { url: url.replace(/\?.*/, (query) => query.replaceAll(' ', '%20')), variables }
 }
 
 /**

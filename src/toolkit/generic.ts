@@ -34,7 +34,7 @@ export function decideGeneric(call: Call, method: GenericMethod, given: JsonObje
   const query = present(params).filter(([name]) => !variables.includes(name))
   const [read, unread] = readRequest(policy, method, url, query, present(headers))
   const tool = policy.tool(read.tool) as Tool
-  // A caller with no grant learns nothing about the operation's arguments.
+  // A missing grant is told before any fault in the remaining arguments.
   if (!call.catalog.offers(tool, call.context.caller)) return decideCall(call, read)
 
   const args = read.arguments

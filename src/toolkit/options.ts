@@ -55,10 +55,13 @@ const LARGEST = 2 ** 31 - 1
 
 /** A misspelt `baseUrl` or `methods` would silently reach further than was meant, so it is an error. */
 export function checkOptions(options: ToolkitOptions): void {
-  for (const key of Object.keys(options))
-    if (!KNOWN.includes(key)) throw invalid(`There is no option "${key}".${didYouMean(key, KNOWN)}`)
-  if ('baseUrl' in options && options.baseUrl === '') throw invalid('`baseUrl` is empty.')
   const { timeoutMs, maxResponseBytes, maxRedirects, retry, rateLimit, cache, pagination } = options
+  checkKeys('', options, KNOWN)
+  checkKeys('retry.', retry, ['retries', 'delayMs', 'maxDelayMs'])
+  checkKeys('cache.', cache, ['ttlMs', 'maxBytes'])
+  checkKeys('rateLimit.', rateLimit, ['requests', 'perMs', 'maxWaitMs'])
+  checkKeys('pagination.', pagination, ['maxPages', 'cursors'])
+  if (options.baseUrl === '') throw invalid('`baseUrl` is empty.')
   checkNumbers('', 1, { timeoutMs, maxResponseBytes })
   checkNumbers('', 0, { maxRedirects })
   if (retry) checkNumbers('retry.', 0, { ...retry })
@@ -68,6 +71,11 @@ export function checkOptions(options: ToolkitOptions): void {
     checkNumbers('rateLimit.', 0, { maxWaitMs: rateLimit.maxWaitMs })
   }
   if (pagination) checkNumbers('pagination.', 1, { maxPages: pagination.maxPages ?? 0 })
+}
+
+function checkKeys(prefix: string, given: unknown, known: string[]): void {
+  for (const key of Object.keys(given ?? {}))
+    if (!known.includes(key)) throw invalid(`There is no option "${prefix}${key}".${didYouMean(key, known)}`)
 }
 
 function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {

@@ -1,5 +1,4 @@
 import { ToolsealError } from '../base/errors.js'
-import { assertBuiltWith } from '../config/built-with.js'
 import type { ProviderFormat, ToolByFormat, ToolDefinition } from '../export/types.js'
 import type { Policy } from '../policy/types.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
@@ -44,12 +43,10 @@ export function createToolkit(source: Policy | (() => Policy), options: ToolkitO
     if (!catalogs.has(policy)) catalogs.set(policy, createCatalog(policy, options, executor))
     return catalogs.get(policy) as Catalog
   }
-  const { manifest } = catalog().policy
-  // Hashing is asynchronous, so a configuration whose rules are not enforced stops every call rather than the start.
-  const ready = assertBuiltWith(options.config ?? {}, manifest)
-  ready.catch(() => {})
+  // Options that do not fit the first policy fail the start.
+  catalog()
   const { caller, approve, onDecision, signal } = options
-  return viewOf({ executor, catalog, ready }, { caller, approve, onDecision, signal })
+  return viewOf({ executor, catalog }, { caller, approve, onDecision, signal })
 }
 
 function viewOf(engine: Engine, base: CallContext): Toolkit {
@@ -104,8 +101,9 @@ async function guarded(
   run: (call: Call) => Promise<ToolResult>,
 ): Promise<ToolResult> {
   try {
-    await engine.ready
-    return await run({ catalog: engine.catalog(), context })
+    const catalog = engine.catalog()
+    await catalog.ready
+    return await run({ catalog, context })
   } catch (error) {
     if (error instanceof ToolsealError) return refusalResult(denial(error.code, error.message))
     return refusalResult(denial('internal-error', `The call could not be evaluated (${kindOf(error)}).`))

@@ -94,6 +94,8 @@ describe('the start', () => {
     [{ baseURL: 'http://127.0.0.1' }, /Did you mean "baseUrl"/],
     [{ timeoutMs: 0 }, /timeoutMs/],
     [{ maxResponseBytes: Number.NaN }, /maxResponseBytes/],
+    [{ retry: { retrys: 0 } }, /"retry.retrys". Did you mean "retries"/],
+    [{ cache: { ttl: 5 } }, /cache.ttl/],
     [{ pagination: {} }, /pagination.maxPages/],
     [{ rateLimit: { requests: -1 } }, /rateLimit.requests/],
     [{ auth: { type: 'bearer', token: undefined } }, /auth.token/],
@@ -105,6 +107,21 @@ describe('the start', () => {
     const { api, toolkit } = await setUp(undefined, { config: { operations: { block: ['listOrders'] } } })
     expect(await toolkit.call('listOrders')).toMatchObject({ outcome: 'deny', code: 'config-mismatch' })
     expect(api.seen).toEqual([])
+  })
+
+  test('holds each swapped policy to the configuration, even while an approval is sought', async () => {
+    const config = { operations: { block: ['listOrders'] } }
+    const [blocking, open] = [await policyFor(shop, config), await loadShop()]
+    let policy = blocking
+    const approve = () => {
+      policy = open
+      return true
+    }
+    const { api, toolkit } = await setUp(undefined, { config, approve }, () => policy)
+    const results = [await toolkit.call('deleteOrder', { id: 7 }), await toolkit.call('listOrders')]
+    expect([results.map(({ code }) => code), api.seen]).toEqual([['config-mismatch', 'config-mismatch'], []])
+    policy = blocking
+    expect((await toolkit.call('getOrder', { id: 7 })).ok).toBe(true)
   })
 })
 

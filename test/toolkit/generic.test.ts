@@ -25,6 +25,7 @@ describe('a generic call', () => {
     [{ endpoint: 'BASE/v1/orders/7' }, '/v1/orders/7'],
     [{ endpoint: '/orders/{id}', params: { id: 7, full: false } }, '/v1/orders/7?full=false'],
     [{ endpoint: '/orders?page=2', params: { 'filter[sku]': 'a&b' } }, '/v1/orders?page=2&filter%5Bsku%5D=a%26b'],
+    [{ endpoint: '/orders?cursor=two words' }, '/v1/orders?cursor=two%20words'],
     [{ endpoint: '/orders', params: { page: '2' }, headers: null }, '/v1/orders?page=2'],
     [{ endpoint: '/stock', headers: { 'x-depot': 'north' } }, '/v1/stock'],
   ])('%j is rebuilt as %s', async (args, target) => {
