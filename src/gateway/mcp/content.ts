@@ -1,4 +1,5 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
+import { imageOf } from '../../toolkit/providers.js'
 import { refusalResult, resultText } from '../../toolkit/result.js'
 import type { ToolResult } from '../../toolkit/types.js'
 import type { Verdict } from '../types.js'
@@ -6,9 +7,6 @@ import { APPROVAL_KEY } from './approval.js'
 
 const RECEIPT_KEY = 'toolseal/receipt'
 const CHALLENGE_KEY = 'toolseal/challenge'
-
-/** What model providers take as an image. Any other type would fail the host's whole next request. */
-const IMAGE = /^image\/(png|jpeg|gif|webp)$/
 
 export function resultContent(result: ToolResult, receipt: string): CallToolResult {
   const text = resultText(result, { attached: true })
@@ -25,10 +23,11 @@ export function refusalContent(verdict: Verdict): CallToolResult {
   return { ...content, _meta: { ...content._meta, [CHALLENGE_KEY]: challenge } }
 }
 
-function attachment({ mediaType, truncated }: ToolResult, bytes: Uint8Array, receipt: string): ContentBlock {
+function attachment(result: ToolResult, bytes: Uint8Array, receipt: string): ContentBlock {
+  const image = imageOf(result)
+  if (image) return { type: 'image', data: image.base64, mimeType: image.mediaType }
+  const { mediaType: mimeType = 'application/octet-stream', truncated } = result
   const data = Buffer.from(bytes).toString('base64')
-  const mimeType = mediaType ?? 'application/octet-stream'
-  if (!truncated && IMAGE.test(mimeType)) return { type: 'image', data, mimeType }
   if (!truncated && mimeType.startsWith('audio/')) return { type: 'audio', data, mimeType }
   return { type: 'resource', resource: { uri: `urn:uuid:${receipt}`, mimeType, blob: data } }
 }
