@@ -1,7 +1,7 @@
 import type { Report } from '../base/errors.js'
 import type { Manifest } from '../manifest/types.js'
 import { placeOf } from '../openapi/types.js'
-import { findOverlaps } from '../policy/overlaps.js'
+import { findOverlaps } from '../router/overlaps.js'
 import type { Draft } from './operation.js'
 
 const MOST_NAMED = 4

@@ -1,8 +1,8 @@
 import type { Tool } from '../manifest/types.js'
+import { selectorsOf } from '../router/selectors.js'
+import { type Entry, isTool, routeOf } from '../router/trie.js'
 import { deny, quote } from './denial.js'
-import type { Router } from './router/router.js'
-import { selectorsOf } from './router/selectors.js'
-import { type Entry, isTool, routeOf } from './router/trie.js'
+import type { Router } from './router.js'
 import type { Message } from './wire/message.js'
 
 export type ToolEntry = Entry & { operation: Tool }

@@ -1,8 +1,8 @@
 import { getOwn, type JsonObject } from '../base/json.js'
 import type { ArgumentPlace } from '../manifest/types.js'
 import { Denial, deny, quote } from '../policy/denial.js'
-import { basePathOf } from '../policy/router/target.js'
 import type { Decision, Policy, ReadCall } from '../policy/types.js'
+import { basePathOf } from '../router/path.js'
 import { isAbsolute, withQuery } from './http/url.js'
 
 export type Entries = [string, unknown][]

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { findOverlaps } from '../../src/policy/overlaps.js'
-import { matchTemplate, parseTemplate } from '../../src/policy/router/template.js'
+import { findOverlaps } from '../../src/router/overlaps.js'
+import { matchTemplate, parseTemplate } from '../../src/router/template.js'
 import { reader } from '../support/policy.js'
 import { fromPaths, GUARDED, inPath, query, routes, rule } from './support.js'
 

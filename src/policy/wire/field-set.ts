@@ -1,7 +1,7 @@
 import { isObject } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
+import { foldKey } from '../../router/fold.js'
 import { deny, quote } from '../denial.js'
-import { foldKey } from '../fold.js'
 import { checkLimit, LIMITS } from '../limits.js'
 import { readDeep, writeDeep } from './deep-object.js'
 import { type Field, spreads } from './field.js'

@@ -1,6 +1,6 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../../base/json.js'
 import type { Api, BodyFormat, Credential, JsonSchema, ParameterPlace, Tool } from '../../manifest/types.js'
-import { selectorsOf } from '../router/selectors.js'
+import { selectorsOf } from '../../router/selectors.js'
 import type { Validator } from '../validate/validator.js'
 import { type Field, toField } from './field.js'
 import { FieldSet } from './field-set.js'

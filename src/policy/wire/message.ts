@@ -1,10 +1,10 @@
 import type { Selector } from '../../manifest/types.js'
-import { foldCase, foldKey } from '../fold.js'
-import type { Carried } from '../router/selectors.js'
-import { parseTarget, type Target } from '../router/target.js'
+import { foldCase, foldKey } from '../../router/fold.js'
+import type { Carried } from '../../router/selectors.js'
 import type { HeaderSource } from '../types.js'
 import { denyOverride, METHOD_KEY } from './field-set.js'
 import { groupBy, type Pair, parseForm } from './pairs.js'
+import { parseTarget, type Target } from './target.js'
 import { CODECS } from './text.js'
 
 const OVERRIDE_HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/

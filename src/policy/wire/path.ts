@@ -1,8 +1,8 @@
 import type { JsonObject } from '../../base/json.js'
+import { decodePath, ENCODED_SLASH } from '../../router/path.js'
+import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../../router/template.js'
+import { type Entry, templateOf } from '../../router/trie.js'
 import { deny, quote } from '../denial.js'
-import { decodePath, ENCODED_SLASH } from '../router/readings.js'
-import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../router/template.js'
-import { type Entry, templateOf } from '../router/trie.js'
 import type { Layout, Parameter } from './layout.js'
 import { writeStyled } from './styles.js'
 

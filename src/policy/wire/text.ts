@@ -1,7 +1,7 @@
 import { deny, quote } from '../denial.js'
-import { percentDecode } from '../router/target.js'
 import { parseJson } from './json.js'
 import type { Shape } from './shape.js'
+import { percentDecode } from './target.js'
 
 /** How one place escapes text. */
 export interface Codec {

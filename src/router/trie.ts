@@ -1,7 +1,6 @@
-import type { Manifest, Tool, Withheld } from '../../manifest/types.js'
-import { foldCase } from '../fold.js'
-import { decodePath } from './readings.js'
-import { basePathOf } from './target.js'
+import type { Manifest, Tool, Withheld } from '../manifest/types.js'
+import { foldCase } from './fold.js'
+import { basePathOf, decodePath } from './path.js'
 import { matchTemplate, parseTemplate, samplePath, type Template } from './template.js'
 
 /** One operation under one base path. */

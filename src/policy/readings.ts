@@ -1,17 +1,8 @@
-import { deny } from '../denial.js'
-
-/** Stands for `%2F` in a decoded path, where it must not divide segments. A path that holds a real NUL is denied. */
-export const ENCODED_SLASH = '\0'
+import { decodePath, ENCODED_SLASH } from '../router/path.js'
+import { deny } from './denial.js'
 
 const NEEDS_CARE = /[%;\\\s]|\/[/.]/
 const DOT_SEGMENT = /\/\.\.?(\/|$)/
-
-export function decodePath(path: string): string {
-  if (!path.includes('%')) return path
-  return path.replace(/(?:%[0-9a-f]{2})+/gi, (run) =>
-    Buffer.from(run.replaceAll('%', ''), 'hex').toString().replaceAll('/', ENCODED_SLASH),
-  )
-}
 
 const dropMatrix = (path: string): string => path.replace(/;[^/]*/g, '')
 const splitAgain = (path: string): string => path.replaceAll(ENCODED_SLASH, '/').replaceAll('\\', '/')

@@ -1,7 +1,7 @@
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
-import { implies, selectorsOf } from './router/selectors.js'
-import type { Template } from './router/template.js'
-import { covers, type Group, plantTries, routeOf, type Trie } from './router/trie.js'
+import { implies, selectorsOf } from './selectors.js'
+import type { Template } from './template.js'
+import { covers, type Group, plantTries, routeOf, type Trie } from './trie.js'
 
 export interface Overlap {
   /** `tie`: one template, and nothing tells the requests apart. `overlap`: two templates, and neither is more specific. */

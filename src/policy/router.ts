@@ -1,8 +1,8 @@
-import type { Manifest } from '../../manifest/types.js'
+import type { Manifest } from '../manifest/types.js'
+import { type Carried, type Selection, select } from '../router/selectors.js'
+import { matchTemplate } from '../router/template.js'
+import { covers, type Entry, type Group, plantTries, relax, type Trie } from '../router/trie.js'
 import { readingsOf } from './readings.js'
-import { type Carried, type Selection, select } from './selectors.js'
-import { matchTemplate } from './template.js'
-import { covers, type Entry, type Group, plantTries, relax, type Trie } from './trie.js'
 
 interface Matches {
   exact: Group[]

@@ -35,9 +35,3 @@ export function percentDecode(text: string): string {
     return deny('invalid-url', 'Each "%" must start an escape, and the escapes must spell UTF-8.')
   }
 }
-
-/** The path that a server's routes sit under: empty, or starting with a slash and ending without. */
-export function basePathOf(server: string): string {
-  const path = server.replace(/^([a-z][a-z0-9+.-]*:)?\/\/[^/]*/i, '').replace(/\/$/, '')
-  return path === '' || path.startsWith('/') ? path : `/${path}`
-}

@@ -1,5 +1,5 @@
-import type { Route, Selector } from '../../manifest/types.js'
-import { foldCase } from '../fold.js'
+import type { Route, Selector } from '../manifest/types.js'
+import { foldCase } from './fold.js'
 import { type Entry, isTool, routeOf } from './trie.js'
 
 /** A request's query and headers. */

@@ -1,4 +1,4 @@
-import { decodePath } from './readings.js'
+import { decodePath } from './path.js'
 
 export interface Variable {
   name: string
