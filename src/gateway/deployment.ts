@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises'
 import { messageOf, ToolsealError } from '../base/errors.js'
-import { assertBuiltWith } from '../config/built-with.js'
+import { assertBuiltWith } from '../config/assert-built-with.js'
 import { resolveConnection } from '../config/connection.js'
 import { loadConfig } from '../config/load.js'
 import { loadPolicy } from '../policy/index.js'
@@ -78,7 +78,7 @@ async function load(options: CoreOptions): Promise<Deployment> {
   const policy = await loadPolicy(options.manifest, options)
   if (options.config === undefined) return { policy }
   const config = await loadConfig(options.config)
-  await assertBuiltWith(config, policy.manifest)
+  assertBuiltWith(config, policy.manifest)
   if (options.baseUrl) return { policy, config }
   // The headers are left out: only a server that calls the API needs their secrets.
   const { baseUrl } = resolveConnection({ base_url: config.base_url }, process.env)

@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import { assertBuiltWith } from '../config/built-with.js'
+import { assertBuiltWith } from '../config/assert-built-with.js'
 import { createExporter } from '../export/exporter.js'
 import type { GenericTool } from '../export/generic-tools.js'
 import { chooseToolSet, type ToolSet } from '../export/tool-set.js'
@@ -13,8 +13,7 @@ import { createSearch, type Search } from './search/index.js'
 /** What the toolkit derives from one version of the manifest. The costly parts are made on first use. */
 export interface Catalog {
   policy: Policy
-  /** Rejects if the configuration has rules or filters that this manifest does not enforce. */
-  ready: Promise<void>
+
   set: ToolSet
   search: Search
   exporter<F extends ProviderFormat>(format: F): Exporter<F>
@@ -42,15 +41,12 @@ export function createCatalog(given: Policy, options: ToolkitOptions, executor: 
   // An operation with a server of its own is checked when it is called, so that one such cannot stop the rest.
   const typical = manifest.tools.find((tool) => !tool.http.servers && set.reach(tool)) ?? manifest.tools.find(set.reach)
   if (typical) executor.checkDestination(policy.baseUrl ?? (typical.http.servers ?? manifest.api.servers)[0])
-  const ready = assertBuiltWith(options.config ?? {}, manifest)
-  // Each call awaits it, and is denied.
-  ready.catch(() => {})
+  assertBuiltWith(options.config ?? {}, manifest)
 
   let search: Search | undefined
   const exporters = new Map<ProviderFormat, unknown>()
   return {
     policy,
-    ready,
     set,
     search(query, searchOptions) {
       search ??= createSearch(manifest)

@@ -54,7 +54,7 @@ export async function seekApproval(call: Call, pending: Decision, current: () =>
   const approval = await ask(context, pending)
   if (!approval) return [call, pending]
   const renewed = { catalog: current(), context }
-  await renewed.catalog.ready
+
   const decision = decideCall(renewed, shown, approval)
   const changed = decision.request && (decision.request.method !== method || decision.request.url !== url)
   const stale = denial('approval-stale', 'The manifest changed while the approval was sought. Call again.', shown.tool)

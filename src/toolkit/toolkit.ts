@@ -101,9 +101,7 @@ async function guarded(
   run: (call: Call) => Promise<ToolResult>,
 ): Promise<ToolResult> {
   try {
-    const catalog = engine.catalog()
-    await catalog.ready
-    return await run({ catalog, context })
+    return await run({ catalog: engine.catalog(), context })
   } catch (error) {
     if (error instanceof ToolsealError) return refusalResult(denial(error.code, error.message))
     return refusalResult(denial('internal-error', `The call could not be evaluated (${kindOf(error)}).`))

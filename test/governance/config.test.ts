@@ -3,7 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
-import { assertBuiltWith, builtWith } from '../../src/config/built-with.js'
+import { assertBuiltWith } from '../../src/config/assert-built-with.js'
+import { builtWith } from '../../src/config/built-with.js'
 import { resolveConnection } from '../../src/config/connection.js'
 import { findConfig } from '../../src/config/find.js'
 import { loadConfig } from '../../src/config/load.js'
@@ -103,11 +104,11 @@ test('the digests follow meaning, and a server refuses other filters or rules', 
     manifest.builtWith,
   )
   expect(await builtWith({ operations: {}, rules: [] })).toBeUndefined()
-  for (const config of [{}, { rules }]) await expect(assertBuiltWith(config, manifest)).resolves.toBeUndefined()
+  for (const config of [{}, { rules }]) expect(() => assertBuiltWith(config, manifest)).not.toThrow()
   for (const config of [{ rules: rules.slice(1) }, { operations: { block: ['a.b', 'c'] } }]) {
-    await expect(assertBuiltWith(config, manifest)).rejects.toMatchObject({ code: 'config-mismatch' })
+    expect(() => assertBuiltWith(config, manifest)).toThrow(expect.objectContaining({ code: 'config-mismatch' }))
   }
-  await expect(assertBuiltWith({ rules }, {})).rejects.toMatchObject({ code: 'config-mismatch' })
+  expect(() => assertBuiltWith({ rules }, {})).toThrow(expect.objectContaining({ code: 'config-mismatch' }))
 })
 
 test('the example builds with no variable set, and flags filter it further', async () => {

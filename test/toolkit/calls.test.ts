@@ -104,9 +104,8 @@ describe('the start', () => {
   ])('refuses %j', (options, message) => expect(start(options)).rejects.toThrow(message))
 
   test('never runs with filters that the manifest does not enforce', async () => {
-    const { api, toolkit } = await setUp(undefined, { config: { operations: { block: ['listOrders'] } } })
-    expect(await toolkit.call('listOrders')).toMatchObject({ outcome: 'deny', code: 'config-mismatch' })
-    expect(api.seen).toEqual([])
+    const started = setUp(undefined, { config: { operations: { block: ['listOrders'] } } })
+    await expect(started).rejects.toMatchObject({ code: 'config-mismatch' })
   })
 
   test('holds each swapped policy to the configuration, even while an approval is sought', async () => {
