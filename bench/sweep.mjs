@@ -34,7 +34,11 @@ for (const file of directoryFiles()) {
     if (!isManifest(JSON.parse(Buffer.from(bytes).toString()))) throw new Error(JSON.stringify(isManifest.errors[0]))
     const invalid = manifest.withheld.filter(({ reason }) => reason === 'invalid').length
     totals.tools += manifest.tools.length
-    totals.unaccounted += Math.abs(operations - manifest.tools.length - manifest.withheld.length)
+    // The routes that stand in for an AWS "any method" extension are not operations of the description.
+    const standIns = diagnostics.some(({ code }) => code === 'any-method')
+      ? manifest.withheld.filter(({ reason }) => reason === 'unpublished').length
+      : 0
+    totals.unaccounted += Math.abs(operations + standIns - manifest.tools.length - manifest.withheld.length)
     if (invalid === 0) totals.clean++
     else
       console.log(

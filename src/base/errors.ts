@@ -41,6 +41,17 @@ export function throwOnErrors(diagnostics: Diagnostic[]): void {
   throw error
 }
 
+/** Runs one step. If it fails in a foreseen way, the error is kept, so that the other steps can go on. */
+export function attempt<T>(errors: ToolsealError[], step: () => T): T | undefined {
+  try {
+    return step()
+  } catch (error) {
+    if (!(error instanceof ToolsealError)) throw error
+    errors.push(error)
+    return undefined
+  }
+}
+
 export function formatPlace({ file, pointer, line, column }: Place): string {
   const position = [file, line, column].filter((part) => part !== undefined).join(':')
   return [position, pointer && `#${pointer}`].filter(Boolean).join(' ')

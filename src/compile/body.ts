@@ -1,13 +1,15 @@
 import { canonicalText } from '../base/canonical.js'
-import { compareText, isObject, setOwn } from '../base/json.js'
+import { compareText, isObject, setOwn, textOf } from '../base/json.js'
 import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
 import { at } from '../openapi/references.js'
 import type { Content, Node, Operation, RequestBody } from '../openapi/types.js'
+import { type BodyFields, bodyFields } from './body-fields.js'
 import { type Context, isWithin } from './context.js'
-import { credentialAt } from './credentials.js'
+import { credentialAt, looksLikeCredentialField } from './credentials.js'
 import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
-import { isBinary } from './schema/assertions.js'
+import { applyBase64 } from './schema/assertions.js'
 import type { Usage } from './schema/definitions.js'
+import { addToAllOf } from './schema/discriminator.js'
 import { readSerialization } from './serialization.js'
 
 export interface CompiledBody {
@@ -41,13 +43,16 @@ export function compileBody(
     .sort((a, b) => compareFormats(a.format, b.format))
   // Only multipart carries a file as the backend expects it.
   const chosen =
-    candidates.find(
-      (candidate) => candidate.format.encoding === 'multipart' && fileFields(context, candidate).length > 0,
-    ) ?? candidates[0]
+    candidates.find((candidate) => Object.values(fileFields(context, candidate)).flat().length > 0) ?? candidates[0]
   if (!chosen || (!request.required && holdsNothing(chosen))) return undefined
 
   const credentials = credentialFields(context, chosen)
   const schema = bodySchema(context, operation, chosen, credentials, usage)
+  const implied = fileFields(context, chosen).implied.map((name) => [
+    name,
+    { type: 'string', contentEncoding: 'base64' },
+  ])
+  if (implied.length > 0) addToAllOf(schema, { properties: Object.fromEntries(implied) })
   if (request.description) schema.description = context.budget.spendOn(request.description)
   const body: Body = { mediaType: concreteType(chosen.format), encoding: chosen.format.encoding }
   if (request.required) body.required = true
@@ -91,8 +96,17 @@ function bodySchema(
   usage: Usage,
 ): SchemaObject {
   const { content, format, shape } = candidate
-  if (format.encoding === 'binary')
-    return { type: 'string', contentEncoding: 'base64', contentMediaType: content.mediaType }
+  if (format.encoding === 'binary') {
+    const limit =
+      content.schema &&
+      schemas.fields.parts(content.schema).find(({ value }) => Number.isInteger(value.maxLength))?.value.maxLength
+    const schema = {
+      contentMediaType: content.mediaType,
+      ...(typeof limit === 'number' && limit > 0 && { maxLength: limit }),
+    }
+    applyBase64(schema)
+    return schema
+  }
   if (format.encoding === 'text' && shape !== 'string') return { type: 'string', contentMediaType: content.mediaType }
   if (format.encoding !== 'json' && format.encoding !== 'text' && shape !== 'structured') return { type: 'object' }
   const reading = {
@@ -105,42 +119,48 @@ function bodySchema(
     : schemas.convertShared(content.schema as Node, reading, usage)
 }
 
-function propertiesOf({ schemas }: Context, candidate: Candidate): [string, Node<unknown>][] {
-  return candidate.content.schema && isStructured(candidate) ? schemas.fields.properties(candidate.content.schema) : []
-}
-
 function credentialFields(context: Context, candidate: Candidate): Credential[] {
   const isForm = candidate.format.encoding !== 'json'
-  const names = propertiesOf(context, candidate).flatMap(([name, schema]) => {
-    const about = at(schema, 'description').value
-    // A form's fields are parameters in another place, so the same plain names count.
-    const isPlain = isForm && (name === 'access_token' || name === 'api_key')
-    return isPlain || context.credentials.includes(credentialAt('body', name), typeof about === 'string' ? about : '')
-      ? [name]
-      : []
-  })
-  return [...new Set(names)].sort(compareText).map((name) => credentialAt('body', name))
+  const { suspects } = fieldsOf(context, candidate)
+  const names = suspects.filter(
+    ({ name, about }) =>
+      context.credentials.isDeclared(credentialAt('body', name)) || looksLikeCredentialField(name, about, isForm),
+  )
+  return [...new Set(names.map(({ name }) => name))].sort(compareText).map((name) => credentialAt('body', name))
 }
 
-function fileFields(context: Context, candidate: Candidate): string[] {
-  const partsOf = (schema: Node<unknown>): Node[] => context.schemas.fields.parts(schema, ['allOf', 'anyOf', 'oneOf'])
-  const holdsBytes = (schema: Node<unknown>): boolean => partsOf(schema).some(({ value }) => isBinary(value))
-  return propertiesOf(context, candidate)
-    .filter(([, schema]) => holdsBytes(schema) || partsOf(schema).some((part) => holdsBytes(at(part, 'items'))))
-    .map(([name]) => name)
+function fieldsOf(context: Context, candidate: Candidate): BodyFields {
+  return isStructured(candidate) ? bodyFields(context, candidate.content.schema) : bodyFields(context, undefined)
+}
+
+/** The fields that hold bytes by their schema, and those that only their Encoding Object shows to be files. */
+function fileFields(context: Context, candidate: Candidate): { declared: string[]; implied: string[] } {
+  if (candidate.format.encoding !== 'multipart') return { declared: [], implied: [] }
+  const { binary, untyped } = fieldsOf(context, candidate)
+  const { encoding } = candidate.content
+  const holdsBytes = (name: string): boolean => {
+    const contentType = encoding && at(at(encoding, name), 'contentType').value
+    return typeof contentType === 'string' && encodingOf(contentType.split(',')[0] ?? '', 'string') === 'binary'
+  }
+  return {
+    declared: binary,
+    implied: Object.keys(encoding?.value ?? {})
+      .filter((name) => untyped.has(name) && holdsBytes(name))
+      .sort(compareText),
+  }
 }
 
 function readFields(context: Context, candidate: Candidate): Record<string, BodyField> {
   const { description } = context
   const { encoding } = candidate.content
-  const files = candidate.format.encoding === 'multipart' ? fileFields(context, candidate) : []
+  const files = Object.values(fileFields(context, candidate)).flat()
   const fields: Record<string, BodyField> = {}
   for (const name of new Set([...Object.keys(encoding?.value ?? {}), ...files])) {
     const node = encoding && description.references.object(encoding, name)
     const field: BodyField = node ? readSerialization(description, node, 'query') : {}
     const { contentType, style, explode } = node?.value ?? {}
     // OpenAPI ignores `contentType` where a style is given. Of a list, the first that can be sent is taken.
-    const sendable = String(contentType)
+    const sendable = textOf(contentType)
       .split(',')
       .map((type) => type.trim())
       .find((type) => /^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/.test(type))

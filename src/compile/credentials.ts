@@ -1,15 +1,21 @@
-import { compareText } from '../base/json.js'
+import { compareText, textOf } from '../base/json.js'
 import type { Credential } from '../manifest/types.js'
 import type { Description } from '../openapi/description.js'
+import type { Node } from '../openapi/types.js'
 import type { CompileOptions } from './options.js'
 
 /** Names that are a credential wherever they stand, without their punctuation and any leading `x`. */
 const PLAIN_NAME =
-  /^x?((access|api|auth|oauth|bearer|private|amzsecurity)token|(api|auth|subscription|rapidapi)key|(api|client)secret|(proxy)?authorization|amz(signature|credential))$/
-const PLAIN_HEADER = /(apikey|apitoken|authtoken|accesstoken|subscriptionkey)$|^x?token$/
+  /^x?((access|api|auth|oauth|bearer|private|amzsecurity)token|(api|app|auth|secret|subscription|rapidapi)key|(api|app|client)secret|(proxy)?authorization|authentication|jwt|amz(signature|credential))$/
+const PLAIN_HEADER = /((api|app|auth|access|secret|subscription)key|token|secret|jwt)$/
+/** Headers whose token marks a place or a request, and proves nothing. */
+const MARKER_HEADER = /page|next|continu|cursor|skip|delta|sync|lock|idempot|request|clienttoken|upload|resume|version/
+const PLAIN_FORM_FIELD = /^(access_token|api_key|apikey|client_secret)$/
 /** Names that are one only when their description opens by saying so: a `token` is as often a page cursor. */
 const DOUBTFUL_NAME = /^(token|key|secret|auth)$/i
 const SAYS_SO = /^(\S+ ){0,4}(authentication|authorization|auth|access|api|oauth2?|bearer) (token|key)\b/i
+/** The credential is what the operation acts on, not what lets the caller in. */
+const IS_SUBJECT = /\bto (be )?(revoke|delete|remove|disable|rotate|validate|inspect|introspect|look up)|^filter/i
 
 /** Tells credentials from arguments. A model must never see, choose or override one. */
 export class Credentials {
@@ -22,7 +28,10 @@ export class Credentials {
     const supplied = ['authorization', ...Object.keys(options.headers ?? {})].map((name) =>
       credentialAt('header', name),
     )
-    const all = [...supplied, ...schemeCredentials(description)].sort(compareCredentials)
+    const all = [
+      ...supplied,
+      ...description.documents.flatMap((document) => schemeCredentials(description, document)),
+    ].sort(compareCredentials)
     this.shared = all.filter((credential) => !this.isShared(credential) && this.#sharedKeys.add(keyOf(credential)))
     this.#configured = new Set(options.credentials?.map((name) => name.toLowerCase()))
   }
@@ -31,20 +40,25 @@ export class Credentials {
     return this.#sharedKeys.has(keyOf(credential))
   }
 
-  /** `about` is the parameter's or the field's description. */
-  includes(credential: Credential, about = ''): boolean {
-    const { in: place, name } = credential
-    if (this.isShared(credential) || this.#configured.has(name.toLowerCase())) return true
-    // A body's field with such a name is as often data to store, so it must be named exactly or say what it is.
-    if (place === 'body') return name === 'token' && SAYS_SO.test(about) && /authenticat/i.test(about)
-    if (!/token|key|secret|auth|amz/i.test(name)) return false
-    const bare = name.toLowerCase().replace(/[^a-z0-9]/g, '')
-    return (
-      PLAIN_NAME.test(bare) ||
-      (place === 'header' && PLAIN_HEADER.test(bare)) ||
-      (DOUBTFUL_NAME.test(name) && SAYS_SO.test(about))
-    )
+  /** Whether the description's security schemes or the configuration name it. */
+  isDeclared(credential: Credential): boolean {
+    return this.isShared(credential) || this.#configured.has(credential.name.toLowerCase())
   }
+}
+
+/** Whether a parameter plainly is a credential. `about` gives its description. */
+export function looksLikeCredential({ in: place, name }: Credential, about: () => string): boolean {
+  if (!/token|key|secret|auth|amz|jwt/i.test(name) || IS_SUBJECT.test(about())) return false
+  const bare = name.toLowerCase().replace(/[^a-z0-9]/g, '')
+  if (place === 'header' && PLAIN_HEADER.test(bare) && !MARKER_HEADER.test(bare)) return true
+  return PLAIN_NAME.test(bare) || (DOUBTFUL_NAME.test(name) && SAYS_SO.test(about()))
+}
+
+/** A body's field with such a name is as often data to store, so it must say what it is or be a form's usual one. */
+export function looksLikeCredentialField(name: string, about: string, isForm: boolean): boolean {
+  const isPlain =
+    (isForm && PLAIN_FORM_FIELD.test(name)) || (name === 'token' && SAYS_SO.test(about) && /authenticat/i.test(about))
+  return isPlain && !IS_SUBJECT.test(about)
 }
 
 export function credentialAt(place: Credential['in'], name: string): Credential {
@@ -59,7 +73,7 @@ function keyOf(credential: Credential): string {
   return `${credential.in} ${credential.name}`
 }
 
-function schemeCredentials({ document, references }: Description): Credential[] {
+function schemeCredentials({ references }: Description, document: Node): Credential[] {
   const components = references.object(document, 'components')
   const schemes =
     (components && references.object(components, 'securitySchemes')) ??
@@ -67,7 +81,7 @@ function schemeCredentials({ document, references }: Description): Credential[] 
   return Object.keys(schemes?.value ?? {}).flatMap((key) => {
     const { type, in: place, name } = (schemes && references.object(schemes, key))?.value ?? {}
     const isPlaced = place === 'query' || place === 'header' || place === 'cookie'
-    return String(type).toLowerCase() === 'apikey' && isPlaced && typeof name === 'string'
+    return textOf(type).toLowerCase() === 'apikey' && isPlaced && typeof name === 'string'
       ? [credentialAt(place, name)]
       : []
   })

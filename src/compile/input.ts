@@ -6,7 +6,7 @@ import { type Operation, type Parameter, placeOf, type RequestBody } from '../op
 import { nameArguments } from './argument-names.js'
 import { compileBody } from './body.js'
 import type { Context } from './context.js'
-import { compareCredentials, credentialAt } from './credentials.js'
+import { compareCredentials, credentialAt, looksLikeCredential } from './credentials.js'
 import { retyped } from './schema/assertions.js'
 import type { Usage } from './schema/definitions.js'
 import { readSerialization } from './serialization.js'
@@ -22,10 +22,8 @@ export interface SortedParameters {
 }
 
 /** Tells the parameters that become arguments from credentials and from optional headers. */
-export function sortParameters(
-  { credentials, options, description }: Context,
-  parameters: Parameter[],
-): SortedParameters {
+export function sortParameters(context: Context, parameters: Parameter[]): SortedParameters {
+  const { credentials, options, description } = context
   const sorted: SortedParameters = { offered: [], omitted: [], credentials: [] }
   for (const parameter of parameters) {
     const { in: place, name, required } = parameter
@@ -35,13 +33,25 @@ export function sortParameters(
       description.warn('parameter-unused', 'This parameter has no name, and is left out.', parameter.node)
       continue
     }
-    if (credential && credentials.includes(credential, description.references.text(parameter.node, 'description'))) {
+    if (credential && (credentials.isDeclared(credential) || isPlainCredential(context, parameter, credential))) {
       if (!credentials.isShared(credential)) sorted.credentials.push(credential)
     } else if ((place === 'header' || place === 'cookie') && !required && !options.includeHeaders)
       sorted.omitted.push(parameter)
     else sorted.offered.push(parameter)
   }
   return sorted
+}
+
+function isPlainCredential(
+  { description, report }: Context,
+  { node, schema, required }: Parameter,
+  credential: Credential,
+): boolean {
+  if (!looksLikeCredential(credential, () => description.references.text(node, 'description') ?? '')) return false
+  if (isObject(schema?.value) && (schema.value.type === 'boolean' || schema.value.type === 'array')) return false
+  const message = `The required ${credential.in} parameter "${credential.name}" is taken for a credential, so the executor must supply it.`
+  if (required) report({ severity: 'advice', code: 'credential-assumed', message, ...placeOf(node) })
+  return true
 }
 
 interface Input {

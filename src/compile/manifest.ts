@@ -9,6 +9,7 @@ import type { Description } from '../openapi/description.js'
 import { listOperations } from '../openapi/paths.js'
 import { at } from '../openapi/references.js'
 import { apiServers } from '../openapi/servers.js'
+import { spellingOf } from '../openapi/spelling.js'
 import { type Operation, placeOf, type Source } from '../openapi/types.js'
 import { Budget } from './budget.js'
 import type { Context } from './context.js'
@@ -93,13 +94,13 @@ function describeApi({ description, options, credentials }: Context): Api {
   const { document, references, warn } = description
   const info = references.object(document, 'info') ?? { ...document, value: {} }
   const title = references.text(info, 'title') ?? ''
-  if (typeof info.value.version === 'number') {
+  const version = spellingOf(info.value, 'version') ?? references.text(info, 'version') ?? ''
+  if (typeof info.value.version === 'number')
     warn(
       'number-for-text',
-      `The version is a number, and is read as "${info.value.version}". Put it in quotes.`,
+      `The version is a number, and is read as "${version}". Put it in quotes.`,
       at(info, 'version'),
     )
-  }
   const id =
     options.id ??
     (title
@@ -110,7 +111,7 @@ function describeApi({ description, options, credentials }: Context): Api {
   return {
     id,
     title,
-    version: references.text(info, 'version') ?? '',
+    version,
     servers: apiServers(description),
     credentials: credentials.shared,
   }

@@ -1,11 +1,10 @@
-import { compareText } from '../base/json.js'
+import { compareText, type JsonObject } from '../base/json.js'
 import type { BodyFormat } from '../manifest/types.js'
 import type { Content } from '../openapi/types.js'
-import { isBinary } from './schema/assertions.js'
+import { isBinary, TEXT_TYPE } from './schema/assertions.js'
 import type { Fields } from './schema/fields.js'
 
 const JSON_TYPE = /[/+]json$|^application\/x-(amz-)?json/
-const TEXT_TYPE = /^text\/|[/+-](xml|yaml|ndjson|jsonl|jsonlines|json-seq|graphql|sql|jwt|javascript|csv|toml)$/
 const BINARY_TYPE =
   /^(image|audio|video|font|message|binary)\/|[/+-](octet-stream|pdf|zip|gzip|tar|protobuf|cbor|msgpack)$/
 const PREFERENCE: BodyFormat['encoding'][] = ['json', 'form', 'multipart', 'text', 'binary']
@@ -24,11 +23,19 @@ export function isJsonType(mediaType: string): boolean {
 
 export function shapeOf({ schema }: Content, fields: Fields): Shape {
   const parts = schema ? fields.parts(schema).map(({ value }) => value) : []
-  if (parts.some(isBinary)) return 'binary'
-  if (parts.some(({ type }) => type === 'string')) return 'string'
+  if (parts.some((part) => isBinary(part) && part.type !== 'array')) return 'binary'
+  if (parts.some(isText)) return 'string'
   return parts.some((part) => part.type ?? part.properties ?? part.items ?? part.oneOf ?? part.anyOf)
     ? 'structured'
     : 'unknown'
+}
+
+function isText({ type, enum: values }: JsonObject): boolean {
+  if (type === undefined) return Array.isArray(values) && values.every((value) => typeof value === 'string')
+  return (
+    type === 'string' ||
+    (Array.isArray(type) && type.includes('string') && type.every((one) => one === 'string' || one === 'null'))
+  )
 }
 
 /** How a body of this media type is made from an argument of this shape. */

@@ -1,7 +1,7 @@
-import { ToolsealError } from '../base/errors.js'
+import { attempt, ToolsealError } from '../base/errors.js'
 import type { Http, Route, Tool, Withheld } from '../manifest/types.js'
 import { readRequestBody } from '../openapi/content.js'
-import { declaredParameters, isBodyParameter } from '../openapi/parameters.js'
+import { declaredParameters } from '../openapi/parameters.js'
 import { operationServers } from '../openapi/servers.js'
 import type { Operation } from '../openapi/types.js'
 import type { Context } from './context.js'
@@ -44,23 +44,18 @@ export function draftOperation(context: Context, operation: Operation, setting: 
   }
   try {
     // A withheld operation needs its whole route too: requests for it must be known in order to be denied.
-    const servers = operationServers(description, operation)
+    const { errors } = draft.usage
+    const servers = attempt(errors, () => operationServers(description, operation))
     if (servers && servers.join(' ') !== setting.apiServers.join(' ')) route.servers = context.budget.spendOn(servers)
-    if (operation.failure) throw operation.failure
     const declared = declaredParameters(description, operation)
-    const placed = placeParameters(
-      description,
-      operation,
-      declared.filter((node) => !isBodyParameter(node)),
-      route,
-    )
-    const parameters = sortParameters(context, placed)
+    errors.push(...(operation.failure ? [operation.failure] : declared.errors))
+    const parameters = sortParameters(context, placeParameters(description, operation, declared, route))
     const selectors =
       setting.sharesTemplate || route.query ? selectorsOf(route, parameters.offered, context.schemas.fields) : []
     if (selectors.length > 0) route.selectors = context.budget.spendOn(selectors)
-    if (withheld) return draft
+    if (withheld || errors.length > 0) return draft
 
-    const request = readRequestBody(description, operation, declared.filter(isBodyParameter))
+    const request = readRequestBody(description, operation, declared.bodyParameters)
     const http: Http = Object.assign({ arguments: {} }, route)
     const tool: Tool = {
       name: draft.name,

@@ -1,7 +1,7 @@
 import { compareText, isObject } from '../base/json.js'
 import type { Route, Selector } from '../manifest/types.js'
 import { type Description, invalid, isTrue } from '../openapi/description.js'
-import { readParameter } from '../openapi/parameters.js'
+import type { Declared } from '../openapi/parameters.js'
 import { bareName, type PathKey, parsePathKey } from '../openapi/path-key.js'
 import { at } from '../openapi/references.js'
 import type { Node, Operation, Parameter } from '../openapi/types.js'
@@ -22,13 +22,14 @@ export function routeOfKey({ method, key }: Operation): Route {
 export function placeParameters(
   description: Description,
   operation: Operation,
-  declared: Node[],
+  { parameters, errors }: Declared,
   route: Route,
 ): Parameter[] {
   const { warn } = description
-  const parameters = declared.map((node) => readParameter(description, node))
+  // What an unreadable parameter says is unknown, so the route is taken at its widest.
+  const isUnsure = errors.length > 0 || operation.failure !== undefined
   const key = operation.path.includes('/:')
-    ? parsePathKey(withBraces(description, operation, parameters))
+    ? parsePathKey(withBraces(description, operation, isUnsure ? undefined : parameters))
     : operation.key
   route.path = key.path
   if (/\{(?!\})|(?<!\{)\}/.test(key.shape) || key.path.includes('{}') || /[{}]/.test(route.query ?? '')) {
@@ -51,8 +52,13 @@ export function placeParameters(
   }
   const addUndeclared = (place: 'path' | 'query', name: string): void => {
     if (placed.some((parameter) => parameter.in === place && parameter.name === name)) return
-    warn('variable-undeclared', `The variable "${name}" has no parameter, and is taken to be a string.`, operation.node)
-    const node = { ...operation.node, value: {} }
+    if (!isUnsure)
+      warn(
+        'variable-undeclared',
+        `The variable "${name}" has no parameter, and is taken to be a string.`,
+        operation.node,
+      )
+    const node = { ...operation.node, value: isUnsure ? { 'x-tool-multi-segment': true } : {} }
     placed.push({ in: place, name, required: place === 'path', node, schema: { ...node, value: { type: 'string' } } })
   }
   for (const name of key.variables) addUndeclared('path', name)
@@ -67,11 +73,11 @@ export function placeParameters(
 }
 
 /** `/pets/:id`, as web frameworks write it, is a variable when a path parameter has that name. */
-function withBraces({ warn }: Description, { pathKey, pathItem }: Operation, parameters: Parameter[]): string {
+function withBraces({ warn }: Description, { pathKey, pathItem }: Operation, parameters?: Parameter[]): string {
   return pathKey.replace(/\/:(\w+)(?=[/.?#]|$)/g, (whole, name: string) => {
     if (
       pathKey.includes(`{${name}}`) ||
-      !parameters.some((parameter) => parameter.in === 'path' && parameter.name === name)
+      parameters?.every((parameter) => parameter.in !== 'path' || parameter.name !== name)
     )
       return whole
     warn('path-key-irregular', `":${name}" is read as "{${name}}".`, pathItem)

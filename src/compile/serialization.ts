@@ -1,3 +1,4 @@
+import { textOf } from '../base/json.js'
 import type { ParameterPlace, Serialization, Style } from '../manifest/types.js'
 import { type Description, invalid, isTrue } from '../openapi/description.js'
 import type { Node } from '../openapi/types.js'
@@ -23,7 +24,7 @@ export function readSerialization({ warn }: Description, node: Node, place: Para
       : isTrue(writtenExplode)
   if (!STYLES[place].includes(style)) {
     if (style !== 'form' && style !== 'simple')
-      throw invalid(`"${written}" is not a style for a ${place} parameter.`, node)
+      throw invalid(`"${textOf(written)}" is not a style for a ${place} parameter.`, node)
     warn('style-misplaced', `"${style}" is not a style for a ${place} parameter, and is read as "${usual}".`, node)
     explode &&= writtenExplode !== undefined
     style = usual as Style

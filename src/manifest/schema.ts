@@ -21,6 +21,23 @@ export const SUBSCHEMA_KEYWORDS: ReadonlyMap<string, 'one' | 'list' | 'map'> = n
   ...['properties', 'patternProperties', 'dependentSchemas'].map((keyword) => [keyword, 'map'] as const),
 ])
 
+/** The keywords whose schemas apply to the same value as the schema that holds them. */
+export const IN_PLACE: ReadonlySet<string> = new Set([
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'not',
+  'if',
+  'then',
+  'else',
+  'dependentSchemas',
+])
+
+/** The values that a schema lists, if it does. */
+export function valuesOf(schema: SchemaObject): unknown[] | undefined {
+  return 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)
+}
+
 /** The `$defs` entry that a manifest's `$ref` names. */
 export function definition($defs: Manifest['$defs'], ref: string): JsonSchema | undefined {
   const name = ref.slice(DEFS_PREFIX.length)

@@ -27,6 +27,9 @@ export function readRequestBody(
   bodyParameters: Node[],
 ): RequestBody | undefined {
   const body = description.references.object(operation.node, 'requestBody')
+  const { requestBody } = operation.node.value
+  if (!body && requestBody !== undefined && requestBody !== null)
+    throw invalid('`requestBody` must be an object.', at(operation.node, 'requestBody'))
   if (!body) return bodyParameters.length > 0 ? swaggerBody(description, operation, bodyParameters) : undefined
   const required = isTrue(body.value.required)
   const contents = readContents(description, body)

@@ -1,11 +1,13 @@
 import { type Report, ToolsealError } from '../base/errors.js'
-import { isObject, type JsonObject } from '../base/json.js'
+import { compareText, isObject, type JsonObject, textOf } from '../base/json.js'
 import { at, References, type Sources } from './references.js'
 import { type Node, placeOf, type Source } from './types.js'
 
 /** A description that has been read, with what every reader of its parts needs. */
 export interface Description {
   document: Node
+  /** The document, then the other files that have components of their own, by URL. */
+  documents: Node[]
   /** `3.1` stands for 3.2 too: they read alike, and differ only in what they may hold. */
   version: '2.0' | '3.0' | '3.1'
   references: References
@@ -18,7 +20,7 @@ const OTHER_FORMATS: [name: string, fits: (value: JsonObject) => boolean][] = [
   ['a Postman collection. Convert it to OpenAPI first', (value) => Array.isArray(value.item) || 'collection' in value],
   ['an AsyncAPI description', (value) => 'asyncapi' in value],
   ['an overlay. Pass it with --overlay', (value) => 'overlay' in value],
-  ['a Toolseal manifest', (value) => String(value.format).startsWith('toolseal.')],
+  ['a Toolseal manifest', (value) => textOf(value.format).startsWith('toolseal.')],
   ['a Toolseal configuration. Pass it with --config', (value) => 'spec' in value],
   ['a Swagger 1 description. Convert it to OpenAPI first', (value) => 'swaggerVersion' in value],
 ]
@@ -28,15 +30,22 @@ export function openDescription(root: Source, sources: Sources, report: Report):
     report({ severity: 'warning', code, message, ...placeOf(node) })
   const document = { value: requireDescription(root), source: root, pointer: '' }
   const declared = at(document, 'openapi' in document.value ? 'openapi' : 'swagger')
-  const [, major, minor = '0'] = /^v?(\d+)(?:\.(\d+))?(?:$|[.-])/.exec(String(declared.value).trim()) ?? []
+  const [, major, minor = '0'] = /^v?(\d+)(?:\.(\d+))?(?:$|[.-])/.exec(textOf(declared.value).trim()) ?? []
   const version = VERSIONS[`${major}.${minor}`]
   if (!version) {
-    const message = `Version "${declared.value}" is not supported. Toolseal reads Swagger 2.0 and OpenAPI 3.0 to 3.2.`
+    const message = `Version "${textOf(declared.value)}" is not supported. Toolseal reads Swagger 2.0 and OpenAPI 3.0 to 3.2.`
     throw new ToolsealError('unsupported-version', message, placeOf(declared))
   }
   if (typeof declared.value !== 'string')
     warn('number-for-text', 'The version is a number. Put it in quotes.', declared)
-  return { document, version, references: new References(sources), warn }
+  const others = [...sources.keys()].sort(compareText).flatMap((url): Node[] => {
+    const source = sources.get(url)
+    if (!source || source === root || source instanceof ToolsealError || !isObject(source.value)) return []
+    return (source.value.components ?? source.value.definitions ?? source.value.securityDefinitions)
+      ? [{ value: source.value, source, pointer: '' }]
+      : []
+  })
+  return { document, documents: [document, ...others], version, references: new References(sources), warn }
 }
 
 export function requireDescription({ value, file }: Source): JsonObject {

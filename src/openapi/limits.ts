@@ -8,6 +8,7 @@ export const LIMITS = {
   bytes: 160 * MB,
   files: 20_000,
   depth: 128,
+  pathLength: 4096,
   /** Estimated from punctuation, before parsing can use up the heap. */
   jsonValues: 8_000_000,
   yamlValues: 7_000_000,

@@ -1,7 +1,7 @@
 import type { JSONPathQuery, JSONValue } from 'json-p3'
 import { ToolsealError } from '../base/errors.js'
 import { isObject, type JsonObject } from '../base/json.js'
-import { PATH_SECTIONS } from './overlay-removals.js'
+import { PATH_SECTIONS } from './paths.js'
 import { isReference } from './references.js'
 
 /** A section of paths, a path item and an operation. */

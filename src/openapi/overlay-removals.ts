@@ -1,8 +1,7 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
-import { METHODS } from './paths.js'
+import { METHODS, PATH_SECTIONS } from './paths.js'
 
-export const PATH_SECTIONS = ['paths', 'x-ms-paths']
-const UNPUBLISHED = { 'x-tool-publish': false }
+export const UNPUBLISHED = { 'x-tool-publish': false }
 
 /**
  * Puts each operation that the overlays removed back as an unpublished one. The API still serves it, so its route must

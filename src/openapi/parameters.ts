@@ -1,3 +1,4 @@
+import { attempt, type ToolsealError } from '../base/errors.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import { readContents } from './content.js'
 import { type Description, invalid, isTrue } from './description.js'
@@ -7,44 +8,61 @@ import type { Node, Operation, Parameter } from './types.js'
 
 const LOCATIONS = ['path', 'query', 'header', 'cookie', 'querystring']
 
-/** The operation's Parameter Objects, and those of its path item that it does not override. */
-export function declaredParameters({ references, warn }: Description, operation: Operation): Node[] {
-  const declared = new Map<string, Node>()
+export interface Declared {
+  parameters: Parameter[]
+  /** Swagger 2.0's `body` and `formData` parameters. */
+  bodyParameters: Node[]
+  /** Why some could not be read. The others still tell the operation's route. */
+  errors: ToolsealError[]
+}
+
+/** The operation's parameters, and those of its path item that it does not override. */
+export function declaredParameters(description: Description, operation: Operation): Declared {
+  const declared: Declared = { parameters: [], bodyParameters: [], errors: [] }
+  const byIdentity = new Map<string, Node>()
   for (const owner of [operation.pathItem, operation.node]) {
     if (owner.value.parameters === undefined || owner.value.parameters === null) continue
-    const list = references.resolve(at(owner, 'parameters'))
-    if (!Array.isArray(list.value)) throw invalid('`parameters` must be a list.', list)
+    const list = attempt(declared.errors, () => listOf(description, owner))
     const own = new Set<string>()
-    for (let index = 0; index < list.value.length; index++) {
-      const node = references.resolve(at(list, index)) as Node
-      const { name, in: location } = isObject(node.value) ? node.value : ({} as JsonObject)
-      if ((typeof name !== 'string' && typeof name !== 'number') || typeof location !== 'string') {
-        throw invalid('A parameter needs a `name` and an `in`.', node)
-      }
+    list?.value.forEach((_, index) => {
+      const node = attempt(declared.errors, () => parameterObject(description, at(list, index)))
+      if (!node) return
+      const { name, in: location } = node.value
       const identity = `${location} ${location === 'header' ? String(name).toLowerCase() : name}`
-      if (own.has(identity)) warn('parameter-repeated', `"${name}" is declared twice. The last one counts.`, node)
+      if (own.has(identity))
+        description.warn('parameter-repeated', `"${name}" is declared twice. The last one counts.`, node)
       own.add(identity)
-      declared.set(identity, withOwnKeys(node, list.value[index]))
-    }
+      byIdentity.set(identity, node)
+    })
   }
-  return [...declared.values()]
+  for (const node of byIdentity.values()) {
+    if (node.value.in === 'body' || node.value.in === 'formData') declared.bodyParameters.push(node)
+    else attempt(declared.errors, () => declared.parameters.push(readParameter(description, node)))
+  }
+  return declared
 }
 
-/** Keeps what a reference says of this one use of a shared parameter. */
-function withOwnKeys(target: Node, written: JsonObject): Node {
-  if (written === target.value || Object.keys(written).length === 1) return target
-  const own = ['description', 'x-tool-multi-segment'].filter((key) => written[key] !== undefined)
-  return { ...target, value: { ...target.value, ...Object.fromEntries(own.map((key) => [key, written[key]])) } }
+function listOf({ references }: Description, owner: Node): Node<unknown[]> {
+  const list = references.resolve(at(owner, 'parameters'))
+  if (!Array.isArray(list.value)) throw invalid('`parameters` must be a list.', list)
+  return list as Node<unknown[]>
 }
 
-export function isBodyParameter({ value }: Node): boolean {
-  return value.in === 'body' || value.in === 'formData'
+function parameterObject({ references }: Description, written: Node<unknown>): Node {
+  const node = references.resolve(written) as Node
+  const { name, in: location } = isObject(node.value) ? node.value : ({} as JsonObject)
+  if ((typeof name !== 'string' && typeof name !== 'number') || typeof location !== 'string') {
+    throw invalid('A parameter needs a `name` and an `in`.', node)
+  }
+  // A reference may describe this one use of a shared parameter.
+  const { description } = written.value as JsonObject
+  return node === written || description === undefined ? node : { ...node, value: { ...node.value, description } }
 }
 
 /** Most operations share most of their parameters. */
 const alreadyRead = new WeakMap<Node, Parameter>()
 
-export function readParameter(description: Description, declared: Node): Parameter {
+function readParameter(description: Description, declared: Node): Parameter {
   const parameter = alreadyRead.get(declared) ?? readAnew(description, declared)
   alreadyRead.set(declared, parameter)
   return parameter

@@ -70,24 +70,5 @@ function positionAt(text: string, offset: number): Place {
 }
 
 async function parseYaml(text: string, file?: string): Promise<unknown> {
-  const { CORE_SCHEMA, loadAll, mergeTag, YAMLException } = await import('js-yaml')
-  let documents: unknown[]
-  try {
-    const options = { schema: CORE_SCHEMA.withTags(mergeTag), maxDepth: LIMITS.depth + 2, maxTotalMergeKeys: 1_000_000 }
-    documents = loadAll(text, options).filter((document) => document !== null)
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error
-    const { reason, mark } = error
-    const place = { file, ...(mark && { line: mark.line + 1, column: mark.column + 1 }) }
-    if (/duplicated/.test(reason)) {
-      throw new ToolsealError('duplicate-key', 'This key stands twice in one object. Keep one of the two.', place)
-    }
-    if (/max[A-Z]/.test(reason)) throw overLimit(`The YAML passes a limit: ${reason}.`, place)
-    const isCut = /end of the stream/.test(reason) ? ', so the file may be truncated' : ''
-    throw new ToolsealError('syntax-error', `The YAML is not valid: ${reason}${isCut}.`, place)
-  }
-  if (documents.length === 1) return documents[0]
-  const cause =
-    documents.length === 0 ? 'The file is empty but for comments.' : 'The file holds several YAML documents.'
-  throw new ToolsealError('not-a-description', cause, { file })
+  return (await import('./yaml.js')).parseYaml(text, file)
 }

@@ -1,12 +1,16 @@
+import { canonicalText } from '../base/canonical.js'
 import { ToolsealError } from '../base/errors.js'
 import { compareText, isObject, type JsonObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import { type Description, invalid, isTrue } from './description.js'
+import { LIMITS, overLimit } from './limits.js'
 import { parsePathKey } from './path-key.js'
 import { at, isReference } from './references.js'
-import type { Node, Operation } from './types.js'
+import { type Node, type Operation, placeOf } from './types.js'
 
+export const PATH_SECTIONS = ['paths', 'x-ms-paths']
 export const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query']
+const ANY_METHOD = 'x-amazon-apigateway-any-method'
 const COMMON_FIELDS = ['$ref', 'summary', 'description', 'servers', 'parameters']
 const PATH_ITEM_FIELDS = new Set([
   ...COMMON_FIELDS,
@@ -26,14 +30,16 @@ export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/
 export function listOperations(description: Description): Operation[] {
   const { document, references } = description
   const operations: Operation[] = []
-  for (const section of ['paths', 'x-ms-paths']) {
-    const paths = references.resolve(at(document, section))
-    if (paths.value === undefined || paths.value === null) continue
-    if (!isObject(paths.value)) throw invalid(`\`${section}\` must be an object.`, paths)
-    for (const key of Object.keys(paths.value)) {
-      // In Azure's section, a query in a key only makes the key unique.
-      const pathKey = section === 'paths' ? key : key.replace('?', '#')
-      if (!key.startsWith('x-')) operations.push(...readPathItem(description, pathKey, at(paths, key)))
+  for (const section of PATH_SECTIONS) {
+    for (const paths of references.chain(at(document, section))) {
+      if (paths.value === undefined || paths.value === null) continue
+      if (!isObject(paths.value)) throw invalid(`\`${section}\` must be an object.`, paths)
+      for (const key of Object.keys(paths.value)) {
+        // In Azure's section, a query in a key only makes the key unique.
+        const pathKey = section === 'paths' ? key : key.replace('?', '#')
+        if (key !== '$ref' && !key.startsWith('x-'))
+          operations.push(...readPathItem(description, pathKey, at(paths, key)))
+      }
     }
   }
   if (operations.length === 0)
@@ -49,7 +55,14 @@ interface Merged {
 
 function readPathItem(description: Description, pathKey: string, written: Node<unknown>): Operation[] {
   const item = merge(description, written)
+  item.failure ??= conflictIn(item)
   const key = parsePathKey(pathKey)
+  if (pathKey.length > LIMITS.pathLength || key.shape.split('/').length > LIMITS.depth) {
+    throw overLimit(
+      `A path may have ${LIMITS.pathLength} characters and ${LIMITS.depth} segments at most.`,
+      placeOf(written),
+    )
+  }
   const read = (method: string, { node, holders, failure }: Merged): Operation => ({
     method,
     pathKey,
@@ -71,8 +84,13 @@ function readPathItem(description: Description, pathKey: string, written: Node<u
   const operations: Operation[] = []
   const add = (method: string, node: Node<unknown>): void => {
     const merged = merge(description, node)
-    if (operations.some((other) => other.method === method))
-      merged.failure = invalid(`${method} stands twice here.`, node)
+    if (operations.some((other) => other.method === method)) {
+      throw new ToolsealError(
+        'duplicate-key',
+        `${method} stands twice in this path item. Keep one of the two.`,
+        placeOf(item.node),
+      )
+    }
     warnOfUnknownFields(description, merged.node, OPERATION_FIELDS)
     operations.push(read(method, merged))
   }
@@ -82,7 +100,31 @@ function readPathItem(description: Description, pathKey: string, written: Node<u
   warnOfUnknownFields(description, item.node, PATH_ITEM_FIELDS)
   const additional = description.references.object(item.node, 'additionalOperations')
   if (additional) for (const method of Object.keys(additional.value)) add(method, at(additional, method))
+  if (ANY_METHOD in item.node.value) {
+    const node = { ...at(item.node, ANY_METHOD), value: { 'x-tool-publish': false } }
+    description.warn(
+      'any-method',
+      'An operation for any method has no one policy, so it is withheld. Name its methods.',
+      node,
+    )
+    const others = METHODS.map((method) => method.toUpperCase()).filter((method) =>
+      operations.every((other) => other.method !== method),
+    )
+    for (const method of others) add(method, node)
+  }
   return operations
+}
+
+/** OpenAPI leaves it open which of a path item and its `$ref` wins, and the wrong guess could loosen a policy. */
+function conflictIn({ node, holders }: Merged): ToolsealError | undefined {
+  for (const holder of holders.slice(1)) {
+    const key = Object.keys(holder).find(
+      (name) => name.startsWith('x-') && canonicalText(holder[name]) !== canonicalText(node.value[name]),
+    )
+    if (key)
+      return invalid(`"${key}" has one value here and another beside the \`$ref\` that leads here. Keep one.`, node)
+  }
+  return undefined
 }
 
 function readTags(written: unknown): string[] {
@@ -109,11 +151,12 @@ function fieldOf({ references }: Description, written: Node<unknown>, key: strin
 function merge({ references }: Description, written: Node<unknown>): Merged {
   const own = isObject(written.value) ? written.value : {}
   const unmerged = { node: { ...written, value: own }, holders: [own] }
-  if (!isReference(own) && (written.value === own || written.value === null)) return unmerged
+  if (own.$ref === undefined && (written.value === own || written.value === null)) return unmerged
   try {
     const chain = references.chain(written)
     const target = chain.at(-1) ?? written
-    if (!isObject(target.value)) throw invalid('An object is expected here.', target)
+    if (!isObject(target.value) || '$ref' in target.value)
+      throw invalid('An object, or a `$ref` that is text, is expected here.', target)
     const holders = chain.map(({ value }) => value as JsonObject)
     const layers = chain.toReversed().map((link) => (link.source === target.source ? link.value : anchored(link)))
     const { $ref: _, ...value } = Object.fromEntries(layers.flatMap((layer) => Object.entries(layer as JsonObject)))

@@ -39,6 +39,10 @@ export class References {
 
   /** Where one reference, written at `from`, leads. The same reference gives the same node each time. */
   target(reference: string, from: Node<unknown>): Node<unknown> {
+    if (reference === '') {
+      const message = 'This `$ref` is empty. In YAML, put its value in quotes: `#` starts a comment.'
+      throw new ToolsealError('reference-unresolved', message, placeOf(from))
+    }
     const scope = this.#scopeOf(from)
     const key = scope ? `${from.source.url} ${scope}` : from.source.url
     const known = this.#targets.get(key) ?? new Map<string, Node<unknown>>()

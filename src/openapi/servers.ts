@@ -1,5 +1,5 @@
 import { getOwn, isObject, type JsonObject } from '../base/json.js'
-import type { Description } from './description.js'
+import { type Description, invalid } from './description.js'
 import { at } from './references.js'
 import { swaggerServers } from './swagger.js'
 import type { Node, Operation } from './types.js'
@@ -26,6 +26,9 @@ function declaredServers(description: Description, owner: Node): string[] | unde
   const entries = Array.isArray(list.value) ? list.value.map((_, index) => references.resolve(at(list, index))) : [list]
   const declared = entries.map(({ value }) => (isObject(value) ? value : { url: value }))
   const servers = baseUrls(description, list, declared)
+  // Falling back to the API's servers would send the call, and its credentials, to another host.
+  if (servers.length === 0 && owner !== document && declared.some(({ url }) => url))
+    throw invalid('None of these servers has a usable URL.', list)
   return servers.length > 0 ? servers : undefined
 }
 
@@ -41,11 +44,15 @@ function baseUrl({ document, warn }: Description, place: Node<unknown>, server: 
     .trim()
     .replace(/\{([^{}]*)\}/g, (whole, name: string) => variableValue(server, name) ?? whole)
   const address =
-    /^([\w-]+(\.[\w-]+)+|localhost)(:\d+)?(\/|$)/.test(filled) && !/^v\d/.test(filled) ? `//${filled}` : filled
+    /^([\w-]+(\.[\w-]+)+|localhost)(:\d+)?(\/|$)/.test(filled) && !/^v[\d.]+(\/|$)/.test(filled)
+      ? `//${filled}`
+      : filled
   const home = /^https?:/.test(document.source.url) ? document.source.url : undefined
   const base = home ?? 'https://relative.invalid/'
   const url = !/[{}]/.test(address) && URL.canParse(address, base) ? new URL(address, base) : undefined
   if (url && /^https?:$/.test(url.protocol)) {
+    if (url.search && address.includes('?'))
+      warn('server-unusable', "A server's URL cannot have a query, so that is left out.", place)
     // The origin leaves out a user name and password, which must not enter the manifest.
     return (url.hostname === 'relative.invalid' ? '' : url.origin) + withoutTrailingSlashes(url.pathname)
   }

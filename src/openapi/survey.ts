@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import { isObject, type JsonObject, pointerTo } from '../base/json.js'
+import { isObject, type JsonObject, pointerTo, textOf } from '../base/json.js'
 import { LIMITS, overLimit } from './limits.js'
 import type { Source } from './types.js'
 
@@ -56,12 +56,14 @@ export function survey(root: unknown, writtenSize: number, file?: string): Surve
 
   function noteKey(holder: JsonObject, key: string, depth: number): void {
     const first = key.charCodeAt(0)
-    if (first === 0x24) noteDollarKey(key, holder[key], depth)
+    // In YAML an unquoted `$ref: #/a` is null. It must fail like any broken reference, not pass for no reference.
+    if (key === '$ref' && holder.$ref === null) holder.$ref = ''
+    else if (first === 0x24) noteDollarKey(key, holder[key], depth)
     else if (((first | 0x20) === 0x78 || first === 0x20 || first > 0x7f) && TOOL_LIKE.test(key)) {
       found.toolLikeKeys.push({ holder, key, pointer: pointerTo(pointerAt(depth), key) })
     } else if (key === 'mapping' && path[depth - 1] === 'discriminator' && isObject(holder.mapping)) {
       for (const target of Object.values(holder.mapping)) {
-        if (/\/|\.(json|ya?ml)/.test(String(target))) noteDollarKey('$ref', target, depth)
+        if (/\/|\.(json|ya?ml)/.test(textOf(target))) noteDollarKey('$ref', target, depth)
       }
     }
     if (!key.isWellFormed()) {
@@ -75,7 +77,7 @@ export function survey(root: unknown, writtenSize: number, file?: string): Surve
   function noteDollarKey(key: string, value: unknown, depth: number): void {
     if (typeof value !== 'string') return
     if (key === '$ref') {
-      if (!value.startsWith('#')) found.outsideReferences.push(value)
+      if (value !== '' && !value.startsWith('#')) found.outsideReferences.push(value)
     } else if (key === '$id' || key === '$self') found.identifiers.push({ name: value, pointer: pointerAt(depth) })
     else if (key === '$anchor' || key === '$dynamicAnchor') {
       found.identifiers.push({ name: `#${value}`, pointer: pointerAt(depth) })

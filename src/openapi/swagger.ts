@@ -1,16 +1,28 @@
-import { isObject, type JsonObject, setOwn } from '../base/json.js'
+import { isObject, type JsonObject, setOwn, textOf } from '../base/json.js'
 import { type Description, invalid, isTrue } from './description.js'
 import { at } from './references.js'
 import type { Content, Node, Operation, RequestBody } from './types.js'
 
 // Swagger 2.0's own forms, restated in OpenAPI 3's terms so that one compiler serves both.
 
-const DELIMITED_STYLES: Record<string, string> = { ssv: 'spaceDelimited', pipes: 'pipeDelimited', tsv: 'tabDelimited' }
+const DELIMITED_STYLES = new Map([
+  ['ssv', 'spaceDelimited'],
+  ['pipes', 'pipeDelimited'],
+  ['tsv', 'tabDelimited'],
+])
 const FORM = 'application/x-www-form-urlencoded'
 const MULTIPART = 'multipart/form-data'
 
 export function fromSwaggerParameter(parameter: Node, version: Description['version']): { node: Node; schema: Node } {
   const { required: _required, description: _description, deprecated: _deprecated, ...keywords } = parameter.value
+  if (
+    version === '2.0' &&
+    parameter.value.in !== 'body' &&
+    isObject(keywords.items) &&
+    keywords.items.type === 'array'
+  ) {
+    throw invalid('A parameter that is a list of lists cannot be sent.', parameter)
+  }
   const hasFormat = keywords.type === 'array' && (version === '2.0' || keywords.collectionFormat !== undefined)
   return {
     node: hasFormat ? { ...parameter, value: { ...parameter.value, ...collectionStyle(parameter.value) } } : parameter,
@@ -19,7 +31,7 @@ export function fromSwaggerParameter(parameter: Node, version: Description['vers
 }
 
 function collectionStyle({ collectionFormat }: JsonObject): JsonObject {
-  return { style: DELIMITED_STYLES[String(collectionFormat)], explode: collectionFormat === 'multi' }
+  return { style: DELIMITED_STYLES.get(textOf(collectionFormat)), explode: collectionFormat === 'multi' }
 }
 
 function mediaTypes({ document }: Description, operation: Operation, key: 'consumes' | 'produces'): string[] {

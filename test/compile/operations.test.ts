@@ -91,6 +91,19 @@ describe('arguments', () => {
     expect(JSON.stringify(manifest)).not.toContain('secret-value')
   })
 
+  test.each([
+    [parameter('header', 'X-Vault-Token', { required: true }), true],
+    [parameter('header', 'App-Key', { required: true }), true],
+    [parameter('query', 'secret_key'), true],
+    [parameter('header', 'X-Continuation-Token', { required: true }), false],
+    [parameter('query', 'api_key', { description: 'The key to revoke' }), false],
+    [parameter('query', 'key', { description: 'Filter by API key name' }), false],
+    [parameter('query', 'authorization', { schema: { type: 'boolean' } }), false],
+  ])('%j is a credential: %s', async (declared, isCredential) => {
+    const { http } = await operation('/x', { parameters: [declared] })
+    expect([http.credentials?.length ?? 0, Object.keys(http.arguments).length]).toEqual(isCredential ? [1, 0] : [0, 1])
+  })
+
   test('a credential among the fields of a form is no argument either', async () => {
     const schema = {
       required: ['token', 'text'],
@@ -236,6 +249,32 @@ describe('bodies', () => {
     expect(inputSchema.properties.body.properties.image).toEqual({ type: 'string', contentEncoding: 'base64' })
   })
 
+  test('so is one that only its encoding, or a format on its list, shows to be a file', async () => {
+    const schema = {
+      type: 'object',
+      properties: {
+        scan: {},
+        pages: { type: 'array', format: 'binary', items: text },
+        jwt: { ...text, contentMediaType: 'application/jwt' },
+      },
+    }
+    const { http, inputSchema } = await bodyOf({
+      'multipart/form-data': { schema, encoding: { scan: { contentType: 'image/png' } } },
+    })
+    expect(http.body.fields).toEqual({ scan: { file: true, mediaType: 'image/png' }, pages: { file: true } })
+    expect(JSON.stringify(inputSchema).match(/base64/g)).toHaveLength(2)
+  })
+
+  test('text and binary bodies keep their bounds', async () => {
+    expect((await bodyOf({ 'text/plain': { schema: { enum: ['a'] } } })).inputSchema.properties.body).toEqual({
+      enum: ['a'],
+    })
+    expect(
+      (await bodyOf({ 'image/png': { schema: { format: 'binary', maxLength: 3 } } })).inputSchema.properties.body
+        .maxLength,
+    ).toBe(4)
+  })
+
   test('--flatten-body lifts the fields of a plain object, and renames those that clash', async () => {
     const [tool] = (await compileCase('argument-name-collision', { flattenBody: true })).manifest.tools
     expect(tool.http.arguments.code_body).toEqual({ in: 'body', name: 'code' })
@@ -314,6 +353,13 @@ describe('invalid operations', () => {
     const { manifest } = await compile(description, { skipInvalid: true })
     expect(manifest.withheld.map(({ reason }) => reason)).toEqual(['invalid', 'invalid', 'invalid'])
     expect([names({ manifest }), manifest.$defs]).toEqual([['get_fine'], { Fine: text }])
+  })
+
+  test.each([
+    ['an unusable server of its own', { servers: [{ url: 'https://other.test/{tenant}/v2' }] }],
+    ['a body that is no object', { requestBody: '#/components/requestBodies/A' }],
+  ])('include one with %s', async (_, fields) => {
+    expect((await failure(operation('/x', fields))).code).toBe('operation-invalid')
   })
 
   test('do not fail the build when a filter leaves them out', async () => {

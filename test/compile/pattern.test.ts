@@ -16,6 +16,7 @@ test.each([
   ['(?s)^a.b$', 'a\nb', 'ab'],
   [String.raw`^(?P<n>\d)++$`, '12', 'a'],
   ['/^ab$/i', 'AB', '/ab/'],
+  ['^a{,2}$', 'aa', 'aaa'],
   ['^{a}$', '{a}', 'a'],
   [String.raw`^(?!\.)+.+$`, 'a.', '.a'],
 ])('%s keeps its meaning', (pattern, fits, misses) => {
@@ -23,7 +24,7 @@ test.each([
   expect([expression.test(fits), expression.test(misses)]).toEqual([true, false])
 })
 
-test.each(['(', '[a', String.raw`\p{Nonsense}`, String.raw`\Qa\E`, '[z-a]', 'a**'])(
+test.each(['(', '[a', String.raw`\p{Nonsense}`, String.raw`\Qa\E`, '[z-a]', '[a-z[0-9]]', '[]a]', 'a**'])(
   '%s has no clear meaning',
   (pattern) => {
     expect(portablePattern(pattern)).toBeUndefined()
@@ -66,6 +67,7 @@ test("a pattern in JavaScript's lenient dialect matches the same texts once rest
       } catch {
         return fc.pre(false)
       }
+      fc.pre(!/\[\^?\].*\]|\[.*\[.*\].*\]/.test(pattern))
       const restated = new RegExp(portablePattern(pattern) ?? '(', 'u')
       expect(samples.map((text) => restated.test(text))).toEqual(samples.map((text) => lenient.test(text)))
     }),

@@ -16,6 +16,7 @@ const examples = ['2.0', '3.0', '3.1'].flatMap((version) => {
     .filter((name) => name.endsWith('.json'))
     .map((name) => join(folder, name))
 })
+const isManifest = new Ajv2020({ strict: false }).compile(manifestSchema)
 const everything = { includeDeprecated: true, includeHeaders: true, skipInvalid: true }
 const textOf = async (description) => Buffer.from((await compile(description, everything)).bytes).toString()
 
@@ -28,7 +29,6 @@ function reordered(value, seed) {
 }
 
 describe('real descriptions', () => {
-  const isManifest = new Ajv2020({ strict: false }).compile(manifestSchema)
   const metaSchema = new Ajv2020()
 
   test.each(examples)('%s gives the same valid manifest however it is saved', async (file) => {
@@ -82,6 +82,61 @@ describe('what is no description', () => {
       { code: 'number-for-text', line: 4, column: 3 },
       { code: 'no-operations' },
     ])
+  })
+
+  test('unquoted scalars in a string schema keep their spelling', async () => {
+    const schema = '{enum: [1.0, 2.10, 007, True, NULL, null], default: 1.0, type: string}'
+    const { api, tools } = JSON.parse(
+      await textOf(
+        `openapi: 3.1.0\ninfo: {version: 1.0}\nx-a: {1.10: 0x10}\npaths: {/x: {get: {parameters: [{name: v, in: query, schema: ${schema}}]}}}`,
+      ),
+    )
+    expect([api.version, tools[0].inputSchema.properties.v]).toEqual([
+      '1.0',
+      { type: 'string', default: '1.0', enum: ['1.0', '2.10', '007', 'True', 'NULL', null] },
+    ])
+  })
+
+  test('any value in any place gives a manifest or an error of ours', async () => {
+    const originals = [
+      '2.0/json/petstore',
+      '3.0/json/discriminators',
+      '3.0/json/file-uploads',
+      '3.1/json/train-travel',
+    ].map((name) => readFileSync(`node_modules/@readme/oas-examples/${name}.json`, 'utf8'))
+    const junk = [
+      null,
+      true,
+      7,
+      '',
+      'x',
+      [],
+      [null],
+      [{ toString: 1 }],
+      { toString: 1 },
+      { $ref: '#' },
+      { $ref: '#/paths' },
+      { $ref: 5 },
+      { properties: { $ref: '#' } },
+    ]
+    const changes = fc.array(fc.tuple(fc.nat(), fc.constantFrom(...junk)), { minLength: 8, maxLength: 20 })
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom(...originals), changes, async (original, picks) => {
+        const places = []
+        const description = JSON.parse(original, function (key, value) {
+          places.push([this, key])
+          return value
+        })
+        for (const [index, value] of picks) {
+          const [holder, key] = places[index % places.length]
+          holder[key] = value
+        }
+        const result = await compile(description, everything).catch((error) => error)
+        if (result instanceof Error) expect(result.name, result.stack).toBe('ToolsealError')
+        else expect(isManifest(JSON.parse(Buffer.from(result.bytes).toString())) || isManifest.errors).toBe(true)
+      }),
+      { seed: 3, numRuns: 150 },
+    )
   })
 
   test('a misspelled field of an operation is a warning', async () => {

@@ -183,6 +183,20 @@ describe('read-only and write-only fields', () => {
     expect(Object.keys(manifest.$defs).sort()).toEqual(['Inner', 'Inner.input', 'Outer', 'Outer.input', 'Plain'])
   })
 
+  test('leave a oneOf alone when they tell no branches apart', async () => {
+    const { takes } = await roundTrip({
+      oneOf: [{ required: ['iban'], properties: { id: Id } }, { required: ['card'] }],
+    })
+    expect([{ iban: 1 }, { iban: 1, card: 1 }].map(takes)).toEqual([true, false])
+  })
+
+  test.each([
+    [{ required: ['id'], properties: { id: { anyOf: [Id, { type: 'null' }] } } }],
+    [{ required: ['id'], anyOf: [{ properties: { id: Id } }, { properties: { id: Id, a: {} } }] }],
+  ])('are seen through a union', async (schema) => {
+    expect([{}, { id: 'a' }].map((await roundTrip(schema)).takes)).toEqual([true, false])
+  })
+
   test('do not make the branches of a oneOf clash', async () => {
     const { takes } = await roundTrip({ oneOf: [{ required: ['id'], properties: { id: Id } }, { required: ['name'] }] })
     expect(takes({ name: 'a' })).toBe(true)
@@ -222,6 +236,15 @@ describe('discriminators', () => {
     expect(
       [{ kind: 'Cat', lives: 9 }, { kind: 'Dog', bark: 1 }, { kind: 'Cat', lives: 'x' }, { lives: 9 }].map(takes),
     ).toEqual([true, true, false, false])
+  })
+
+  test.each([{}, { oneOf: [ref('Cat')] }])('in 3.1 an heir may be a $ref with fields beside it', async (union) => {
+    const schemas = {
+      Pet: { ...own, ...union, discriminator: { propertyName: 'kind' } },
+      Cat: { ...ref('Pet'), properties: { lives: { type: 'integer' } } },
+    }
+    const { takes } = await roundTrip(ref('Pet'), schemas, '3.1.0')
+    expect([9, 'x'].map((lives) => takes({ kind: 'Cat', lives }))).toEqual([true, false])
   })
 
   test('a schema that extends a plain union keeps the union', async () => {

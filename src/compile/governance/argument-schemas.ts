@@ -1,9 +1,9 @@
 import { canonicalText } from '../../base/canonical.js'
 import { isObject } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
-import { definition } from '../../manifest/schema.js'
+import { definition, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
-import { impliedTypes, typeOf, valuesOf } from './condition-closing.js'
+import { impliedTypes, typeOf } from './condition-closing.js'
 
 /** The schemas and everything that they refer to or are composed of. */
 export function facetsOf(schemas: JsonSchema[], $defs: Manifest['$defs']): SchemaObject[] {

@@ -1,5 +1,5 @@
 import { isObject } from '../../base/json.js'
-import { SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
+import { SUBSCHEMA_KEYWORDS, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { COMMENTS, TYPED_KEYWORDS } from './condition-syntax.js'
 
@@ -78,11 +78,6 @@ export function impliedTypes(schema: SchemaObject): string[] {
   const types = Object.keys(TYPED_KEYWORDS).filter((type) => TYPED_KEYWORDS[type]?.some((keyword) => keyword in schema))
   const excluded = isObject(schema.not) ? (valuesOf(schema.not) ?? []) : []
   return [...new Set([...types, ...excluded.filter((value) => value !== null).map(typeOf)])]
-}
-
-/** The values that `const` or `enum` lists. */
-export function valuesOf(schema: SchemaObject): unknown[] | undefined {
-  return 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)
 }
 
 export function typeOf(value: unknown): string {

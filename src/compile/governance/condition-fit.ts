@@ -1,9 +1,9 @@
 import type { Report } from '../../base/errors.js'
 import { getOwn, isObject, pointerTo } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
+import { IN_PLACE, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
 import { anyFieldOf, facetsOf, itemsOf, mismatchOf } from './argument-schemas.js'
-import { valuesOf } from './condition-closing.js'
 import { subschemasOf } from './condition-syntax.js'
 
 /** A value among a tool's arguments: the names that lead to it, and the schemas that the tool may hold it to. */
@@ -20,7 +20,6 @@ interface Context {
   reads: string[][]
 }
 
-const IN_PLACE = new Set(['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas'])
 const ON_ITEMS = new Set(['items', 'prefixItems', 'contains', 'unevaluatedItems'])
 
 /** Reports what a condition names or expects that the tool cannot have, and returns the paths of what it reads. */

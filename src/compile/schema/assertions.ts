@@ -1,5 +1,5 @@
 import { canonicalText } from '../../base/canonical.js'
-import type { JsonObject } from '../../base/json.js'
+import { type JsonObject, textOf } from '../../base/json.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { isTrue } from '../../openapi/description.js'
 import { portablePattern } from './pattern.js'
@@ -23,18 +23,19 @@ const TYPE_SYNONYMS = new Map(
   }).flatMap(([type, synonyms]) => synonyms.map((synonym) => [synonym, type] as const)),
 )
 const NUMERIC_TEXT = /^-?\d+(\.\d+)?([eE][+-]?\d{1,2})?$/
-const TEXT_MEDIA = /^text\/|json|xml|yaml/i
+export const TEXT_TYPE =
+  /^text\/|[/+-](json|xml|yaml|ndjson|jsonl|jsonlines|json-seq|graphql|sql|jwt|jose|javascript|csv|toml)\s*(;|$)/i
 
 export function convertType(value: unknown, problems: Problems): unknown {
   if (TYPES.has(value as string) || value === 'file') return value === 'file' ? 'string' : value
   const types = new Set<string>()
   for (const written of [value].flat()) {
-    const lower = String(written).trim().toLowerCase()
+    const lower = textOf(written).trim().toLowerCase()
     const type = TYPES.has(lower) ? lower : TYPE_SYNONYMS.get(lower)
     if (type !== written && written !== null && (type || lower === 'any' || lower === '')) {
       problems.slip(
         'schema-slip',
-        `"${written}" is not a JSON Schema type, and is read as ${type ?? 'any value'}.`,
+        `"${textOf(written)}" is not a JSON Schema type, and is read as ${type ?? 'any value'}.`,
         'type',
       )
     } else if (!type) problems.fault(`${JSON.stringify(written)} is not a type.`, 'type')
@@ -109,12 +110,17 @@ export function retyped(value: unknown, type: unknown): unknown {
 }
 
 export function isBinary({ type, format, contentMediaType, contentEncoding }: JsonObject): boolean {
-  if (type === 'file' || ((format === 'binary' || format === 'file') && type !== 'array')) return true
-  return typeof contentMediaType === 'string' && contentEncoding === undefined && !TEXT_MEDIA.test(contentMediaType)
+  if (type === 'file' || format === 'binary' || format === 'file') return true
+  return typeof contentMediaType === 'string' && contentEncoding === undefined && !TEXT_TYPE.test(contentMediaType)
 }
 
 /** An argument cannot hold raw bytes, so it holds their base64, whose length is a third more. */
 export function applyBase64(schema: SchemaObject): void {
+  if (schema.type === 'array') {
+    delete schema.format
+    schema.items = { type: 'string', contentEncoding: 'base64' }
+    return
+  }
   if (!Array.isArray(schema.type)) schema.type = 'string'
   schema.contentEncoding = 'base64'
   delete schema.format

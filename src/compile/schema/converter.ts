@@ -1,6 +1,6 @@
 import { ToolsealError } from '../../base/errors.js'
-import { compareText, isObject, type JsonObject, pointerTo, setOwn } from '../../base/json.js'
-import { SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
+import { compareText, isObject, type JsonObject, pointerTo, setOwn, textOf } from '../../base/json.js'
+import { IN_PLACE, SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { type Description, invalid, isTrue } from '../../openapi/description.js'
 import { isReference } from '../../openapi/references.js'
@@ -21,6 +21,7 @@ import {
 import type { Definitions, Reading, Usage } from './definitions.js'
 import { addToAllOf, addUnion, applyDiscriminator } from './discriminator.js'
 import type { Fields } from './fields.js'
+import { applyRequired, refuseFields } from './required.js'
 import type { Subtypes } from './subtypes.js'
 
 /** What the conversions of one build share. */
@@ -42,7 +43,7 @@ export interface SameValue {
   inherits: boolean
 }
 
-const SAME_VALUE_KEYWORDS = new Set(['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas'])
+const MOST_NESTED_MAPS = 8
 const NUMBER_KEYWORDS = new Set([
   'minimum',
   'maximum',
@@ -71,6 +72,9 @@ export class Converter implements Problems {
   readonly #root: Node<unknown>
   /** The way from the root to the schema at hand. A pointer is built only when something needs one. */
   readonly #path: (string | number)[] = []
+
+  /** How many `$ref`s in the place of a map of schemas, which are read in place, led here. */
+  #nesting = 0
 
   constructor(workshop: Workshop, root: Node<unknown>, reading: Reading, usage: Usage) {
     this.workshop = workshop
@@ -156,12 +160,7 @@ export class Converter implements Problems {
   }
 
   #withOwnHidden(source: JsonObject, around?: SameValue): SameValue | undefined {
-    if (
-      source.properties === undefined &&
-      source.allOf === undefined &&
-      (source.$ref === undefined || source.required === undefined)
-    )
-      return around
+    if (source.properties === undefined && source.allOf === undefined && source.required === undefined) return around
     const own = this.workshop.fields.hidden(this.#site(source), this.#reading.direction)
     if (own.size === 0) return around
     return {
@@ -174,16 +173,20 @@ export class Converter implements Problems {
 
   #reference(reference: unknown, schema: SchemaObject, same?: SameValue): void {
     if (typeof reference !== 'string') {
-      this.fault('`$ref` must be text. In YAML, put it in quotes: `#` starts a comment.', '$ref')
+      this.fault('`$ref` must be text.', '$ref')
       return
     }
     const target = this.#follow(reference)
     if (!target) return
+    const { subtypes } = this.workshop
     // A schema that is only another name for one is read the same way.
-    const isBase =
-      same?.inherits &&
-      (this.#path.length === 0 ? this.#reading.isBase : this.workshop.subtypes.extendsBase(this.#root, target))
-    this.refer(schema, target, same, isBase)
+    const isAlias = this.#path.length === 0 && subtypes.isAlias(this.#root.value)
+    this.refer(
+      schema,
+      target,
+      same,
+      same?.inherits && (isAlias ? this.#reading.isBase : subtypes.extendsBase(this.#root, target)),
+    )
   }
 
   #follow(reference: string): Node<unknown> | undefined {
@@ -222,10 +225,7 @@ export class Converter implements Problems {
     else if (keyword === 'uniqueItems' || keyword === 'deprecated') converted = isTrue(value) || undefined
     else if (keyword === 'const' || keyword === 'default')
       converted = this.workshop.budget.spendOn(retyped(value, source.type))
-    else if (keyword === 'dependentRequired' || keyword === 'dependencies') {
-      this.#dependencies(keyword, value, schema, same)
-      return
-    }
+
     if (converted !== undefined) schema[keyword] = converted
   }
 
@@ -234,7 +234,7 @@ export class Converter implements Problems {
     if (this.#reading.isBase && around?.inherits && this.workshop.subtypes.isChoice(this.#site(source), keyword)) return
     const hidden = keyword === 'not' || keyword === 'if' ? undefined : around?.hidden
     const same =
-      around && SAME_VALUE_KEYWORDS.has(keyword)
+      around && IN_PLACE.has(keyword)
         ? { hidden, isRoot: around.isRoot, inherits: around.inherits && keyword === 'allOf' }
         : undefined
     const shape = keyword === 'items' && Array.isArray(value) ? 'list' : SUBSCHEMA_KEYWORDS.get(keyword)
@@ -258,13 +258,12 @@ export class Converter implements Problems {
     const schemas: Record<string, JsonSchema> = {}
     if (isReference(written)) {
       const target = this.#follow(written.$ref)
-      return target
-        ? new Converter(this.workshop, target, { direction: this.#reading.direction }, this.#usage).#schemaMap(
-            keyword,
-            isReference(target.value) ? 0 : target.value,
-            same,
-          )
-        : schemas
+      if (!target) return schemas
+      const inner = new Converter(this.workshop, target, { direction: this.#reading.direction }, this.#usage)
+      inner.#nesting = this.#nesting + 1
+      if (inner.#nesting <= MOST_NESTED_MAPS) return inner.#schemaMap(keyword, target.value, same)
+      this.fault(`This \`${keyword}\` holds itself through \`$ref\`. Refer to the schema that has it instead.`)
+      return schemas
     }
     if (!isObject(written)) {
       if (!Array.isArray(written) || written.length > 0) this.fault(`\`${keyword}\` must be an object.`)
@@ -286,14 +285,15 @@ export class Converter implements Problems {
       return
     }
     this.#path.push(keyword)
-    for (const [name, dependency] of Object.entries(value)) {
+    for (const name of Object.keys(value).sort(compareText)) {
+      const dependency = value[name]
       const isList = Array.isArray(dependency)
       const converted = isList
-        ? [...new Set(dependency.map(String))].filter((other) => !same?.hidden?.has(other))
+        ? [...new Set(dependency.map(textOf))].filter((other) => !same?.hidden?.has(other))
         : this.#below(name, dependency, same && { ...same, inherits: false })
-      const target = isList ? 'dependentRequired' : 'dependentSchemas'
-      schema[target] ??= {}
-      setOwn(schema[target] as JsonObject, name, converted)
+      addToAllOf(schema, {
+        [isList ? 'dependentRequired' : 'dependentSchemas']: Object.fromEntries([[name, converted]]),
+      })
     }
     this.#path.pop()
   }
@@ -306,6 +306,8 @@ export class Converter implements Problems {
       applyEnum(this.workshop.budget.spendOn(values), schema, this)
     }
     if (isBinary(source)) applyBase64(schema)
+    if (source.dependentRequired) this.#dependencies('dependentRequired', source.dependentRequired, schema, same)
+    if (source.dependencies) this.#dependencies('dependencies', source.dependencies, schema, same)
     if (source.required !== undefined || source.properties !== undefined) this.#required(source, schema, same?.hidden)
     if (source.discriminator !== undefined && !(this.#reading.isBase && same?.inherits)) {
       applyDiscriminator(this, this.#node(source), schema, same && { ...same, inherits: false })
@@ -317,43 +319,18 @@ export class Converter implements Problems {
   }
 
   #required(source: JsonObject, schema: SchemaObject, hidden?: ReadonlySet<string>): void {
-    const { required } = source
-    const properties = isObject(source.properties) ? source.properties : {}
-    if (typeof required === 'boolean')
-      this.slip(
-        'required-on-property',
-        '`required` belongs on the parent, as a list of names. It is read as meant.',
-        'required',
-      )
-    else if (isObject(required)) this.fault('`required` must be a list of names.', 'required')
-    const listed = Array.isArray(required)
-      ? required
-      : typeof required === 'string' && !/^(true|false)$/.test(required)
-        ? [required]
-        : []
-    const names = new Set(listed.map(String))
-    const marked: string[] = []
-    for (const name in properties) if ((properties[name] as JsonObject | null)?.required === true) marked.push(name)
-    for (const name of marked.sort(compareText)) names.add(name)
-
-    const left = hidden
-      ? [...hidden].filter((name) => names.delete(name) || Object.hasOwn(properties, name) || isReference(properties))
-      : []
-    if (names.size > 0) schema.required = this.workshop.budget.spendOn([...names])
+    const left = applyRequired(source, schema, hidden, this)
+    this.workshop.budget.spendOn(schema.required)
     if (left.length === 0) return
     this.#usage.hidesFields = true
-    if (this.#reading.direction === 'output') return
-    const refusal = { not: { enum: left.sort(compareText) } }
-    if (schema.propertyNames === undefined) schema.propertyNames = refusal
-    else addToAllOf(schema, { propertyNames: refusal })
+    if (this.#reading.direction === 'input') refuseFields(left, schema)
   }
 
-  /** A hidden field may be all that told two branches apart. */
+  /** A hidden field that a branch required may be all that told it from another. */
   #branchesHideFields({ oneOf }: JsonObject): boolean {
     const { fields } = this.workshop
     return (
-      Array.isArray(oneOf) &&
-      oneOf.some((branch) => fields.hidden(this.#site(branch), this.#reading.direction).size > 0)
+      Array.isArray(oneOf) && oneOf.some((branch) => fields.requiresHidden(this.#site(branch), this.#reading.direction))
     )
   }
 }

@@ -1,9 +1,9 @@
-import type { ToolsealError } from '../../base/errors.js'
+import { ToolsealError } from '../../base/errors.js'
 import { compareText, pointerKeys, setOwn } from '../../base/json.js'
 import { DEFS_PREFIX } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
 import { invalid } from '../../openapi/description.js'
-import type { Node } from '../../openapi/types.js'
+import { type Node, placeOf, type Source } from '../../openapi/types.js'
 import type { Direction } from './fields.js'
 import { locationOf } from './subtypes.js'
 
@@ -38,6 +38,8 @@ export interface Definition extends Usage, Reading {
   failure?: ToolsealError
 }
 
+/** Their number can double with each level of inheritance. */
+const MOST_PARTIAL_READINGS = 1024
 const UNTELLING_KEYS =
   /^(schema|schemas|content|components|definitions|\$defs|properties|paths|responses|requestBodies|parameters|.+\/.+)$/
 
@@ -45,6 +47,7 @@ const UNTELLING_KEYS =
 export class Definitions {
   readonly #all = { input: new Map<string, Definition>(), output: new Map<string, Definition>() }
   readonly #plain = { input: new Map<Node<unknown>, Definition>(), output: new Map<Node<unknown>, Definition>() }
+  readonly #partialReadings = new Map<Node<unknown>, number>()
   /** Those that await conversion. A list, not recursion, so that no chain of references can overflow the stack. */
   readonly pending: Definition[] = []
 
@@ -55,6 +58,14 @@ export class Definitions {
     if (definition) return definition
     const identity = locationOf(node) + (isPlain ? '' : ` ${JSON.stringify([isBase === true, without])}`)
     definition = this.#all[direction].get(identity)
+    if (!definition && without) {
+      const readings = this.#partialReadings.get(node) ?? 0
+      if (readings >= MOST_PARTIAL_READINGS) {
+        const message = `This schema is inherited with over ${MOST_PARTIAL_READINGS} different sets of read-only fields.`
+        throw new ToolsealError('manifest-too-large', message, placeOf(node))
+      }
+      this.#partialReadings.set(node, readings + 1)
+    }
     if (!definition) {
       definition = {
         direction,
@@ -104,7 +115,7 @@ export class Definitions {
   }
 
   /** Names the definitions that these usages reach, and points every `$ref` at its name. */
-  publish(usages: Usage[]): Manifest['$defs'] {
+  publish(usages: Usage[], home: Source): Manifest['$defs'] {
     const reached = reachedFrom(usages)
     const twinOf = (definition: Definition): Definition | undefined => {
       const twin = definition.direction === 'input' ? this.#all.output.get(definition.identity) : undefined
@@ -114,6 +125,7 @@ export class Definitions {
     const namesakes = new Map<string, number>()
     const ranked = [...reached].sort(
       (a, b) =>
+        +(a.node.source !== home) - +(b.node.source !== home) ||
         a.node.pointer.length - b.node.pointer.length ||
         compareText(a.identity, b.identity) ||
         compareText(a.direction, b.direction),

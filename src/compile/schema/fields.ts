@@ -11,7 +11,10 @@ const NO_NAMES: ReadonlySet<string> = new Set()
 const ALL_OF = ['allOf']
 
 function mayBeFlagged(schema: unknown): schema is JsonObject {
-  return isObject(schema) && (schema.$ref ?? schema.allOf ?? schema.readOnly ?? schema.writeOnly) !== undefined
+  return (
+    isObject(schema) &&
+    (schema.$ref ?? schema.allOf ?? schema.anyOf ?? schema.oneOf ?? schema.readOnly ?? schema.writeOnly) !== undefined
+  )
 }
 
 /** Answers questions about the fields of an object schema as it is written, through `$ref` and composition. */
@@ -69,9 +72,24 @@ export class Fields {
     }
     for (const member of this.#members(node as Node, ALL_OF))
       for (const name of this.hidden(member, direction, depth + 1)) found.push(name)
+    if (value.required !== undefined) {
+      // What every branch of a union hides cannot be required beside it.
+      const [first = NO_NAMES, ...rest] = this.#branches(node as Node).map((branch) =>
+        this.hidden(branch, direction, depth + 1),
+      )
+      for (const name of first) if (rest.every((others) => others.has(name))) found.push(name)
+    }
     names = found.length === 0 ? NO_NAMES : new Set(found)
     known.set(value, names)
     return names
+  }
+
+  requiresHidden(node: Node<unknown>, direction: Direction): boolean {
+    const hidden = this.hidden(node, direction)
+    return (
+      hidden.size > 0 &&
+      this.parts(node).some(({ value }) => [value.required].flat().some((name) => hidden.has(name as string)))
+    )
   }
 
   #isFlagged(node: Node<unknown>, direction: Direction, depth = 0): boolean {
@@ -84,7 +102,9 @@ export class Fields {
     let flagged = known.get(value)
     if (flagged !== undefined) return flagged
     known.set(value, false)
-    flagged = this.#members(node as Node, ALL_OF).some((member) => this.#isFlagged(member, direction, depth + 1))
+    const hasFlag = (member: Node<unknown>): boolean => this.#isFlagged(member, direction, depth + 1)
+    const branches = this.#branches(node as Node)
+    flagged = this.#members(node as Node, ALL_OF).some(hasFlag) || (branches.length > 0 && branches.every(hasFlag))
     known.set(value, flagged)
     return flagged
   }
@@ -94,6 +114,14 @@ export class Fields {
     const written = at(node, 'properties')
     const properties = isReference(written.value) ? this.#target(written.value.$ref, written) : written
     return isObject(properties?.value) ? (properties as Node) : undefined
+  }
+
+  /** The branches of a union, but for one that only admits null. */
+  #branches(node: Node): Node<unknown>[] {
+    const keyword = node.value.oneOf ? 'oneOf' : 'anyOf'
+    const list = node.value[keyword]
+    if (!Array.isArray(list)) return []
+    return list.flatMap((branch, index) => (branch?.type === 'null' ? [] : [at(at(node, keyword), index)]))
   }
 
   #members(node: Node, keywords: string[]): Node<unknown>[] {

@@ -51,7 +51,7 @@ export class Schemas {
   }
 
   publish(usages: Usage[]): Manifest['$defs'] {
-    return this.#workshop.definitions.publish(usages)
+    return this.#workshop.definitions.publish(usages, this.#workshop.description.document.source)
   }
 }
 

@@ -21,7 +21,7 @@ const POSIX_CLASSES: Record<string, string> = {
 }
 const ESCAPE = String.raw`\\(?:[pP]\{[^}]{1,64}\}|[pP][A-Z]|[ux]\{[\da-fA-F]{1,6}\}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[A-Za-z]|k<\w{1,64}>|0[0-7]{0,2}|[^])`
 const TOKEN = new RegExp(
-  String.raw`${ESCAPE}|\(\?(?:P?<\w{1,64}>|<?[=!]|[:>])|(?:[*+?]|\{\d+(?:, ?\d*)?\})[?+]?|[^]`,
+  String.raw`${ESCAPE}|\(\?(?:P?<\w{1,64}>|<?[=!]|[:>])|(?:[*+?]|\{(?:\d+(?:, ?\d*)?|,\d+)\})[?+]?|[^]`,
   'uy',
 )
 const CLASS_TOKEN = new RegExp(String.raw`${ESCAPE}|\[:[a-z]{1,8}:\]|&&\[\^?|[^]`, 'uy')
@@ -59,6 +59,7 @@ function compiles(pattern: string): boolean {
 function restate(pattern: string, flags: string): string | undefined {
   const ignoresCase = flags.includes('i')
   let position = 0
+  let mayNest = false
   const next = (tokens: RegExp): string | undefined => {
     tokens.lastIndex = position
     const token = tokens.exec(pattern)?.[0]
@@ -76,6 +77,7 @@ function restate(pattern: string, flags: string): string | undefined {
       else if (guards.length > 64 || pattern.indexOf('&&[', position) !== -1) return undefined
       else guards += `(?=${readClass(token.endsWith('^')) ?? '('})`
     }
+    mayNest ||= members.length === 0 || members.includes('[')
     const set = `[${negated ? '^' : ''}${classBody(members, ignoresCase)}]`
     return guards ? `(?:${guards}${set})` : set
   }
@@ -86,7 +88,8 @@ function restate(pattern: string, flags: string): string | undefined {
     const negated = token === '[' && pattern[position] === '^'
     if (negated) position++
     const piece = token === '[' ? readClass(negated) : restateToken(token, flags)
-    if (piece === undefined) return undefined
+    // Java reads `[a[b]]` and `[]a]` as one class each, and JavaScript does not.
+    if (piece === undefined || (token === ']' && mayNest)) return undefined
     if (token.startsWith('(')) groupStarts.push(restated.length)
     restated += piece
     // Only the lenient dialect lets a lookahead repeat, so it gets a group of its own.
@@ -107,7 +110,7 @@ function restateToken(token: string, flags: string): string {
   if (token === '.' && flags.includes('s')) return '[\\s\\S]'
   if (token.startsWith('(?P<')) return `(?${token.slice(3)}`
   // A possessive quantifier only forbids backtracking.
-  if (/^[*+?{]./.test(token)) return token.replace(' ', '').replace(/\+$/, '')
+  if (/^[*+?{]./.test(token)) return token.replace(' ', '').replace('{,', '{0,').replace(/\+$/, '')
   if (/^\\[pP]./.test(token)) {
     const members = propertyMembers(token)
     return members === undefined ? '(' : `[${token[1] === 'P' ? '^' : ''}${members}]`

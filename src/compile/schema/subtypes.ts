@@ -1,5 +1,5 @@
 import { ToolsealError } from '../../base/errors.js'
-import { compareText, isObject, type JsonObject } from '../../base/json.js'
+import { compareText, isObject, type JsonObject, textOf } from '../../base/json.js'
 import type { Description } from '../../openapi/description.js'
 import { at, isReference } from '../../openapi/references.js'
 import type { Node } from '../../openapi/types.js'
@@ -32,7 +32,7 @@ export class Subtypes {
   readonly #description: Description
   readonly #fields: Fields
   readonly #below = new Map<unknown, Set<unknown>>()
-  #heirs?: Map<unknown, Subtype[]>
+  #heirs?: Map<string, Subtype[]>
 
   constructor(description: Description, fields: Fields) {
     this.#description = description
@@ -100,9 +100,19 @@ export class Subtypes {
     return this.#ownParts(subtype).some((part) => discriminatorOf(part) === property && !hasUnion(part))
   }
 
+  /** Whether a schema is only another name for one. From 3.1 on, a `$ref` with fields beside it inherits instead. */
+  isAlias(schema: unknown): boolean {
+    return (
+      isReference(schema) &&
+      (this.#description.version !== '3.1' || (schema.properties ?? schema.required ?? schema.allOf) === undefined)
+    )
+  }
+
   /** A schema, under whatever name, and the `allOf` members written inside it. */
   #ownParts(node: Node<unknown>): Node[] {
-    const schema = isReference(node.value) ? this.#fields.parts(node, []).at(-1) : node
+    const schema = this.isAlias(node.value)
+      ? this.#fields.parts(node, []).find(({ value }) => !this.isAlias(value))
+      : node
     if (!isObject(schema?.value)) return []
     const { allOf } = schema.value
     const members = Array.isArray(allOf) ? allOf.map((_, index) => at(at(schema, 'allOf'), index)) : []
@@ -110,12 +120,14 @@ export class Subtypes {
   }
 
   #mappingTarget(entry: Node<unknown>): Node<unknown> | undefined {
-    const written = String(entry.value)
+    const written = textOf(entry.value)
     const isName = !/[#/]|\.(json|ya?ml)$/.test(written)
     try {
       if (!isName) return this.#description.references.target(written, entry)
       const named = this.#namedSchemas()
-      if (named && at(named, written).value !== undefined) return at(named, written)
+        .map((schemas) => at(schemas, written))
+        .filter(({ value }) => value !== undefined)
+      if (named.length > 0) return named.find(({ source }) => source === entry.source) ?? named[0]
     } catch (error) {
       if (!(error instanceof ToolsealError)) throw error
     }
@@ -127,32 +139,36 @@ export class Subtypes {
     return undefined
   }
 
-  #namedSchemas(): Node | undefined {
-    const { references, document } = this.#description
-    const components = references.object(document, 'components')
-    return (components && references.object(components, 'schemas')) ?? references.object(document, 'definitions')
+  #namedSchemas(): Node[] {
+    const { references, documents } = this.#description
+    return documents.flatMap((document) => {
+      const components = references.object(document, 'components')
+      return (
+        (components && references.object(components, 'schemas')) ?? references.object(document, 'definitions') ?? []
+      )
+    })
   }
 
   #heirsOf(parent: Node): Subtype[] {
     if (!this.#heirs) {
       this.#heirs = new Map()
-      const named = this.#namedSchemas()
-      for (const name of Object.keys(named?.value ?? {}).sort(compareText)) {
-        const heir = at(named as Node, name)
-        if (!isObject(heir.value) || (heir.value.allOf === undefined && !isReference(heir.value))) continue
-        // A name that only points at another file stands for the schema there; within one file it is no new type.
-        const [node] = this.#ownParts(heir)
-        if (!node || (node !== heir && node.source === heir.source)) continue
-        for (const ancestor of this.#fields.parts(node)) {
-          if (!discriminatorOf(ancestor)) continue
-          if (!this.#heirs.has(ancestor.value)) this.#heirs.set(ancestor.value, [])
-          this.#heirs.get(ancestor.value)?.push({
-            node,
-            values: [String(node.value['x-ms-discriminator-value'] ?? node.value['x-discriminator-value'] ?? name)],
-          })
-        }
+      for (const schemas of this.#namedSchemas()) {
+        for (const name of Object.keys(schemas.value).sort(compareText))
+          this.#noteHeir(this.#heirs, name, at(schemas, name))
       }
     }
-    return this.#heirs.get(parent.value) ?? []
+    return this.#heirs.get(locationOf(parent)) ?? []
+  }
+
+  #noteHeir(heirs: Map<string, Subtype[]>, name: string, named: Node<unknown>): void {
+    if (!isObject(named.value) || (named.value.allOf ?? named.value.$ref) === undefined) return
+    // A name that only points at another file stands for the schema there; within one file it is no new type.
+    const [node] = this.#ownParts(named)
+    if (!node || (node !== named && node.source === named.source)) return
+    const value = textOf(node.value['x-ms-discriminator-value'] ?? node.value['x-discriminator-value'] ?? name)
+    for (const location of this.#fields.parts(node).filter(discriminatorOf).map(locationOf)) {
+      if (!heirs.has(location)) heirs.set(location, [])
+      heirs.get(location)?.push({ node, values: [value] })
+    }
   }
 }

@@ -1,9 +1,6 @@
 import { isObject } from '../../base/json.js'
-import { definition, eachSubschema } from '../../manifest/schema.js'
+import { definition, eachSubschema, IN_PLACE } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest } from '../../manifest/types.js'
-
-/** The keywords whose schemas apply to the value itself, not to a part of it. */
-export const IN_PLACE = new Set(['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas'])
 
 /** Definitions that all reach one another. A definition that is not recursive is alone in its group. */
 export interface Cycle {

@@ -33,11 +33,6 @@ export function requiredOf(schema: SchemaObject): string[] {
   return (schema.required ?? []) as string[]
 }
 
-/** The only values that the schema takes, if it lists them. */
-export function valuesOf(schema: SchemaObject): unknown[] | undefined {
-  return 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)
-}
-
 export function isScalar(value: unknown): boolean {
   return typeof value !== 'object' || value === null
 }

@@ -1,7 +1,8 @@
 import { getOwn, isObject } from '../../base/json.js'
+import { valuesOf } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { conjoin } from '../schema/conjoin.js'
-import { isScalar, propertiesOf, requiredOf, typesOf, valuesOf } from '../schema/keywords.js'
+import { isScalar, propertiesOf, requiredOf, typesOf } from '../schema/keywords.js'
 import type { Position } from './position.js'
 
 const MOST_ALTERNATIVES = 200
