@@ -1,7 +1,7 @@
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { implies, selectorsOf } from './selectors.js'
 import type { Template } from './template.js'
-import { covers, type Group, plantTries, routeOf, type Trie } from './trie.js'
+import { covers, type Group, type Leaf, plantTries, routeOf, type Trie } from './trie.js'
 
 export interface Overlap {
   /** `tie`: one template, and nothing tells the requests apart. `overlap`: two templates, and neither is more specific. */
@@ -21,15 +21,16 @@ export function findOverlaps(manifest: Manifest): Overlap[] {
     })
     if (routes.length > 1) found.set(JSON.stringify(routes), { kind, routes })
   }
+  const meet: Pair = (a, b) => {
+    if (!endAlike(a.template, b.template) || covers(a, b) || covers(b, a) || !intersect(a.template, b.template)) return
+    const operations = [...a.entries, ...b.entries].map(({ operation }) => operation)
+    add('overlap', operations)
+  }
   for (const trie of plantTries(manifest).values()) {
-    for (const group of groupsBelow(trie, 2)) for (const tie of tiesIn(group)) add('tie', tie)
-    pairUp(trie, trie, (a, b) => {
-      if (covers(a, b) || covers(b, a) || !intersect(a.template, b.template)) return
-      add(
-        'overlap',
-        [...a.entries, ...b.entries].map(({ operation }) => operation),
-      )
+    eachLeaf(trie, 2, ({ groups }) => {
+      for (const group of groups) for (const tie of tiesIn(group)) add('tie', tie)
     })
+    pairUp(trie, trie, meet)
   }
   return [...found.values()]
 }
@@ -50,68 +51,91 @@ function tiesIn({ entries }: Group): (Tool | Withheld)[][] {
   return [...ties.values()]
 }
 
-function childrenOf({ branches: { literal, variable } }: Trie): Trie[] {
-  return variable ? [...literal.values(), variable] : [...literal.values()]
+/** Visits the leaves that hold at least `least` entries, and divides no node that holds fewer. */
+function eachLeaf(trie: Trie, least: number, visit: (leaf: Leaf) => void): void {
+  if (trie.entries.length < least) return
+  const { ending, spanning } = trie.branches
+  if (ending && ending.entries.length >= least) visit(ending)
+  if (spanning && spanning.entries.length >= least) visit(spanning)
+  eachLeafBelow(trie, least, visit)
 }
 
-/** It does not divide a node with fewer entries than `least`. */
-function groupsBelow(trie: Trie, least = 1, found: Group[] = []): Group[] {
-  if (trie.entries.length < least) return found
-  found.push(...trie.branches.ending, ...trie.branches.spanning)
-  for (const child of childrenOf(trie)) groupsBelow(child, least, found)
-  return found
+function eachLeafBelow({ branches: { literal, variable } }: Trie, least: number, visit: (leaf: Leaf) => void): void {
+  for (const child of literal.values()) eachLeaf(child, least, visit)
+  if (variable) eachLeaf(variable, least, visit)
 }
 
 /** Walks two nodes in step, and meets once each pair of groups that one path could lead to. */
 function pairUp(left: Trie, right: Trie, meet: Pair): void {
   const isSame = left === right
   if (isSame && left.entries.length < 2) return
-  const [a, b] = [left.branches, right.branches]
-  for (const kind of ['ending', 'spanning'] as const) {
-    for (const [index, one] of a[kind].entries())
-      for (const other of b[kind].slice(isSame ? index + 1 : 0)) meet(one, other)
-  }
-  for (const [segment, child] of a.literal) {
+  const a = left.branches
+  const b = right.branches
+  if (a.ending && b.ending) pairLeaves(a.ending, b.ending, meet)
+  if (a.spanning && b.spanning) pairLeaves(a.spanning, b.spanning, meet)
+  a.literal.forEach((child, segment) => {
     const twin = b.literal.get(segment)
     if (twin) pairUp(child, twin, meet)
-  }
+  })
   if (a.variable && b.variable) pairUp(a.variable, b.variable, meet)
   pairAcross(left, right, meet)
   if (!isSame) pairAcross(right, left, meet)
 }
 
+function pairLeaves(left: Leaf, right: Leaf, meet: Pair): void {
+  const isSame = left === right
+  if (isSame && left.entries.length < 2) return
+  left.groups.forEach((one, index) => {
+    for (const other of right.groups.slice(isSame ? index + 1 : 0)) meet(one, other)
+  })
+}
+
 /** Pairs the variables of one node with what is fixed in another. */
 function pairAcross({ branches: { variable, spanning } }: Trie, other: Trie, meet: Pair): void {
   if (variable) for (const child of other.branches.literal.values()) pairUp(variable, child, meet)
-  if (spanning.length === 0) return
-  for (const group of childrenOf(other).flatMap((child) => groupsBelow(child)))
-    for (const one of spanning) meet(one, group)
+  if (spanning) eachLeafBelow(other, 1, (leaf) => pairLeaves(spanning, leaf, meet))
+}
+
+function endAlike({ literals: first }: Template, { literals: second }: Template): boolean {
+  const end = first.at(-1) as string
+  const otherEnd = second.at(-1) as string
+  return end.endsWith(otherEnd) || otherEnd.endsWith(end)
 }
 
 const ONE = '\x01'
 const MORE = '\x02'
 const MORE_SEGMENTS = '\x03'
 
-/** Whether some path fits both templates, by a search over pairs of positions in them. */
+const repeats = (token?: string): boolean => token === MORE || token === MORE_SEGMENTS
+const admits = (token: string, other: string): boolean =>
+  token === other || token === MORE_SEGMENTS || (token <= MORE && other !== '/')
+
+/** Whether some path fits both templates. From either end, their segments line up until one can span several. */
 function intersect(first: Template, second: Template): boolean {
-  const [end, otherEnd] = [first.literals.at(-1), second.literals.at(-1)] as [string, string]
-  if (!end.endsWith(otherEnd) && !otherEnd.endsWith(end)) return false
-  const [a, b] = [first, second].map(({ literals, variables }) =>
-    literals.reduce(
-      (text, literal, index) => text + ONE + (variables[index - 1]?.spans ? MORE_SEGMENTS : MORE) + literal,
-    ),
-  ) as [string, string]
-  const repeats = (token?: string): boolean => token === MORE || token === MORE_SEGMENTS
-  const admits = (token: string, other: string): boolean =>
-    token === other || token === MORE_SEGMENTS || (token <= MORE && other !== '/')
+  const a = toSegments(first)
+  const b = toSegments(second)
+  for (const end of [0, -1]) {
+    while (a.length > 1 && b.length > 1 && !`${a.at(end)}${b.at(end)}`.includes(MORE_SEGMENTS)) {
+      if (!shareText(a.splice(end, 1).join(), b.splice(end, 1).join())) return false
+    }
+  }
+  return shareText(a.join('/'), b.join('/'))
+}
+
+function toSegments({ literals, variables }: Template): string[] {
+  return literals
+    .reduce((text, literal, index) => text + ONE + (variables[index - 1]?.spans ? MORE_SEGMENTS : MORE) + literal)
+    .split('/')
+}
+
+/** Whether some text fits both runs of tokens, by a search over pairs of positions in them. */
+function shareText(a: string, b: string): boolean {
+  if (a === b) return true
   const width = b.length + 1
-  // Whole segments that both begin with need no search.
-  let shared = 0
-  while (shared < a.length && a[shared] === b[shared] && a[shared] !== MORE_SEGMENTS) shared++
-  const start = Math.max(0, a.slice(0, shared).lastIndexOf('/'))
-  const reached = new Set([start * width + start])
+  const reached = new Set([0])
   for (const state of reached) {
-    const [x, y] = [a[Math.floor(state / width)], b[state % width]]
+    const x = a[Math.floor(state / width)]
+    const y = b[state % width]
     if (x === undefined && y === undefined) return true
     if (repeats(x)) reached.add(state + width)
     if (repeats(y)) reached.add(state + 1)

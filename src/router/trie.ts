@@ -38,14 +38,25 @@ export function covers(wide: Group, narrow: Group): boolean {
   return matchTemplate(wide.template, narrow.sample) !== undefined
 }
 
+/** The entries that go no further down a trie. Their templates are parsed when they are first needed. */
+export class Leaf {
+  readonly entries: Entry[] = []
+  #groups?: Group[]
+
+  get groups(): Group[] {
+    this.#groups ??= toGroups(this.entries)
+    return this.#groups
+  }
+}
+
 interface Branches {
   /** By relaxed segment. */
   literal: Map<string, Trie>
   /** For every segment that holds a variable. */
   variable?: Trie
-  ending: Group[]
+  ending?: Leaf
   /** The templates whose next segment holds a multi-segment variable. */
-  spanning: Group[]
+  spanning?: Leaf
 }
 
 /** Narrows the templates that a path could fit. A node is divided when it is first visited, so loading costs little. */
@@ -62,7 +73,8 @@ export class Trie {
   collect(path: string, offset: number, found: Group[]): void {
     const { literal, variable, ending, spanning } = this.branches
     const isEnd = offset >= path.length
-    for (const group of isEnd ? ending : spanning) found.push(group)
+    const leaf = isEnd ? ending : spanning
+    if (leaf) for (const group of leaf.groups) found.push(group)
     if (isEnd) return
     const end = segmentEnd(path, offset)
     if (literal.size > 0) literal.get(path.slice(offset + 1, end))?.collect(path, end, found)
@@ -101,29 +113,37 @@ function segmentEnd(path: string, offset: number): number {
 }
 
 function divide(entries: Entry[]): Branches {
-  const literal = new Map<string, Trie>()
-  const variable = new Trie()
-  const ending: Entry[] = []
-  const spanning: Entry[] = []
+  const branches: Branches = { literal: new Map(), variable: undefined, ending: undefined, spanning: undefined }
+  let segment: string | undefined
+  let child: Trie | Leaf | undefined
   for (const entry of entries) {
     const { path, offset } = entry
     entry.offset = segmentEnd(path, offset)
-    const segment = path.slice(offset + 1, entry.offset)
-    if (offset >= path.length - 1) ending.push(entry)
-    else if (!segment.includes('{')) childOf(literal, foldCase(decodePath(segment))).entries.push(entry)
-    else if (routeOf(entry.operation).multiSegment?.some((name) => segment.includes(`{${name}}`))) spanning.push(entry)
-    else variable.entries.push(entry)
+    if (offset >= path.length - 1) {
+      branches.ending ??= new Leaf()
+      branches.ending.entries.push(entry)
+      continue
+    }
+    const previous = segment
+    segment = path.slice(offset + 1, entry.offset)
+    if (segment.includes('{')) child = variableBranch(branches, entry, segment)
+    // Neighbours mostly share a segment, which is then folded once.
+    else if (segment !== previous) child = childOf(branches.literal, foldCase(decodePath(segment)))
+    child?.entries.push(entry)
   }
-  return {
-    literal,
-    variable: variable.entries.length > 0 ? variable : undefined,
-    ending: toGroups(ending),
-    spanning: toGroups(spanning),
+  return branches
+}
+
+function variableBranch(branches: Branches, { operation }: Entry, segment: string): Trie | Leaf {
+  if (routeOf(operation).multiSegment?.some((name) => segment.includes(`{${name}}`))) {
+    branches.spanning ??= new Leaf()
+    return branches.spanning
   }
+  branches.variable ??= new Trie()
+  return branches.variable
 }
 
 function toGroups(entries: Entry[]): Group[] {
-  if (entries.length === 0) return []
   const groups = new Map<string, Group>()
   for (const entry of entries) {
     const template = templateOf(entry)
