@@ -3,6 +3,7 @@ import { sha256 } from '../base/digest.js'
 import { ToolsealError } from '../base/errors.js'
 import { toBase64 } from '../verify/base64.js'
 import { type Envelope, MOST_SIGNATURES, PAYLOAD_TYPE, parseEnvelope, signedBytes } from '../verify/envelope.js'
+import { refuseOption } from '../verify/options.js'
 import { PREDICATE_TYPE, parseStatement, STATEMENT_TYPE } from '../verify/statement.js'
 import type { Seal, SealClaims, Statement } from '../verify/types.js'
 import { checkExpiry } from '../verify/verify.js'
@@ -52,7 +53,7 @@ function statementBytes(digest: string, predicate: SealClaims): Uint8Array {
 /** Someone else wrote this statement, so it is signed only if it is, byte for byte, one that we would have written. */
 function envelopeToJoin(digest: string, api: string, options: SignOptions, now: number): Envelope {
   if ((options.serial ?? options.expires ?? options.expiresAt) !== undefined) {
-    throw new ToolsealError('option-invalid', "An added signature cannot change the seal's serial or expiry.")
+    refuseOption("An added signature cannot change the seal's serial or expiry.")
   }
   const envelope = parseEnvelope(options.append)
   const { digest: sealed, claims } = parseStatement(envelope.payload)

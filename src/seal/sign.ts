@@ -1,6 +1,9 @@
 import type { Manifest } from '../manifest/types.js'
+import { refuseUnknownOptions } from '../verify/options.js'
 import { sealBytes } from './seal.js'
 import type { SignOptions } from './types.js'
+
+const SIGN_OPTIONS: (keyof SignOptions)[] = ['key', 'signer', 'expires', 'expiresAt', 'serial', 'append', 'now']
 
 /**
  * Seals a manifest, and returns the text of its `.sig` file. Bytes must be a valid manifest in canonical form; a
@@ -10,6 +13,7 @@ import type { SignOptions } from './types.js'
  * const seal = await signManifest(bytes, { key: privateKeyPem, expires: '30d' })
  */
 export async function signManifest(manifest: Uint8Array | Manifest, options: SignOptions): Promise<string> {
+  refuseUnknownOptions(options, SIGN_OPTIONS)
   const { checkSignable } = await import('./signable.js')
   const { bytes, api } = checkSignable(manifest)
   return (await sealBytes(bytes, api, options ?? {})).text

@@ -2,6 +2,7 @@ import nacl from 'tweetnacl'
 import { messageOf, ToolsealError } from '../base/errors.js'
 import { isValidSignature, SIGNATURE_LENGTH } from '../verify/ed25519.js'
 import { keyIdOf, parsePublicKeys } from '../verify/keys.js'
+import { refuseOption } from '../verify/options.js'
 import { parsePrivateKey } from './keys.js'
 import type { Signer, SignOptions } from './types.js'
 
@@ -11,10 +12,8 @@ interface Signature {
 }
 
 export async function signMessage(message: Uint8Array, { key, signer }: SignOptions): Promise<Signature> {
-  if (signer !== undefined && key === undefined) return askSigner(message, signer)
-  if (signer !== undefined || key === undefined) {
-    throw new ToolsealError('option-invalid', 'Give exactly one of `key` and `signer`.')
-  }
+  if (signer && key === undefined) return askSigner(message, signer)
+  if (signer || key === undefined) refuseOption('Give exactly one of `key` and `signer`.')
   const secretKey = parsePrivateKey(key)
   return { keyId: await keyIdOf(secretKey.subarray(32)), bytes: nacl.sign.detached(message, secretKey) }
 }

@@ -32,12 +32,13 @@ export async function verifyManifestFile(
   options: VerifyFileOptions,
 ): Promise<VerifiedManifest> {
   const file = typeof manifest === 'string' ? manifest : undefined
-  const trust = readTrust(options?.trust)
+  const { threshold, minSerial, api, now } = options
+  const trust = readTrust(options.trust)
   // Given bytes are copied, so that their owner cannot change them between the hash and the parse.
   const bytes = file === undefined ? structuredClone(manifest as Uint8Array) : readBytes(file, 'the manifest')
   try {
-    const seal = readSeal(options?.seal ?? (file && sealFileOf(file)))
-    return { bytes, seal: await verifyManifest(bytes, seal, { ...options, trust }) }
+    const seal = readSeal(options.seal ?? (file && sealFileOf(file)))
+    return { bytes, seal: await verifyManifest(bytes, seal, { trust, threshold, minSerial, api, now }) }
   } catch (error) {
     if (error instanceof VerificationError) for (const diagnostic of error.diagnostics) diagnostic.file ??= file
     throw error

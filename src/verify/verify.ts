@@ -1,8 +1,8 @@
 import { sha256 } from '../base/digest.js'
-import { ToolsealError } from '../base/errors.js'
 import { parseEnvelope } from './envelope.js'
 import { VerificationError } from './errors.js'
 import { trustedKeys } from './keys.js'
+import { refuseOption, refuseUnknownOptions, VERIFY_OPTIONS } from './options.js'
 import { checkSignatures } from './signatures.js'
 import { isSerial, parseStatement } from './statement.js'
 import type { SealClaims, VerifiedSeal, VerifyOptions } from './types.js'
@@ -19,8 +19,10 @@ export async function verifyManifest(
   seal: Uint8Array | string | undefined,
   options: VerifyOptions,
 ): Promise<VerifiedSeal> {
+  refuseUnknownOptions(options, VERIFY_OPTIONS)
   const { trust, threshold = 1, minSerial = 0, api, now = Date.now() } = options ?? {}
-  checkArguments(manifest, threshold, minSerial, Number(now))
+  checkBytes(manifest, seal)
+  checkNumbers(threshold, minSerial, Number(now))
   const trusted = await trustedKeys(trust)
   const envelope = parseEnvelope(seal)
   // A large manifest is hashed on another thread while this one checks the signatures.
@@ -34,15 +36,18 @@ export async function verifyManifest(
   return { ...claims, digest, keyIds }
 }
 
+function checkBytes(manifest: unknown, seal: unknown): void {
+  if (!ArrayBuffer.isView(manifest))
+    refuseOption("Give the manifest's bytes, as a Uint8Array: they are what is signed.")
+  if (seal && typeof seal !== 'string' && !ArrayBuffer.isView(seal))
+    refuseOption("Give the seal's text, or a Uint8Array.")
+}
+
 /** Every comparison with NaN is false, so a bad number would switch its check off. */
-function checkArguments(manifest: unknown, threshold: number, minSerial: number, now: number): void {
-  const refuse = (message: string): never => {
-    throw new ToolsealError('option-invalid', message)
-  }
-  if (!ArrayBuffer.isView(manifest)) refuse("Give the manifest's bytes, as a Uint8Array: they are what is signed.")
-  if (!isSerial(threshold) || threshold < 1) refuse('`threshold` must be a whole number, at least 1.')
-  if (!isSerial(minSerial)) refuse('`minSerial` must be a whole number, at least 0.')
-  if (!(now > 0)) refuse('`now` must be a Date, or milliseconds since 1970.')
+function checkNumbers(threshold: number, minSerial: number, now: number): void {
+  if (!isSerial(threshold) || threshold < 1) refuseOption('`threshold` must be a whole number, at least 1.')
+  if (!isSerial(minSerial)) refuseOption('`minSerial` must be a whole number, at least 0.')
+  if (!(now > 0)) refuseOption('`now` must be a Date, or milliseconds since 1970.')
 }
 
 export function checkDigest(sealed: string, actual: string): void {

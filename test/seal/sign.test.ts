@@ -77,6 +77,8 @@ test.each([
   { key, expiresAt: new Date('never') },
   { key, serial: -1 },
   { key, serial: 1.5 },
+  { key, expiresIn: '1d' },
+  { signer: null },
 ])('refuses bad options (%#)', async (options) => {
   expect(await codeOf(bytes, options)).toBe('option-invalid')
 })

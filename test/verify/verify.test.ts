@@ -227,9 +227,15 @@ describe('trust', () => {
     [{ minSerial: null }, 'option-invalid'],
     [{ now: new Date('never') }, 'option-invalid'],
     [{ now: null }, 'option-invalid'],
+    [{ minserial: 8 }, 'option-invalid'],
+    [{ treshold: 2 }, 'option-invalid'],
   ])('is never switched off by bad options (%#)', async (options, code) => {
     expect(await codeOf(seal, options)).toBe(code)
   })
+})
+
+test('a seal that is already parsed is a bad argument, not a missing seal', async () => {
+  expect(await codeOf(JSON.parse(seal))).toBe('option-invalid')
 })
 
 test('verifyManifestFile takes paths, folders, text and bytes, and keeps its own copy', async () => {
