@@ -1,23 +1,14 @@
-import { Ajv2020 } from 'ajv/dist/2020.js'
-import manifestSchema from '../../schemas/manifest.schema.json' with { type: 'json' }
 import { canonicalBytes } from '../base/canonical.js'
 import { messageOf, ToolsealError } from '../base/errors.js'
 import { parseManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
-
-const isManifest = new Ajv2020({ allowUnionTypes: true, validateSchema: false }).compile(manifestSchema)
+import { validateManifest } from '../manifest/validate.js'
 
 /** Refuses to let a key vouch for anything but a valid manifest, in the one form that has a single reading. */
 export function checkSignable(source: Uint8Array | Manifest, file?: string): { bytes: Uint8Array; api: string } {
   const isBytes = source instanceof Uint8Array
   const manifest = isBytes ? parseManifest(source, file) : source
-  const { api } = manifest ?? {}
-  if (!isManifest(manifest)) {
-    const { instancePath: pointer, message, params } = isManifest.errors?.[0] ?? {}
-    const detail = params?.additionalProperty === undefined ? '' : ` ("${params.additionalProperty}")`
-    const advice = `This is not a valid manifest: ${pointer || 'it'} ${message}${detail}. Make one with \`toolseal build\`.`
-    throw new ToolsealError('manifest-invalid', advice, { file, pointer })
-  }
+  validateManifest(manifest, file)
   const bytes = canonicalForm(manifest, file)
   if (isBytes && Buffer.compare(bytes, source) !== 0) {
     throw new ToolsealError(
@@ -26,7 +17,7 @@ export function checkSignable(source: Uint8Array | Manifest, file?: string): { b
       { file },
     )
   }
-  return { bytes, api: api.id }
+  return { bytes, api: manifest.api.id }
 }
 
 function canonicalForm(manifest: unknown, file?: string): Uint8Array {

@@ -19,16 +19,17 @@ export function addDiff(parent: Command): void {
 }
 
 async function diff(oldFile: string, newFile: string, { format, failOn, json }: DiffFlags): Promise<void> {
-  const [{ readBytes }, { parseManifest }, { diffManifests, isEmpty }, { renderDiff }] = await Promise.all([
-    import('../../base/files.js'),
-    import('../../manifest/read.js'),
+  const [{ withManifest }, { diffManifests, isEmpty }, { renderDiff }] = await Promise.all([
+    import('../read-manifest.js'),
     import('../../diff/diff.js'),
     import('../../diff/render.js'),
   ])
-  const before = parseManifest(readBytes(oldFile, 'the old manifest'), oldFile)
-  const changes = diffManifests(before, parseManifest(readBytes(newFile, 'the new manifest'), newFile))
-  const fails = failOn === 'any' ? !isEmpty(changes) : failOn === 'loosened' && changes.loosened.length > 0
-  if (fails) process.exitCode = EXIT_NO
-  if (json || format === 'json') printJson(changes)
-  else printLines(renderDiff(changes, format))
+  await withManifest(oldFile, (before) =>
+    withManifest(newFile, (after) => {
+      const changes = diffManifests(before, after)
+      if (json || format === 'json') printJson(changes)
+      else printLines(renderDiff(changes, format))
+      if (failOn === 'any' ? !isEmpty(changes) : failOn && changes.loosened.length > 0) process.exitCode = EXIT_NO
+    }),
+  )
 }

@@ -1,0 +1,37 @@
+// Whole checks of a manifest. They are slow beside a parse, so they serve signing and the explaining of a failure.
+import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js'
+import manifestSchema from '../../schemas/manifest.schema.json' with { type: 'json' }
+import { ToolsealError } from '../base/errors.js'
+import { pointerTo } from '../base/json.js'
+import type { JsonSchema, Manifest } from './types.js'
+
+const ajv = new Ajv2020({ allowUnionTypes: true, validateSchema: false })
+const isManifest = ajv.compile(manifestSchema)
+
+/** Throws at the first place that breaks `schemas/manifest.schema.json`. */
+export function validateManifest(manifest: Manifest, file?: string): void {
+  if (!isManifest(manifest)) refuse(isManifest.errors, '', file)
+}
+
+/** The manifest's own schema takes any object for a JSON Schema. This looks inside them. */
+export function validateSchemas({ tools, $defs }: Manifest, file?: string): void {
+  const validate = (schema: JsonSchema | undefined, ...keys: (string | number)[]): void => {
+    if (schema === undefined || ajv.validate('https://json-schema.org/draft/2020-12/schema', schema)) return
+    refuse(ajv.errors, pointerTo('', ...keys), file)
+  }
+  for (const [index, tool] of tools.entries()) {
+    for (const key of ['inputSchema', 'outputSchema'] as const) validate(tool[key], 'tools', index, key)
+    for (const key of ['require', 'approveWhen'] as const) {
+      for (const [at, rule] of tool.policy[key]?.entries() ?? []) validate(rule, 'tools', index, 'policy', key, at)
+    }
+  }
+  for (const [name, schema] of Object.entries($defs)) validate(schema, '$defs', name)
+}
+
+function refuse(errors: ErrorObject[] | null | undefined, base: string, file?: string): never {
+  const { instancePath, message, params } = errors?.[0] ?? {}
+  const pointer = base + instancePath
+  const detail = params?.additionalProperty === undefined ? '' : ` ("${params.additionalProperty}")`
+  const advice = `This is not a valid manifest: ${pointer || 'it'} ${message}${detail}. Make one with \`toolseal build\`.`
+  throw new ToolsealError('manifest-invalid', advice, { file, pointer })
+}
