@@ -2,12 +2,16 @@ import { getOwn } from '../base/json.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
 import { isEqual, keysOfBoth } from './equal.js'
 import type { Prover } from './schema/applicators.js'
-import { factsOf } from './schema/facts.js'
-import { locate } from './schema/gap.js'
+import { type Gap, locate } from './schema/gap.js'
 import type { Note } from './types.js'
 import { noteUnknownFields } from './unknown.js'
 
 const MOST_PLACES = 10
+const NO_OBJECT = { type: ['null', 'boolean', 'number', 'string', 'array'] }
+const FIELD_MESSAGES = {
+  added: 'The field is new, and models will be offered it.',
+  unchecked: 'The field is no longer declared, so any value may pass for it.',
+}
 
 /** `inputs` proves schemas of the new manifest to lie within those of the old. */
 export function compareArguments(before: Tool, after: Tool, inputs: Prover, note: Note): void {
@@ -39,11 +43,7 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
 function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {
   const widened = inputs.within(after, before)
   if (widened) {
-    for (const [at, { newField, ...values }] of locate(argument, widened, MOST_PLACES)) {
-      if (newField)
-        note('loosened', { code: 'field-added', message: 'The field is new, and models will be offered it.', at })
-      else note('loosened', { code: 'input-widened', message: 'It may accept values that it refused.', at, ...values })
-    }
+    noteWidened(argument, widened, note)
     return
   }
   const narrowed = inputs.reversed.within(before, after)
@@ -62,6 +62,17 @@ function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema,
   }
 }
 
+function noteWidened(argument: string, gap: Gap, note: Note): void {
+  const findings = [...locate(argument, gap, MOST_PLACES + 1)]
+  for (const [at, { field, ...values }] of findings.slice(0, MOST_PLACES)) {
+    if (field) note('loosened', { code: `field-${field}`, message: FIELD_MESSAGES[field], at })
+    else note('loosened', { code: 'input-widened', message: 'It may accept values that it refused.', at, ...values })
+  }
+  if (findings.length <= MOST_PLACES) return
+  const message = `It is wider in more places than the ${MOST_PLACES} listed: read its schema.`
+  note('loosened', { code: 'input-widened', message, at: argument })
+}
+
 function noteRemoved(at: string, before: Tool, after: Tool, inputs: Prover, note: Note): void {
   const place = getOwn(before.http.arguments, at)?.in
   if (place === 'header' || place === 'cookie') {
@@ -74,11 +85,11 @@ function noteRemoved(at: string, before: Tool, after: Tool, inputs: Prover, note
 }
 
 /** Whether an argument may be an object that is spread into the query, key by key. */
-function hasQueryObject({ http, inputSchema }: Tool, { defs }: Prover): boolean {
+function hasQueryObject({ http, inputSchema }: Tool, inputs: Prover): boolean {
   return Object.entries(http.arguments).some(
     ([name, place]) =>
       (place.in === 'query' || place.in === 'querystring') &&
-      factsOf([getOwn(inputSchema.properties, name) ?? true], defs[0]).types.includes('object'),
+      inputs.within(getOwn(inputSchema.properties, name) ?? true, NO_OBJECT),
   )
 }
 

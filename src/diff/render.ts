@@ -9,7 +9,12 @@ interface Style {
   quote(text: string): string
 }
 
+/** The old text and the new. */
+type Sides = (string | undefined)[]
+
+const SIDES = ['before', 'after']
 const LONGEST_VALUE = 400
+const WORDS_OF_CONTEXT = 6
 
 const STYLES = {
   text: {
@@ -40,15 +45,19 @@ function codeSpan(text: string): string {
 export function renderDiff(diff: ManifestDiff, format: TextFormat): string[] {
   const style = STYLES[format]
   const { loosened, tightened, neutral, descriptions } = diff
-  const section = <Item>(title: string, items: Item[], render: (item: Item, style: Style) => string[]): string[] =>
-    items.length === 0
-      ? []
-      : [...style.heading(`${title} (${items.length})`), ...items.flatMap((item) => render(item, style))]
+  const section = (title: string, { length }: unknown[], lines: string[]): string[] =>
+    length === 0 ? [] : style.heading(`${title} (${length})`).concat(lines)
+  const changeSection = (title: string, changes: Change[]): string[] =>
+    section(
+      title,
+      changes,
+      changes.flatMap((change) => renderChange(change, style)),
+    )
   const sections = [
-    ...section('Loosened', loosened, renderChange),
-    ...section('Descriptions', descriptions, renderTextChange),
-    ...section('Tightened', tightened, renderChange),
-    ...section('Neutral', neutral, renderChange),
+    ...changeSection('Loosened', loosened),
+    ...section('Descriptions', descriptions, renderTextChanges(descriptions, style)),
+    ...changeSection('Tightened', tightened),
+    ...changeSection('Neutral', neutral),
   ]
   if (sections.length === 0) return ['No changes.']
   return [
@@ -62,25 +71,54 @@ function subject({ tool, at }: Change | TextChange, { quote }: Style): string {
 }
 
 function renderChange(change: Change, style: Style): string[] {
-  const details = (['before', 'after'] as const).flatMap((side) => {
-    const value = change[side]
-    if (value === undefined) return []
-    const text = typeof value === 'string' ? value : JSON.stringify(value)
+  const whole = [change.before, change.after].map((value) =>
+    typeof value === 'string' ? value : JSON.stringify(value),
+  )
+  const texts = whole.some((text) => text?.length > LONGEST_VALUE) ? excerpts(whole, 1) : whole
+  const details = texts.flatMap((text, side) => {
+    if (text === undefined) return []
     const cut = text.length > LONGEST_VALUE ? ' (cut short: the JSON format has it all)' : ''
-    return style.detail(`${side}: ${style.quote(text.slice(0, LONGEST_VALUE))}${cut}`)
+    return style.detail(`${SIDES[side]}: ${style.quote(text.slice(0, LONGEST_VALUE))}${cut}`)
   })
   return [style.item(`${subject(change, style) || 'API'}: ${change.message}`), ...details]
 }
 
-/** Text is never cut short, but lines that did not change at its start and end are left out. */
-function renderTextChange(change: TextChange, style: Style): string[] {
-  const [before = [], after = []] = [change.before, change.after].map((text) => text?.split(/\r?\n/))
+/** What changed is never cut short. An edit that was made in many places is shown once, with all its places. */
+function renderTextChanges(changes: TextChange[], style: Style): string[] {
+  const edits = new Map<string, string[]>()
+  for (const change of changes) {
+    const whole = [change.before, change.after]
+    const texts = change.hiddenCharacters ? whole : excerpts(whole, WORDS_OF_CONTEXT)
+    const key = JSON.stringify(texts)
+    const earlier = edits.get(key)
+    if (earlier) earlier.push(style.detail(`also in: ${subject(change, style)}`))
+    else edits.set(key, renderEdit(change, texts, style))
+  }
+  return [...edits.values()].flat()
+}
+
+function renderEdit(change: TextChange, texts: Sides, style: Style): string[] {
+  const warning = change.hiddenCharacters ? ': It has invisible or direction-changing characters.' : ''
+  const details = texts.flatMap((text = '', side) =>
+    text.split(/\r?\n/).flatMap((line) => (line ? style.detail(`${SIDES[side]}: ${style.quote(line)}`) : [])),
+  )
+  return [style.item(`${subject(change, style)}${warning}`), ...details]
+}
+
+/** The texts without what they share at their start and end, but for a few words of a line that differs. */
+function excerpts(texts: Sides, words: number): Sides {
+  if (texts.includes(undefined) || texts[0] === texts[1]) return texts
+  return trimShared(trimShared(texts, /(\r?\n)/, 0, ''), /(?<=[\s,])/, words, '…')
+}
+
+function trimShared(texts: Sides, separator: RegExp, context: number, mark: string): Sides {
+  const [before = [], after = []] = texts.map((text) => text?.split(separator))
+  const shortest = Math.min(before.length, after.length)
   let [start, end] = [0, 0]
-  const shortest = change.hiddenCharacters ? 0 : Math.min(before.length, after.length)
   while (start < shortest && before[start] === after[start]) start++
   while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++
-  const lines = (label: string, all: string[]): string[] =>
-    all.slice(start, all.length - end).flatMap((line) => (line ? style.detail(`${label}: ${style.quote(line)}`) : []))
-  const warning = change.hiddenCharacters ? ': It has invisible or direction-changing characters.' : ''
-  return [style.item(`${subject(change, style)}${warning}`), ...lines('before', before), ...lines('after', after)]
+  const [head, tail] = [Math.max(0, start - context), Math.max(0, end - context)]
+  return [before, after].map(
+    (pieces) => (head ? mark : '') + pieces.slice(head, pieces.length - tail).join('') + (tail ? mark : ''),
+  )
 }

@@ -109,6 +109,17 @@ test('a new argument loosens, and a lost one tightens only if nothing can take i
   expect(codesOf(diffManifests(withQuery, variant(filter)))).toEqual({ loosened: ['argument-unchecked'] })
 })
 
+test('a union in the query can take the name of a lost argument only if it may be an object', () => {
+  const codesBeside = (type) => {
+    const beside = argument('has', 'query', { oneOf: [{ type: 'string' }, { type }] })
+    const before = variant(argument('full', 'query'))
+    beside(before.tools[0])
+    return codesOf(diffManifests(before, variant(beside)))
+  }
+  expect(codesBeside('array')).toEqual({ tightened: ['argument-removed'] })
+  expect(codesBeside('object')).toEqual({ loosened: ['argument-unchecked'] })
+})
+
 test('refuses a manifest in which one tool could hide another', () => {
   expect(() =>
     diffManifests(

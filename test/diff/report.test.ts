@@ -103,6 +103,41 @@ describe('toolseal diff', () => {
     expect((await run(empty, empty, '--fail-on', 'loosen')).status).toBe(2)
   })
 
+  test.each([
+    [withTool({ tags: null, http: { arguments: {}, selectors: 1 } }), /#\/tools\/0\/tags/],
+    [withBody({ required: 5 }), /#\/tools\/0\/inputSchema\/properties\/body\/required/],
+  ])('names the file and place of a hand edit that it cannot read (%#)', async (edited, place) => {
+    const { status, stderr } = await run(edited, withBody({}))
+    expect(status).toBe(2)
+    expect(stderr).toMatch(/\[manifest-invalid\].*\n {2}in old\.json/)
+    expect(stderr).toMatch(place)
+  })
+
+  test('shows a repeated edit once, with a few words around it and all its places', async () => {
+    const worded = (verb) =>
+      withBody({
+        properties: {
+          a: { description: `First.\nx x x 1 2 3 4 5 6 ${verb} 6 5 4 3 2 1 x x\nLast.` },
+          b: { description: `y 1 2 3 4 5 6 ${verb} 6 5 4 3 2 1 y` },
+        },
+      })
+    const { stdout } = await run(worded('never'), worded('always'))
+    expect(stdout.split('\n').slice(2)).toEqual([
+      'Descriptions (2)',
+      '  getOrder /inputSchema/properties/body/properties/a/description',
+      '      before: …1 2 3 4 5 6 never 6 5 4 3 2 1 …',
+      '      after: …1 2 3 4 5 6 always 6 5 4 3 2 1 …',
+      '      also in: getOrder /inputSchema/properties/body/properties/b/description',
+      '',
+    ])
+  })
+
+  test('shows a long value from where it differs', async () => {
+    const union = (length) => withBody({ oneOf: Array.from({ length }, (_, index) => ({ const: index })) })
+    const { stdout } = await run(union(99), union(100))
+    expect(stdout).toContain('after: …{"const":97},{"const":98},{"const":99}]}\n')
+  })
+
   test('says what changed and where', async () => {
     const { stdout } = await run(withBody({ items: { enum: ['a'] } }), withBody({ items: { enum: ['a', 'b'] } }))
     expect(stdout.split('\n')).toEqual([

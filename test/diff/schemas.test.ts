@@ -106,6 +106,28 @@ test('a new field does not draw attention from a raised limit beside it', () => 
   expect(places.sort()).toEqual(['field-added body.note', 'input-widened body', 'input-widened body.amount'])
 })
 
+test('a field that comes or goes is called that, in an open object or a closed one', () => {
+  const placesOf = (before, after) =>
+    diffManifests(withBody(before), withBody(after)).loosened.map(({ code, at }) => `${code} ${at}`)
+  for (const rest of [{}, { additionalProperties: false }]) {
+    const [one, three] = [object({ a: string }, rest), object({ a: string, b: string, c: string }, rest)]
+    expect(placesOf(one, three).sort()).toEqual(['field-added body.b', 'field-added body.c'])
+    expect(placesOf(three, one)).toEqual(
+      'additionalProperties' in rest ? [] : ['field-unchecked body.b', 'field-unchecked body.c'],
+    )
+  }
+})
+
+test.each([
+  [10, /may accept/],
+  [30, /more places than the 10 listed/],
+])('says whether the list is whole when %i places widen', (count, last) => {
+  const limited = (maximum) => object(Object.fromEntries(Array.from({ length: count }, (_, i) => [i, { maximum }])))
+  const { loosened } = diffManifests(withBody(limited(1)), withBody(limited(2)))
+  expect(loosened).toHaveLength(Math.min(count, 11))
+  expect(loosened.at(-1).message).toMatch(last)
+})
+
 test('does not keep what it assumed of a cycle that turned out to be wider', () => {
   const [before, after] = [tree('A', 5), tree('A', 9)]
   for (const { tools } of [before, after]) {

@@ -66,6 +66,8 @@ const anyOf: Applicator = (facts, wide, prover) => {
   if (namesakes(facts, branches).some((branch) => !prover.implies(facts, branch))) return undefined
   // Each case of the narrow schema may need another branch, so its cases come first.
   if (openUnion(facts)) return gapIn(facts, wide, 'anyOf')
+  // A branch that did not change, such as the one for null, spares a long and vain proof against its neighbours.
+  if (branches.some((branch) => facts.parts.some((part) => prover.same.schemas(part, branch)))) return undefined
   const possible = branches.filter((branch) => !excludes(facts, branch, prover))
   if (possible.length === 1) return prover.implies(facts, possible[0] as JsonSchema)
   return possible.some((branch) => !prover.implies(facts, branch)) ? undefined : gapIn(facts, wide, 'anyOf')
@@ -121,9 +123,11 @@ const conditional: Applicator = (facts, wide, prover) => {
 }
 
 const properties: Applicator = (facts, wide, prover) =>
-  prover.search(Object.entries(mapAt(wide, 'properties')), ([name, schema]) =>
-    inside(`.${name}`, schemasOfField(facts, name), schema, prover),
-  )
+  prover.search(Object.entries(mapAt(wide, 'properties')), ([name, schema]) => {
+    const [step, known] = [`.${name}`, schemasOfField(facts, name)]
+    const gap = inside(step, known, schema, prover)
+    return gap && known.length === 0 ? { step, inner: { field: 'unchecked' } } : gap
+  })
 
 const patternProperties: Applicator = ({ parts }, wide, prover) =>
   firstGap(Object.entries(mapAt(wide, 'patternProperties')), ([pattern, schema]) => {

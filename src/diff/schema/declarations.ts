@@ -17,7 +17,7 @@ export function newDeclarations(narrow: JsonSchema, wide: JsonSchema, defs: read
   if (encodingOf(now) && !encodingOf(earlier)) return { after: { contentEncoding: encodingOf(now) } }
   const oldFields = fieldsOf(earlier)
   if (oldFields.length === 0) return undefined
-  return everyGap(added(fieldsOf(now), oldFields), (name) => ({ step: `.${name}`, inner: { newField: true } }))
+  return everyGap(added(fieldsOf(now), oldFields), (name) => ({ step: `.${name}`, inner: { field: 'added' } }))
 }
 
 function partsOf(schema: JsonSchema, defs: Defs): SchemaObject[] {

@@ -1,7 +1,8 @@
 export interface Finding {
   before?: unknown
   after?: unknown
-  newField?: true
+  /** The whole field came, or lost its schema. */
+  field?: 'added' | 'unchecked'
 }
 
 /** Where and why one schema could not be proved to lie within another. */
@@ -33,7 +34,7 @@ export function locate(start: string, gap: Gap, most: number): Map<string, Findi
   for (const [current, at] of places) {
     if ('several' in current) for (const one of current.several) places.set(one, at)
     else if ('step' in current) places.set(current.inner, at + current.step)
-    else if (!findings.has(at)) findings.set(at, current)
+    else if (!findings.has(at) || current.field === 'added') findings.set(at, current)
     if (findings.size === most) break
   }
   return findings
