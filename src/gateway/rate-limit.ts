@@ -4,6 +4,9 @@ import { ToolsealError } from '../base/errors.js'
 import { deny, redisUnavailable } from './denials.js'
 import type { Core, CoreOptions } from './types.js'
 
+/** The limiter ends a window with a timer, and Node fires one of over 24.8 days at once. */
+const LONGEST_WINDOW_SECONDS = 24 * 86_400
+
 /** Counts each caller's requests to one API in fixed windows. */
 export function rateLimiter(
   limit: NonNullable<CoreOptions['rateLimit']>,
@@ -14,6 +17,8 @@ export function rateLimiter(
   if (![requests, seconds].every((value) => Number.isInteger(value) && value > 0)) {
     throw new ToolsealError('usage', 'The `requests` and `seconds` of a rate limit must be positive whole numbers.')
   }
+  if (seconds > LONGEST_WINDOW_SECONDS)
+    throw new ToolsealError('usage', "A rate limit's period is at most 24 days (576h).")
   const settings = { points: requests, duration: seconds, keyPrefix: `toolseal:rate:${encodeURIComponent(api)}` }
   const limiter = redis ? new RateLimiterRedis({ ...settings, storeClient: redis }) : new RateLimiterMemory(settings)
   return async ({ id }) => {

@@ -75,6 +75,7 @@ test('serve authz refuses to start on bad flags, and says no to a manifest that 
     ['--audit', 'a.jsonl'],
     ['--audit', '', '--audit-key', ''],
     ['--rate-limit', '10'],
+    ['--rate-limit', '1000/720h'],
     ['--listen', ':80'],
     ['--redis', 'localhost'],
     ['--max-body', '1MB'],
