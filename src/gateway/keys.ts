@@ -36,13 +36,17 @@ export async function readKeys(options: CoreOptions): Promise<Keys> {
   for (const [purpose, keys] of Object.entries(uses)) {
     for (const { id } of keys) {
       const other = purposes.get(id)
-      const advice = 'Make a key for each purpose, and keep them out of one trust folder.'
-      if (other) throw new ToolsealError('key-reused', `The key ${id} is for both ${other} and ${purpose}. ${advice}`)
+      if (other) throw reused(id, other, purpose)
       purposes.set(id, purpose)
     }
   }
   const notForGrants = new Set([...purposes.keys()].filter((id) => purposes.get(id) !== 'grants'))
   return { manifests, grants, approvals, audit, notForGrants }
+}
+
+function reused(id: string, first: string, second: string): ToolsealError {
+  const advice = `A folder stands for every *.pub in it, so name each purpose's own file, as in --trust keys/signing.pub --trust-grants keys/grants.pub. If you did, make another key with \`toolseal keygen\`.`
+  return new ToolsealError('key-reused', `The key ${id} is trusted for both ${first} and ${second}. ${advice}`)
 }
 
 export async function readPublicKeys(trust: readonly Pem[]): Promise<NamedKey[]> {

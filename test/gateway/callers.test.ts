@@ -60,6 +60,9 @@ test('a key with two purposes stops the start', async () => {
   for (const overlap of overlaps) {
     await expect(coreFor({ ...options, ...overlap })).rejects.toMatchObject({ code: 'key-reused' })
   }
+  await expect(coreFor({ ...options, trust: [folder] })).rejects.toThrow(
+    /manifests and .*folder.*--trust keys\/signing.pub/,
+  )
 })
 
 test('a gateway that could admit nobody does not start', async () => {
