@@ -131,9 +131,9 @@ function subrequests(tokens) {
     const [line, status] = lines(n, caller)[(n + Math.floor(n / CALLERS)) % 10]
     const [method, uri] = line.split(' ')
     const headers = ['Host: 127.0.0.1', 'User-Agent: bench', 'Accept: application/json', 'X-Forwarded-For: 127.0.0.1']
-    headers.push(`X-Forwarded-Method: ${method}`, `X-Forwarded-Uri: ${uri}`, 'Toolseal-Body: none')
+    headers.push(`X-Forwarded-Method: ${method}`, `X-Forwarded-Uri: ${uri}`)
     headers.push(`Toolseal-Token: ${tokens[caller]}`)
-    return { status, bytes: Buffer.from(`GET / HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`) }
+    return { status, bytes: Buffer.from(`GET /.toolseal-body/none HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`) }
   })
 }
 

@@ -28,12 +28,9 @@ static_resources:
                         patterns:
                           - safe_regex: { regex: ".*" }
                       http_service:
-                        # No path_prefix: the gateway reads the path as the original one.
                         server_uri: { uri: "http://127.0.0.1:9180", cluster: toolseal, timeout: 10s }
-                        authorization_request:
-                          headers_to_add:
-                            # True only while with_request_body is set.
-                            - { key: toolseal-body, value: forwarded }
+                        # True only while with_request_body is set. The gateway takes no other prefix.
+                        path_prefix: /.toolseal-body/forwarded
                         authorization_response:
                           allowed_upstream_headers:
                             patterns: [{ exact: toolseal-caller }, { exact: toolseal-receipt }]

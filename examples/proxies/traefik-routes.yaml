@@ -10,21 +10,20 @@ http:
     toolseal-prepare:
       headers:
         customRequestHeaders:
-          # True only while forwardBody is on.
-          Toolseal-Body: forwarded
           # After an upgrade, further requests would pass unseen.
           Upgrade: ""
 
     toolseal:
       forwardAuth:
-        address: http://127.0.0.1:9180
+        # The path is true only while forwardBody is on.
+        address: http://127.0.0.1:9180/.toolseal-body/forwarded
         trustForwardHeader: false
         forwardBody: true
         # Above the gateway's limit, whose refusal explains itself. Traefik's is a bare 401.
         maxBodySize: 2097152
         maxResponseBodySize: 16777216
         # Each is replaced by the gateway's value, or removed where it sends none.
-        authResponseHeaders: [Toolseal-Caller, Toolseal-Receipt, Toolseal-Token, Toolseal-Approval, Toolseal-Body]
+        authResponseHeaders: [Toolseal-Caller, Toolseal-Receipt, Toolseal-Token, Toolseal-Approval]
 
   services:
     api:

@@ -81,14 +81,15 @@ async function assemble(
 }
 
 function settler(desk: Pick<Core, 'challenge' | 'redeem'>, record: Core['record']): Core['settle'] {
-  return async ({ via, policy, caller, approvalToken, decide }) => {
+  return async ({ via, policy, caller, approvalToken, decide, sent }) => {
     const { digest } = policy
     const decision = decide()
-    if (decision.outcome !== 'needs-approval') return record({ via, digest, caller, decision })
+    if (decision.outcome !== 'needs-approval') return record({ via, digest, caller, decision, sent })
     const pending = { policy, caller, decision }
+    const valid = { via, digest, caller, sent: () => decision.arguments }
     const answer = await (approvalToken ? desk.redeem(approvalToken, pending) : desk.challenge(pending))
-    if ('outcome' in answer) return record({ via, digest, caller, decision: answer })
-    return record({ via, digest, caller, decision: decide(answer), approval: answer })
+    if ('outcome' in answer) return record({ ...valid, decision: answer })
+    return record({ ...valid, decision: decide(answer), approval: answer })
   }
 }
 

@@ -79,6 +79,8 @@ export interface Entry {
   caller?: Caller
   decision: Outcome
   approval?: Approval
+  /** The arguments as they were sent, for a decision that has no valid ones. Only the audit log asks. */
+  sent?: () => unknown
 }
 
 /** A `needs-approval` decision, with who asked and which manifest answered. */
@@ -88,8 +90,7 @@ export interface PendingCall {
   decision: Decision
 }
 
-export interface Question {
-  via: string
+export interface Question extends Pick<Entry, 'via' | 'sent'> {
   policy: Policy
   caller: Caller
   /** The text that `toolseal approve` printed, if the caller sent one. */

@@ -4,7 +4,8 @@ import { fileURLToPath } from 'node:url'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { verifyAuditLog } from '../../src/gateway/index.js'
-import { approve, authz, coreFor, keys, reader, site, writer } from './support.js'
+import { writeSealed } from '../support/seal.js'
+import { approve, authz, coreFor, keys, manifest, reader, site, writer } from './support.js'
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex')
 const linesOf = (file) => readFileSync(file, 'utf8').trimEnd().split('\n')
@@ -62,6 +63,32 @@ test('a decision is in the log by the time it is answered, and no secret is', as
   await ask('GET /v1/orders/7', { token: 'SECRET' })
   expect(readFileSync(audit.file, 'utf8')).not.toMatch(/SECRET|eyJ|toolseal1\./)
   expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 10 })
+})
+
+test('a denial has the hash of what was sent, without credentials', async () => {
+  const { options, audit } = await site()
+  const { ask, core } = await authz({ ...options, audit, approvalKeys: [] })
+  const cases = [
+    ['GET /v1/orders/7?limit=2&api_key=SECRET', {}, 'token-missing', '{"id":"7","limit":2}'],
+    ['POST /v1/orders/7/cancel', { token: reader }, 'grant-required', '{"id":"7"}'],
+    ['POST /v1/orders', { token: writer, body: '{}' }, 'invalid-arguments', `{"body":"${sha256('{}')}"}`],
+    ['POST /v1/refunds', { token: writer, body: { sku: 'a' } }, 'approvals-not-configured', '{"body":{"sku":"a"}}'],
+    ['GET /v1/orders/dump?api_key=SECRET', { token: reader }, 'withheld', '{"method":"GET","path":"/v1/orders/dump"}'],
+  ]
+  for (const [line, request, code, text] of cases) {
+    await ask(line, request)
+    expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ code, argumentsHash: sha256(text) })
+  }
+  await core.record({ ...entry(1), decision: { outcome: 'deny', code: 'odd', reasons: [] }, sent: () => '\ud800' })
+  expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ code: 'odd', argumentsHash: null })
+})
+
+test('a body that may hold a credential stays out of the hash of a denial', async () => {
+  const { options, audit, folder } = await site()
+  await writeSealed(folder, { ...manifest, api: { ...manifest.api, credentials: [{ in: 'body', name: 'token' }] } })
+  const { ask } = await authz({ ...options, audit })
+  await ask('POST /v1/orders', { token: writer, body: { token: 'SECRET' } })
+  expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ outcome: 'deny', argumentsHash: sha256('{}') })
 })
 
 test('concurrent decisions share checkpoints, and restarts continue the chain', async () => {

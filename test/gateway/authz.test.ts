@@ -45,18 +45,29 @@ describe.each(['nginx', 'traefik', 'caddy', 'envoy'])('the convention of %s', (p
   test("denies a header that is not the client's to set", async () => {
     const { ask } = await gateway(proxy)
     const names = ['x-original-uri', 'x-forwarded-uri', 'x-original-url', 'x_rewrite_url', 'toolseal_caller']
+    names.push('toolseal.caller', 'x.original.url')
     for (const name of names.filter((name) => !CONVENTIONS[proxy]?.includes(name))) {
       const answer = await ask('GET /v1/orders/7', { token: reader, headers: { [name]: '/v1/orders/8' } })
       expect(answer.code, name).toBe('header-forbidden')
     }
   })
 
-  test('denies when the proxy does not say what became of the body', async () => {
+  test('where the proxy says nothing of a body, allows only what no body could change', async () => {
     const { ask } = await gateway(proxy)
-    for (const state of [undefined, 'maybe', ['none', 'withheld']]) {
-      const answer = await ask('GET /v1/orders/7', { token: reader, headers: { 'toolseal-body': state } })
-      expect(answer.code).toBe('proxy-misconfigured')
+    const codeOf = async (line, options) => (await ask(line, { token: writer, state: null, ...options })).code
+    expect(await ask('GET /v1/orders/7', { token: reader, state: null })).toMatchObject({ status: 200 })
+    expect(await codeOf('GET /v1/reports')).toBe(proxy === 'envoy' ? 'body-unseen' : undefined)
+    expect(await codeOf('DELETE /v1/orders/7')).toBe(proxy === 'envoy' ? 'body-unseen' : 'approval-required')
+    for (const line of ['POST /v1/orders', 'POST /v1/orders/7/cancel', 'DELETE /v1/notes']) {
+      expect(await codeOf(line), line).toBe('body-unseen')
+      expect(await codeOf(line, { state: 'maybe' }), line).toBeDefined()
+      expect(await codeOf(line, { headers: { 'toolseal-body': 'none' } }), line).toBe('header-forbidden')
     }
+    for (const name of ['content-type', 'upgrade', 'http2-settings', 'sec-websocket-key']) {
+      expect(await codeOf('GET /v1/orders/7', { headers: { [name]: 'application/json' } }), name).toBe('body-unseen')
+    }
+    expect(await codeOf('POST /v1/orders', { body: { sku: 'a' } })).toBeUndefined()
+    expect(await codeOf('POST /v1/orders', { body: { sku: 1 } })).toBe('invalid-arguments')
   })
 
   test('answers a rate limit in a status that the proxy relays', async () => {
@@ -71,8 +82,7 @@ describe.each(['nginx', 'traefik', 'caddy', 'envoy'])('the convention of %s', (p
 
 test("never falls back to another proxy's convention, or chooses between two values", async () => {
   const { url } = await gateway('nginx')
-  const ask = (headers) =>
-    send(url, 'GET /v1/orders/7', { token: reader, headers: { 'toolseal-body': 'none', ...headers } })
+  const ask = (headers) => send(url, 'GET /v1/orders/7', { token: reader, headers })
   const twice = { 'x-original-method': 'GET', 'x-original-uri': ['/v1/orders/7', '/v1/orders/dump'] }
   for (const headers of [{}, { 'x-forwarded-method': 'GET', 'x-forwarded-uri': '/v1/orders/7' }, twice]) {
     expect(await ask(headers)).toMatchObject({ status: 403, code: 'proxy-misconfigured' })
@@ -90,11 +100,11 @@ test("escapes a caller's id in its header", async () => {
   const { ask } = await gateway('envoy')
   const { headers } = await ask('GET /v1/orders/7', { token: await tokenFor('é 😀%\r\nx: y') })
   expect(decodeURIComponent(headers['toolseal-caller'])).toBe('é 😀%\r\nx: y')
-  expect(headers['x-envoy-auth-headers-to-remove']).toBe('toolseal-token,toolseal-approval,toolseal-body')
+  expect(headers['x-envoy-auth-headers-to-remove']).toBe('toolseal-token,toolseal-approval')
 })
 
 describe('bodies', () => {
-  const withheld = { token: writer, headers: { 'toolseal-body': 'withheld', 'content-type': 'application/json' } }
+  const withheld = { token: writer, state: 'withheld', headers: { 'content-type': 'application/json' } }
 
   test('a forwarded one is checked, sized or chunked', async () => {
     const { ask } = await gateway('traefik', { maxBody: 100 })
@@ -124,6 +134,15 @@ describe('bodies', () => {
     expect((await ask('POST /v1/orders', withheld)).status).toBe(200)
     expect((await ask('POST /v1/orders', { ...withheld, token: reader })).status).toBe(403)
     expect((await ask('POST /v1/refunds', withheld)).outcome).toBe('deny')
+    expect((await ask('POST /v1/orders', { ...withheld, state: null })).status).toBe(200)
+    expect((await ask('POST /v1/refunds', { ...withheld, state: null })).outcome).toBe('deny')
+  })
+
+  test('--unchecked-body does not allow one where the operation takes none', async () => {
+    const { ask } = await gateway('nginx', { uncheckedBody: true })
+    for (const line of ['GET /v1/orders/7', 'POST /v1/orders/7/cancel']) {
+      expect((await ask(line, withheld)).code, line).toBe('invalid-body')
+    }
   })
 
   test('an approval of a call without a body does not cover one with a body', async () => {
@@ -168,7 +187,7 @@ describe('operation', () => {
   test('a shutdown finishes the request in hand, and is not ready meanwhile', async () => {
     const { url, adminUrl, close } = await gateway('envoy', { adminListen: ANY_PORT })
     const socket = connect(Number(new URL(url).port), '127.0.0.1')
-    const headers = `Host: a\r\nToolseal-Body: forwarded\r\nToolseal-Token: ${writer}\r\nContent-Type: application/json`
+    const headers = `Host: a\r\nToolseal-Token: ${writer}\r\nContent-Type: application/json`
     socket.write(`POST /v1/orders HTTP/1.1\r\n${headers}\r\nExpect: 100-continue\r\nContent-Length: 11\r\n\r\n`)
     await once(socket, 'data')
     const closed = close()

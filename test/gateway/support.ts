@@ -34,6 +34,15 @@ export const description = describeApi(
       delete: { operationId: 'deleteOrder', responses },
     },
     '/orders/{id}/cancel': { post: { operationId: 'cancelOrder', parameters: [id], responses } },
+    '/reports': { get: { operationId: 'getReports', 'x-tool-sensitivity': 'sensitive', responses } },
+    '/notes': {
+      delete: {
+        operationId: 'deleteNotes',
+        'x-tool-approval-required': false,
+        requestBody: { ...requestBody, required: false },
+        responses,
+      },
+    },
     '/refunds': { post: { operationId: 'refund', 'x-tool-approval-required': true, requestBody, responses } },
   },
   {
@@ -93,13 +102,17 @@ export async function coreFor(options) {
 
 export const ANY_PORT = { host: '127.0.0.1', port: 0 }
 
-/** A gateway in this process. `ask` sends it the original request, which is Envoy's convention. */
+/** Asks in Envoy's convention. `state` is what the proxy says of the body, and `null` says nothing. */
+export function subrequest(origin, line, { state = 'forwarded', ...options } = {}) {
+  return send(origin, state ? line.replace(' ', ` /.toolseal-body/${state}`) : line, options)
+}
+
+/** A gateway in this process. */
 export async function authz(options, serveOptions = {}) {
   const core = await createCore(options)
   const service = await serveAuthz(core, { proxy: 'envoy', listen: ANY_PORT, ...serveOptions })
   onTestFinished(service.close)
-  const ask = (line, { headers, ...rest } = {}) =>
-    send(service.url, line, { ...rest, headers: { 'toolseal-body': 'forwarded', ...headers } })
+  const ask = (line, options) => subrequest(service.url, line, options)
   return { core, ...service, ask }
 }
 

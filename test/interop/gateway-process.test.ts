@@ -51,8 +51,7 @@ describe('the command', () => {
     const flags = [...place.flags, '--proxy', 'envoy', '--audit', place.audit.file, '--audit-key', place.audit.key]
     const gateway = await startGateway(flags, prefix)
     onTestFinished(() => gateway.stop())
-    const headers = { 'toolseal-body': 'forwarded' }
-    return { ...gateway, read: () => send(gateway.url, 'GET /v1/orders/7', { token: reader, headers }) }
+    return { ...gateway, read: () => send(gateway.url, 'GET /v1/orders/7', { token: reader }) }
   }
   const verify = ({ audit }) => verifyAuditLog(audit.file, { trust: [keys.audit.publicKey] })
 

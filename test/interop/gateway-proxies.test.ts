@@ -32,7 +32,7 @@ const PROXIES = {
 }
 
 /** An API that records what reaches it, behind the real proxy and the real command. */
-async function stack(name, flags, stops, arrived = []) {
+async function stack(name, flags, stops, arrived = [], edit = (text) => text) {
   const folder = mkdtempSync(join(tmpdir(), 'toolseal-'))
   chmodSync(folder, 0o755)
   stops.push(() => rmSync(folder, { recursive: true, force: true }))
@@ -50,7 +50,7 @@ async function stack(name, flags, stops, arrived = []) {
   const ports = { proxy: await freePort(), http2: await freePort() }
   const shipped = { 8080: ports.proxy, 3000: api.port, 9180: new URL(gateway.url).port }
   const copy = (file, change = (text) => text) => {
-    const text = readFileSync(join(root, 'examples/proxies', file), 'utf8')
+    const text = edit(readFileSync(join(root, 'examples/proxies', file), 'utf8'))
     writeFileSync(join(folder, file), change(text.replace(/(?<=:)(8080|3000|9180)\b/g, (port) => shipped[port])))
   }
   const [proxy, http2Port] = PROXIES[name](folder, copy, ports)
@@ -138,7 +138,7 @@ describe.each(Object.keys(PROXIES))('through %s', (name) => {
       { 'toolseal-caller': 'forged' },
       { 'toolseal-body': 'forged' },
       { 'x-http-method-override': 'forged' },
-      { connection: 'x-forwarded-uri, x-forwarded-method, x-original-uri, toolseal-body' },
+      { connection: 'x-forwarded-uri, x-forwarded-method, x-original-uri' },
       { connection: 'toolseal-caller, toolseal-receipt' },
     ]
     for (const headers of forgeries) {
@@ -165,9 +165,8 @@ describe.each(Object.keys(PROXIES))('through %s', (name) => {
   })
 
   test('a body arrives only if the gateway has checked it', async () => {
-    const headers = { 'toolseal-body': 'none' }
     for (const chunked of [false, true]) {
-      const post = (line, body) => call(line, { token: writer, body, chunked, headers })
+      const post = (line, body) => call(line, { token: writer, body, chunked })
       expect((await post('POST /v1/orders', { sku: 'a' })).status === 200).toBe(seesBodies)
       expect((await post('POST /v1/orders', { sku: 1 })).outcome).toBe('deny')
       expect((await post('POST /v1/orders/7/cancel', 'x')).outcome).toBe('deny')
@@ -183,6 +182,25 @@ describe.each(Object.keys(PROXIES))('through %s', (name) => {
       await overHttp2(running.http2Port, line, writer, '1')
     }
     expect(arrived.filter(({ body }) => body)).toEqual([])
+  })
+
+  test('a configuration that says nothing of bodies passes a read and an approved DELETE, and no typed body', async () => {
+    const ownStops = []
+    onTestFinished(() => stopAll(ownStops))
+    const plain = (text) => text.replace(/\.toolseal-body\/[\w${}]+|forwardBody: true/g, '')
+    const own = await stack(name, [], ownStops, [], plain)
+    await own.call('GET /v1/orders/7', { token: reader })
+    const approval = await approve((await own.call('DELETE /v1/orders/7', { token: writer })).challenge)
+    await own.call('DELETE /v1/orders/7', { token: writer, approval })
+    for (const line of ['GET /v1/orders/7', 'POST /v1/orders', 'POST /v1/orders/7/cancel', 'DELETE /v1/notes']) {
+      for (const headers of [{}, { 'toolseal-body': 'none' }]) {
+        expect((await own.call(line, { token: writer, body: { sku: 'a' }, headers })).outcome, line).toBe('deny')
+      }
+    }
+    expect(own.arrived.map(({ line }) => line)).toEqual(['GET /v1/orders/7', 'DELETE /v1/orders/7'])
+    // A type that is hidden from the gateway must be hidden from the API too.
+    await own.call('GET /v1/orders/7', { token: reader, body: { sku: 'a' }, headers: { connection: 'content-type' } })
+    expect(own.arrived.filter(({ headers }) => headers['content-type'])).toEqual([])
   })
 
   test('--unchecked-body and a rate limit work, and nothing arrives once the gateway is gone', async () => {

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { expect, onTestFinished, test } from 'vitest'
-import { approve, reader, send, site, writer } from '../gateway/support.js'
+import { approve, reader, send, site, subrequest, writer } from '../gateway/support.js'
 import { freePort, start, startGateway, whenListening } from './gateway-support.js'
 
 const DELETE = 'DELETE /v1/orders/7'
@@ -19,8 +19,7 @@ async function replicas(...flags) {
     const all = [...place.flags, '--proxy', 'envoy', '--redis', `redis://127.0.0.1:${port}`, ...flags]
     const gateway = await startGateway(all)
     onTestFinished(() => gateway.stop())
-    const headers = { 'toolseal-body': 'forwarded' }
-    const ask = (line, options) => send(gateway.url, line, { token: writer, headers, ...options })
+    const ask = (line, options) => subrequest(gateway.url, line, { token: writer, ...options })
     return { ...gateway, ask, readiness: async () => (await send(gateway.adminUrl, 'GET /readyz')).status }
   }
   const cli = (...args) => execFileSync('redis-cli', ['-h', '127.0.0.1', '-p', String(port), ...args])

@@ -8,7 +8,8 @@ const LONGEST_TEXT = 400
 let stamp = { at: 0, text: '' }
 
 /** A decision as the log keeps it. It holds no token, header or argument, and its size is bounded. */
-export function decisionRecord({ via, digest, caller, decision, approval }: Entry, receipt: string): string {
+export function decisionRecord(entry: Entry, receipt: string): string {
+  const { via, digest, caller, decision, approval } = entry
   const now = Date.now()
   if (now !== stamp.at) stamp = { at: now, text: new Date(now).toISOString() }
   return JSON.stringify({
@@ -22,9 +23,19 @@ export function decisionRecord({ via, digest, caller, decision, approval }: Entr
     code: decision.code,
     reasons: decision.reasons.slice(0, MOST_REASONS).map(shorten),
     manifest: digest,
-    argumentsHash: decision.arguments ? hashOf(canonicalText(decision.arguments)) : null,
+    argumentsHash: argumentsHash(entry),
     approvedBy: approval && shorten(approval.approvedBy),
   })
+}
+
+function argumentsHash({ decision, sent }: Entry): string | null {
+  try {
+    const args = decision.arguments ?? sent?.()
+    return args === undefined ? null : hashOf(canonicalText(args))
+  } catch {
+    // What was sent may have no canonical form, and its denial must still be recorded.
+    return null
+  }
 }
 
 function shorten(text: string | undefined): string | null {

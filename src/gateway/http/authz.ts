@@ -1,7 +1,7 @@
 import { type RequestListener, STATUS_CODES } from 'node:http'
 import { deny, statusOf } from '../denials.js'
 import type { Core, Verdict } from '../types.js'
-import { APPROVAL, allowedHeaders, BODY, PROBLEM, TOKEN } from './headers.js'
+import { APPROVAL, allowedHeaders, PROBLEM, TOKEN } from './headers.js'
 import { type BodyOptions, judge, refuse } from './judge.js'
 import { type Problem, problemOf } from './problem.js'
 import { CONVENTIONS, type ProxyName, readSubrequest } from './proxies.js'
@@ -11,7 +11,7 @@ export interface AuthzOptions extends BodyOptions, Omit<ServeOptions, 'onClientE
   proxy: ProxyName
 }
 
-const NOT_FOR_THE_API = [TOKEN, APPROVAL, BODY].join(',')
+const NOT_FOR_THE_API = [TOKEN, APPROVAL].join(',')
 
 /** Answers a proxy's authorisation subrequests. On this listener every path is a question, and 200 means allow. */
 export function serveAuthz(core: Core, options: AuthzOptions): Promise<Service> {

@@ -4,9 +4,6 @@ import type { Verdict } from '../types.js'
 export const TOKEN = 'toolseal-token'
 export const APPROVAL = 'toolseal-approval'
 
-/** From the proxy: what became of the original request's body. */
-export const BODY = 'toolseal-body'
-
 /** To the API, with an allowed request. */
 export const CALLER = 'toolseal-caller'
 export const RECEIPT = 'toolseal-receipt'
@@ -33,12 +30,12 @@ export function headerMap(raw: string[]): HeaderMap {
   return headers
 }
 
-/** Removes a header and gives its value. Repeats are joined, which no token or keyword of ours survives. */
+/** Removes a header and gives its value. Repeats are joined, which no token survives. */
 export function take(headers: HeaderMap, name: string): string | undefined {
   const value = headers.get(name)
   headers.delete(name)
   return Array.isArray(value) ? value.join(', ') : value
 }
 
-/** Once ours are taken out, any header of this name is forged. CGI and its heirs read `_` as `-`. */
-export const OWN_HEADER = /^toolseal[-_]/i
+/** Once ours are taken out, any header of this name is forged. CGI and its heirs read `_` as `-`, and PHP `.` too. */
+export const OWN_HEADER = /^toolseal[-_.]/i

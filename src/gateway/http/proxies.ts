@@ -1,8 +1,10 @@
 import type { IncomingMessage } from 'node:http'
+import type { Tool } from '../../manifest/types.js'
+import { hasRules } from '../../policy/routing.js'
 import { deny } from '../denials.js'
 import type { Outcome } from '../types.js'
 import { hasBody, peekBody } from './body.js'
-import { APPROVAL, BODY, type HeaderMap, headerMap, OWN_HEADER, TOKEN, take } from './headers.js'
+import { APPROVAL, type HeaderMap, headerMap, OWN_HEADER, TOKEN, take } from './headers.js'
 import type { Arrival } from './judge.js'
 
 export type ProxyName = 'nginx' | 'traefik' | 'caddy' | 'envoy'
@@ -12,57 +14,98 @@ interface Convention {
   original?: { method: string; uri: string }
   /** Whether the proxy passes a denial of this status on to the client. */
   relays(status: number): boolean
+  /** Whether a body that nothing points to can be ruled out for this tool, which declares none. */
+  ignoresBody(tool: Tool): boolean
 }
+
+/** Backends parse the body of these methods only by its `Content-Type`. Rack reads that of a POST without one. */
+const byMethod = ({ http }: Tool): boolean => ['GET', 'HEAD', 'DELETE'].includes(http.method)
 
 const FORWARD_AUTH: Convention = {
   original: { method: 'x-forwarded-method', uri: 'x-forwarded-uri' },
   relays: () => true,
+  ignoresBody: byMethod,
 }
 
 export const CONVENTIONS: Record<ProxyName, Convention> = {
-  nginx: { original: { method: 'x-original-method', uri: 'x-original-uri' }, relays: (status) => status === 401 },
+  nginx: {
+    original: { method: 'x-original-method', uri: 'x-original-uri' },
+    relays: (status) => status === 401,
+    ignoresBody: byMethod,
+  },
   traefik: FORWARD_AUTH,
   caddy: FORWARD_AUTH,
-  // Envoy takes a 5xx for a failure of the authoriser, which `failure_mode_allow` would let through.
-  envoy: { relays: (status) => status < 500 },
+  envoy: {
+    // Envoy takes a 5xx for a failure of the authoriser, which `failure_mode_allow` would let through.
+    relays: (status) => status < 500,
+    // It sends only the headers that it is told to, so a missing `Content-Type` proves nothing.
+    ignoresBody: (tool) =>
+      ['GET', 'HEAD'].includes(tool.http.method) && tool.policy.default === 'allow' && !hasRules(tool),
+  },
 }
 
 /** Some backends route by these. Once the proxy's own are taken out, any that is left came from the client. */
-const FORWARDING_HEADER = /^x[-_](?:original|forwarded|rewrite)[-_](?:ur[il]|method)$/
+const FORWARDING_HEADER = /^x[-_.](?:original|forwarded|rewrite)[-_.](?:ur[il]|method)$/
 
-const UNSEEN = {
-  unseen:
-    'The proxy does not show the gateway this body, so it cannot be checked. The operator can use a proxy that forwards bodies, or pass --unchecked-body.',
-}
+/**
+ * No proxy says by itself whether it left a body out, so its configuration does, in the subrequest's path. A client
+ * could forge a header wherever the configuration does not set it.
+ */
+const BODY_STATE = /^\/\.toolseal-body\/(none|withheld|forwarded)(?=[/?]|$)/
+
+/** Headers that point to a body, or to an upgrade, after which further requests would pass unseen. */
+const SIGNS_OF_MORE = ['content-type', 'upgrade', 'http2-settings', 'sec-websocket-key']
+
+const WITHHELD =
+  'The proxy does not show the gateway this body, so it cannot be checked. The operator can use a proxy that forwards bodies, or pass --unchecked-body.'
 
 /** The original request, read from a subrequest by this one convention. */
 export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): Arrival {
   const { original } = CONVENTIONS[proxy]
   const headers = headerMap(subrequest.rawHeaders)
+  const [prefix = '', state] = BODY_STATE.exec(subrequest.url ?? '') ?? []
   const isRepeated =
     original && (Array.isArray(headers.get(original.method)) || Array.isArray(headers.get(original.uri)))
   const method = (original ? take(headers, original.method) : subrequest.method) ?? ''
-  const url = (original ? take(headers, original.uri) : subrequest.url) ?? ''
-  const [token, approvalToken, state] = [take(headers, TOKEN), take(headers, APPROVAL), take(headers, BODY)]
-  const arrival: Arrival = { via: proxy, token, approvalToken, request: { method, url, headers, rebuild: false } }
-
-  // No proxy says by itself whether it left a body out, so its configuration must, in a header that it overwrites.
-  if (!method || !url || isRepeated) {
-    arrival.objection = misconfigured(proxy, `${original?.method} and ${original?.uri} once each`)
-  } else if (state !== 'none' && state !== 'withheld' && state !== 'forwarded') {
-    arrival.objection = misconfigured(proxy, `${BODY} to none, withheld or forwarded`)
-  } else arrival.objection = forgery(headers)
-
-  const isPartial = proxy === 'envoy' && (headers.get('x-envoy-auth-partial-body') ?? 'false') !== 'false'
-  if (state === 'withheld' || isPartial) arrival.body = UNSEEN
-  else if (hasBody(subrequest)) arrival.body = (maxBytes) => peekBody(subrequest, maxBytes)
-  return arrival
+  const url = (original ? take(headers, original.uri) : subrequest.url?.slice(prefix.length)) ?? ''
+  const [token, approvalToken] = [take(headers, TOKEN), take(headers, APPROVAL)]
+  return {
+    via: proxy,
+    token,
+    approvalToken,
+    request: { method, url, headers, rebuild: false },
+    objection: original && (!method || !url || isRepeated) ? misconfigured(proxy, original) : forgery(headers),
+    body: bodyOf(proxy, subrequest, state, headers),
+  }
 }
 
-function misconfigured(proxy: ProxyName, what: string): Outcome {
+/** Where the body is not shown, `headers` loses the subrequest's framing, which is not the original's. */
+function bodyOf(
+  proxy: ProxyName,
+  subrequest: IncomingMessage,
+  state: string | undefined,
+  headers: HeaderMap,
+): Arrival['body'] {
+  const isPartial = proxy === 'envoy' && (headers.get('x-envoy-auth-partial-body') ?? 'false') !== 'false'
+  if (state === 'withheld' || isPartial) {
+    // The policy then knows that there is a body, and denies it where the operation takes none.
+    headers.set('transfer-encoding', 'chunked').delete('content-length')
+    return { unseen: WITHHELD }
+  }
+  if (hasBody(subrequest)) return (maxBytes) => peekBody(subrequest, maxBytes)
+  if (state) return undefined
+  headers.delete('content-length')
+  return {
+    unseen: `The proxy does not say whether this request has a body. Its operator can start from the example for ${proxy}.`,
+    isRuledOut: (tool) =>
+      !tool.http.body && CONVENTIONS[proxy].ignoresBody(tool) && !SIGNS_OF_MORE.some((name) => headers.has(name)),
+  }
+}
+
+function misconfigured(proxy: ProxyName, { method, uri }: NonNullable<Convention['original']>): Outcome {
   return deny(
     'proxy-misconfigured',
-    `The proxy must set ${what}. Its operator can start from the example for ${proxy}.`,
+    `The proxy must set ${method} and ${uri} once each. Its operator can start from the example for ${proxy}.`,
   )
 }
 
