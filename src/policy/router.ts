@@ -6,7 +6,7 @@ import { readingsOf } from './readings.js'
 
 interface Matches {
   exact: Group[]
-  /** The groups that fit only if letter case or a trailing slash is ignored. */
+  /** The groups that fit only if letter case, a trailing slash or a format suffix is ignored. */
   relaxed: Group[]
 }
 
@@ -24,9 +24,8 @@ export class Router {
     const { exact, relaxed } = matches
     // An empty segment is part of no value, so it has to be the template's own.
     const isOwnPath = ({ sample }: Group): boolean => emptySegments(sample) === emptySegments(path)
-    if (exact.length === 1 && relaxed.length === 0 && readings.length === 1 && method !== 'HEAD') {
-      if (isOwnPath(exact[0] as Group)) return select((exact[0] as Group).entries, carried)
-    }
+    const isPlain = readings.length === 1 && method !== 'HEAD' && exact.length === 1 && relaxed.length === 0
+    if (isPlain && isOwnPath(exact[0] as Group)) return select((exact[0] as Group).entries, carried)
     const owners = unbeaten(exact, exact)
       .filter(isOwnPath)
       .flatMap(({ entries }) => select(entries, carried).owners)
@@ -49,7 +48,21 @@ export class Router {
       if (matchTemplate(group.template, path)) matches.exact.push(group)
       else if (matchTemplate(group.relaxed, relaxedPath)) matches.relaxed.push(group)
     }
+    const dot = relaxedPath.lastIndexOf('.')
+    if (dot > relaxedPath.lastIndexOf('/'))
+      matches.relaxed.push(...this.#matchStem(method, relaxedPath.slice(0, dot), matches.exact))
     return matches
+  }
+
+  /** Rails and older Spring take `/vaults/dump.json` for `/vaults/dump` before they try `/vaults/{id}`. */
+  #matchStem(method: string, stem: string, exact: Group[]): Group[] {
+    const found: Group[] = []
+    this.#tries.get(method)?.collect(stem, 0, found)
+    const winners = unbeaten(exact, exact)
+    return found.filter(
+      (group) =>
+        !exact.includes(group) && matchTemplate(group.relaxed, stem) && winners.some((wide) => covers(wide, group)),
+    )
   }
 
   /** Frameworks answer HEAD with a GET handler, wherever no HEAD template is as specific. */

@@ -48,11 +48,20 @@ export function matchTemplate({ literals, variables }: Template, path: string): 
   return path.startsWith(first) && matchFrom(0, first.length) ? values : undefined
 }
 
+const ANY_TEXT = '\x01'
+const ANY_SEGMENTS = '\x02'
+
 /** A path that fits the template, with a character for each variable that no literal holds. */
 export function samplePath({ literals, variables }: Template): string {
   return literals.reduce(
-    (path, literal, index) => `${path}${variables[index - 1]?.spans ? '\x01/\x01' : '\x01'}${literal}`,
+    (path, literal, index) => path + (variables[index - 1]?.spans ? ANY_SEGMENTS : ANY_TEXT) + literal,
   )
+}
+
+/** Whether every path that a sample stands for fits. Only a multi-segment variable can take the place of another. */
+export function coversSample(template: Template, sample: string): boolean {
+  const values = matchTemplate(template, sample)
+  return values?.every((value, index) => template.variables[index]?.spans || !value.includes(ANY_SEGMENTS)) ?? false
 }
 
 /** Whether a backend could divide these values at another place, as `a.b.c` in `{name}.{extension}`. */

@@ -1,7 +1,7 @@
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { foldCase } from './fold.js'
 import { basePathOf, decodePath } from './path.js'
-import { matchTemplate, parseTemplate, samplePath, type Template } from './template.js'
+import { coversSample, parseTemplate, samplePath, type Template } from './template.js'
 
 /** One operation under one base path. */
 export interface Entry {
@@ -35,7 +35,7 @@ export const relax = (path: string): string => foldCase(path.endsWith('/') ? pat
 
 /** Whether every path that fits `narrow` fits `wide`. */
 export function covers(wide: Group, narrow: Group): boolean {
-  return matchTemplate(wide.template, narrow.sample) !== undefined
+  return coversSample(wide.template, narrow.sample)
 }
 
 /** The entries that go no further down a trie. Their templates are parsed when they are first needed. */

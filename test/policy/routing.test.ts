@@ -162,3 +162,30 @@ test('a template matches as the greedy regular expression for it does', () => {
   )
   fc.assert(property, { seed: 1, numRuns: 4000 })
 })
+
+test.each([
+  [{ '/{a}/{b}/{c}': ['shut', GUARDED], '/f/{m*}': 'open' }, '/f/x/y', 'grant-required'],
+  [{ '/f/{a}/{b}': 'open', '/f/{m*}': ['shut', GUARDED] }, '/f/x/y', 'allowed'],
+  [{ '/{m*}/a/{x}/{y}': 'two', '/{m*}/a/{n*}': ['shut', GUARDED], '/{z*}': 'open' }, '/p/a/q', 'grant-required'],
+])('a multi-segment variable is wider than any number of segments: %j', async (table, path, code) => {
+  expect((await routes(table)).request(`GET ${path}`, {}, reader).code).toBe(code)
+})
+
+test('no spelling of a withheld route reaches the template beside it, by call or by request', async () => {
+  const { call, request, policy } = await routes({
+    '/vaults/{id}': 'vault',
+    '/vaults/dumps': ['dump', { 'x-tool-publish': false }],
+    '/vaults/{id}/keys': ['keys', { 'x-tool-publish': false }],
+    '/vaults/dumps.txt': 'notes',
+    '/files/{name}': ['file', GUARDED],
+    '/files/{name}.json': 'about',
+  })
+  const spellings = ['dumps', 'DUMPS', 'dumpſ', '%64umps', 'dumps;v=1', 'dumps/', ' dumps', 'dumps?', 'dumps.json']
+  for (const id of [...spellings, 'Dumps.xml;v=1', '7/keys', '7\\KEYS']) {
+    const path = `/vaults/${encodeURIComponent(id)}`
+    const answers = [call('vault', { id }).code, request(`GET ${path}`).code, policy.lookup('GET', path)]
+    expect(answers, id).toEqual(['withheld', 'withheld', undefined])
+  }
+  for (const path of ['/vaults/dumpster', '/vaults/a.json', '/vaults/.dumps', '/vaults/dumps.txt', '/files/a.json'])
+    expect(request(`GET ${path}`, {}, reader).code, path).toBe('allowed')
+})
