@@ -44,6 +44,7 @@ test.each([
   ['^(a+)+$', 'a'.repeat(5000), `${'a'.repeat(5000)}!`, 'invalid-arguments'],
   ['^(?!-)([a-z0-9]+-?)*(?<!-)$', 'ab-'.repeat(500).concat('c'), `${'a'.repeat(500)}!`, 'invalid-arguments'],
   ['^[a-z]{1,4096}$', 'a'.repeat(4096), 'a'.repeat(4097), 'invalid-arguments'],
+  ['[a-z]{2,20000}', 'a'.repeat(20_000), 'a!'.repeat(5000), 'invalid-arguments'],
   ['^(a|a)*b\\1$', 'aba', 'a'.repeat(60), 'limit-exceeded'],
   ['(?=.*x)y', 'yx', 'a'.repeat(100_000), 'limit-exceeded'],
 ])('%s cannot stall a decision', async (pattern, valid, hostile, code) => {
@@ -63,7 +64,7 @@ test('uniqueItems takes a long list, and ignores key order', () => {
 test('a long search under contains ends at the limit', async () => {
   const { call } = await oneTool({ requestBody: bodyOf({ type: 'array', contains: object({}, { required: ['z'] }) }) })
   const misses = (length) => Array.from({ length }, () => ({}))
-  expect([1000, 60_000].map((length) => call('op', { body: [...misses(length), { z: 1 }] }).code)).toEqual([
+  expect([1000, 33_000].map((length) => call('op', { body: [...misses(length), { z: 1 }] }).code)).toEqual([
     'allowed',
     'limit-exceeded',
   ])
@@ -162,8 +163,20 @@ test('unevaluatedProperties sees through references', () => {
     [
       { a: 1, b: {} },
       { a: 1, c: 1 },
+      { a: 1, constructor: 1 },
     ].map((inner) => validator.accepts(schema, { inner })),
-  ).toEqual([true, false])
+  ).toEqual([true, false, false])
+})
+
+const union = { anyOf: [{ required: ['b'], properties: { b: true } }, {}], patternProperties: { '^a': {} } }
+test.each([
+  [{ prefixItems: [{ type: 'null' }], contains: {} }, [null], []],
+  [{ prefixItems: [true, true, { type: 'null' }], uniqueItems: true }, [1, 2], [1, 1]],
+  [{ ...union, maxProperties: 1 }, { a: 1 }, { a: 1, b: 1 }],
+  [{ ...union, unevaluatedProperties: false }, { a: 1 }, { c: 1 }],
+])('keywords that plain Ajv gets wrong together: %j', (schema, valid, invalid) => {
+  const validator = new Validator({})
+  expect([valid, invalid].map((value) => validator.accepts(schema, value))).toEqual([true, false])
 })
 
 test('a denial names each faulty argument and what to correct', async () => {

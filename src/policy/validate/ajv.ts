@@ -1,4 +1,12 @@
-import { _, Ajv2020, type KeywordDefinition, type ValidateFunction } from 'ajv/dist/2020.js'
+import {
+  _,
+  Ajv2020,
+  type CodeKeywordDefinition,
+  type KeywordCxt,
+  type KeywordDefinition,
+  Name,
+  type ValidateFunction,
+} from 'ajv/dist/2020.js'
 import { callRef } from 'ajv/dist/vocabularies/core/ref.js'
 import { canonicalText } from '../../base/canonical.js'
 import { spend } from '../limits.js'
@@ -21,7 +29,7 @@ export function createAjv(follow: (ref: string) => Referenced, tracksEvaluated: 
     logger: false,
     code: { optimize: false, regExp: Object.assign(regExp, { code: 'compilePattern' }) },
   })
-  // Only `unevaluatedProperties` and `unevaluatedItems` need this tracking, and Ajv's code for it can throw on valid values.
+  // Only `unevaluatedProperties` and `unevaluatedItems` need this tracking.
   ajv.opts.unevaluated = tracksEvaluated
   const keywords: KeywordDefinition[] = [
     // Ajv's own would compile all that a schema can reach, recursively, before the first answer.
@@ -31,7 +39,7 @@ export function createAjv(follow: (ref: string) => Referenced, tracksEvaluated: 
       code(context) {
         const inScope = (ref: unknown) => context.gen.scopeValue('validate', { ref })
         // Ajv copies its list of errors at each reference that fails, and under `contains` that list grows.
-        context.gen.code(_`${inScope(spend)}(errors >> 4)`)
+        context.gen.code(_`${inScope(spend)}(errors >> 2)`)
         callRef(context, inScope(follow(context.schema)))
       },
     },
@@ -51,7 +59,27 @@ export function createAjv(follow: (ref: string) => Referenced, tracksEvaluated: 
     },
   ]
   for (const definition of keywords) ajv.removeKeyword(definition.keyword as string).addKeyword(definition)
+  mendKeywords(ajv)
   return ajv
+}
+
+/** Works round faults in the code that Ajv 8 writes. */
+function mendKeywords(ajv: Ajv2020): void {
+  const wrap = (keyword: string, around: (context: KeywordCxt, write: () => void) => void): void => {
+    const definition = ajv.getKeyword(keyword) as CodeKeywordDefinition
+    const { code } = definition
+    definition.code = (context, type) => around(context, () => code(context, type))
+  }
+  // It would skip `contains` and `uniqueItems` for an array that is shorter than the tuple.
+  wrap('prefixItems', ({ gen }, write) => gen.block(write))
+  // The record of evaluated keys may be unset after a branch, and would hold `constructor` by inheritance.
+  for (const keyword of ['patternProperties', 'unevaluatedProperties']) {
+    wrap(keyword, ({ gen, it: { props } }, write) => {
+      if (props instanceof Name)
+        gen.if(_`${props} !== true`, () => gen.assign(props, _`{ __proto__: null, ...${props} }`))
+      write()
+    })
+  }
 }
 
 /** Linear, where Ajv's compares every pair. */

@@ -10,6 +10,7 @@ type Move = (text: string, position: number) => number
 
 const STEP_OVERHEAD = 8
 const BACKREFERENCE_MILLISECONDS = 100
+const BACKREFERENCE_OR_MODIFIER = /\\[1-9k]|\(\?[ims-]+:/
 
 /**
  * Compiles an ECMAScript pattern, with the `u` flag, to a test that cannot backtrack: it carries all the positions
@@ -17,13 +18,13 @@ const BACKREFERENCE_MILLISECONDS = 100
  */
 export function compilePattern(source: string): (text: string) => boolean {
   const { alternatives } = new RegExpParser().parsePattern(source, 0, source.length, { unicode: true })
-  if (/\\[1-9k]/.test(source.replaceAll('\\\\', ''))) return againstTheClock(new RegExp(source, 'u'))
+  if (BACKREFERENCE_OR_MODIFIER.test(source.replaceAll('\\\\', ''))) return againstTheClock(new RegExp(source, 'u'))
   const step = choice(alternatives, false)
   const isAnchored = alternatives.every(({ elements: [first] }) => first?.raw === '^')
   return (text) => step(text, isAnchored ? [0] : boundaries(text)).length > 0
 }
 
-/** No engine runs a backreference in linear time, so the built-in one gets a deadline. */
+/** No engine runs a backreference in linear time, so the built-in one gets a deadline. It also takes `(?i:…)`. */
 function againstTheClock(pattern: RegExp): (text: string) => boolean {
   const script = new Script('pattern.test(text)')
   const context = createContext({ pattern })
@@ -122,19 +123,24 @@ function repeat(step: Step, { min, max }: AST.Quantifier): Step {
   }
 }
 
-/** A repeat of one character, the commonest kind, as a plain scan. */
+/** A repeat of one character, the commonest kind, as one scan that all the starts share. */
 function run(move: Move, { min, max }: AST.Quantifier): Step {
   return (text, starts) => {
     const ends: number[] = []
-    let furthest = -1
+    // The positions in the stretch of fitting characters that is being scanned, and two indexes into them.
+    let stretch: number[] = []
+    let first = 0
+    let unlisted = 0
     for (const start of starts.toSorted((a, b) => a - b)) {
-      if (start <= furthest && max === Number.POSITIVE_INFINITY) continue
-      for (let count = 0, end = start; count <= max && end !== -1; count++, end = move(text, end)) {
+      while ((stretch[first] ?? start) < start) first++
+      if (first === stretch.length) [stretch, first, unlisted] = [[start], 0, 0]
+      for (let end = stretch.at(-1) as number; stretch.length - first <= max; stretch.push(end)) {
         spend(2)
-        if (count < min || end <= furthest) continue
-        ends.push(end)
-        furthest = end
+        end = move(text, end)
+        if (end === -1) break
       }
+      for (unlisted = Math.max(unlisted, first + min); unlisted < stretch.length; unlisted++)
+        ends.push(stretch[unlisted] as number)
     }
     return ends
   }
