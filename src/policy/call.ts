@@ -8,8 +8,10 @@ import { plainCopy } from './validate/plain.js'
 import type { Validator } from './validate/validator.js'
 import { settle } from './wire/field.js'
 import { denyOverride, METHOD_KEY } from './wire/field-set.js'
-import type { Layout } from './wire/layout.js'
+import type { Layout, Parameter } from './wire/layout.js'
+import { isFormType } from './wire/media-type.js'
 import type { Message } from './wire/message.js'
+import { parseForm } from './wire/pairs.js'
 import { readPathValues } from './wire/path.js'
 import { type Payload, readParameters, readPayload } from './wire/read-request.js'
 import { isContainer, isLongInteger } from './wire/text.js'
@@ -38,7 +40,7 @@ export function toCall(
     checkArguments(validator, schema, isPlain ? args : withNumbers(layout, args, format))
   check(copy)
   const args = isPlain ? copy : asSent(layout, copy, format, check)
-  if (format?.encoding === 'json') denyPosingKeys(layout, layout.bodyOf(args))
+  if (format) denyPosingKeys(layout, looseKeysOf(layout.bodyOf(args), format))
   return { layout, args, format, isBodyUnchecked: false, isPathAmbiguous: false }
 }
 
@@ -84,7 +86,9 @@ export function readAsCall(
   const isBodyUnchecked = Boolean(payload.uncheckedBody) && !format
   const call = toCall(layout, args, format, validator, isBodyUnchecked ? withoutBody(layout) : undefined)
   call.isBodyUnchecked = isBodyUnchecked
-  call.isPathAmbiguous = path.isAmbiguous
+  // A servlet container cuts `a.key;.txt` at the semicolon.
+  const isCut = ({ name, style }: Parameter) => style !== 'matrix' && path.raw.get(name)?.includes(';')
+  call.isPathAmbiguous = path.isAmbiguous || layout.placed('path').some(isCut)
   return call
 }
 
@@ -102,12 +106,18 @@ function withNumbers(layout: Layout, args: JsonObject, format?: BodyFormat): Jso
   })
 }
 
-/** Rails and Laravel merge a JSON body with the query, and Laravel takes `_method` from it. */
-function denyPosingKeys(layout: Layout, body: unknown): void {
-  if (!isObject(body)) return
+/** The keys of a body that no `FieldSet` judges: JSON, or a form that is declared as one text. */
+function looseKeysOf(body: unknown, { encoding, mediaType }: BodyFormat): string[] {
+  if (encoding === 'json') return isObject(body) ? Object.keys(body) : []
+  if (typeof body !== 'string' || !isFormType(mediaType)) return []
+  return parseForm(encoding === 'binary' ? Buffer.from(body, 'base64').toString() : body).map(([key]) => key)
+}
+
+/** Rails and Laravel merge the body with the query, even a JSON one, and Laravel takes `_method` from it. */
+function denyPosingKeys(layout: Layout, keys: string[]): void {
   const { require, approveWhen } = layout.tool.policy
-  for (const key of Object.keys(body)) {
-    if (key.length === METHOD_KEY.length && foldKey(key) === METHOD_KEY) denyOverride(key)
+  for (const key of keys) {
+    if (foldKey(key) === METHOD_KEY) denyOverride(key)
     if (!(require || approveWhen) || !layout.query.knows(key) || layout.bodyShape.declares(key)) continue
     deny('ambiguous-value', `The undeclared body field ${quote(key)} could pass for a query parameter. Leave it out.`)
   }

@@ -130,7 +130,8 @@ function checkOthers(
 }
 
 export function isGranted({ name, policy }: Tool, { grants }: Caller): boolean {
-  return policy.default === 'allow' || (Array.isArray(grants) && grants.some((grant) => matchesGlob(grant, name)))
+  if (policy.default === 'allow') return true
+  return Array.isArray(grants) && grants.some((grant) => typeof grant === 'string' && matchesGlob(grant, name))
 }
 
 function checkGrant(tool: Tool, caller: Caller, own = tool.name): void {

@@ -36,3 +36,12 @@ export function spend(steps: number): void {
   stepsTaken += steps
   checkLimit('steps', stepsTaken, 'steps of validation')
 }
+
+const STEPS_PER_REPLACEMENT = 10
+
+/** `text.replace` for a global pattern. Each match is paid for first, since millions take seconds and gigabytes. */
+export function replaceMetered(text: string, pattern: RegExp, change: (match: string) => string): string {
+  let matches = 0
+  for (pattern.lastIndex = 0; pattern.test(text); matches++) spend(STEPS_PER_REPLACEMENT)
+  return matches === 0 ? text : text.replace(pattern, change)
+}

@@ -1,4 +1,4 @@
-import { messageOf, ToolsealError } from '../base/errors.js'
+import { ToolsealError } from '../base/errors.js'
 import type { Tool } from '../manifest/types.js'
 import { type Catalog, frozen } from './catalog.js'
 import { decideCall, decideRequest, firstThatFits, type Inquiry, isGranted } from './decide.js'
@@ -94,8 +94,9 @@ function readCall(catalog: Catalog, router: Router, request: Parameters<Policy['
 
 /** Whatever went wrong, the answer is no. */
 function toDenial(error: unknown, tool?: string): Decision {
+  const cause = error instanceof Error ? `: ${error.message}` : '.'
   const { code, reasons } =
-    error instanceof Denial ? error : new Denial('not-evaluated', [`This could not be evaluated: ${messageOf(error)}`])
+    error instanceof Denial ? error : new Denial('not-evaluated', [`This could not be evaluated${cause}`])
   return { outcome: 'deny', code, ...(tool && { tool }), reasons }
 }
 

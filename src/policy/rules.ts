@@ -19,7 +19,7 @@ export function applyRules(call: Call, validator: Validator): boolean {
   if (call.isPathAmbiguous)
     deny(
       'ambiguous-value',
-      `A rule of ${name} cannot be checked: the path could be divided between its values in more than one way.`,
+      `A rule of ${name} cannot be checked: the path could be divided between its values in more than one way. Write any ";" in a value as %3B.`,
     )
   if (bodyFields && call.isBodyUnchecked)
     deny('unchecked-body', `A rule of ${name} reads the body, which this host cannot see.`)

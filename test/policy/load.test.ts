@@ -58,6 +58,7 @@ test.each([
   [reader, 'nothing', {}, undefined, 'unknown-tool'],
   [reader, 'deleteOrder', { id: 'x' }, { approvedBy: 'ada' }, 'grant-required'],
   [{ id: 'a', grants: '*' }, 'deleteOrder', { id: 7 }, undefined, 'grant-required'],
+  [{ id: 'a', grants: [null] }, 'deleteOrder', { id: 7 }, undefined, 'grant-required'],
   [admin, 'deleteOrder', { id: 'x' }, { approvedBy: 'ada' }, 'invalid-arguments'],
   [{ id: 'a', grants: ['delete*'] }, 'deleteOrder', { id: 7 }, {}, 'approval-required'],
   [admin, 'deleteOrder', { id: 7 }, { approvedBy: 'ada' }, 'approved'],
@@ -121,6 +122,12 @@ test('no input makes a decision throw', () => {
     expect(policy.lookup(a, b)).toBeUndefined()
   })
   fc.assert(property, { seed: 1, numRuns: 200 })
+  const throwing = {
+    get tool() {
+      throw Object.create(null)
+    },
+  }
+  expect(policy.decideCall(throwing, admin).code).toBe('not-evaluated')
 })
 
 describe('toolseal check', () => {

@@ -236,9 +236,32 @@ describe('bodies', () => {
       "; name*=utf-8''m",
       '\r\nContent-Transfer-Encoding: base64',
       '\r\n folded',
+      '\r\nX-Note: form-data; name="m"',
     ]) {
       expect(read(text.replace('name="n"', `name="n"${more}`)).code, more).toBe('invalid-body')
     }
-    expect(read(text.slice(0, -8)).code).toBe('invalid-body')
+    const renamed = ["'n'", '"=?utf-8?q?n?="'].map((name) => text.replace('name="n"', `name=${name}`))
+    for (const body of [text.slice(0, -8), ` ${text}`, text.replace('a.txt', 'a; name=n'), ...renamed])
+      expect(read(body).code, body).toBe('invalid-body')
+  })
+
+  test.each([
+    [string, (text) => text],
+    [{ type: 'string', format: 'binary' }, btoa],
+  ])('a form that is declared as %j cannot override the method', async (schema, encode) => {
+    const { call, request, policy } = await oneTool({ requestBody: bodyOf(schema, FORM_TYPE['content-type']) })
+    const write = policy.tool('op').http.body.encoding === 'binary' ? encode : String
+    const codes = (body) => [
+      call('op', { body: write(body) }).code,
+      request('POST /things', { headers: FORM_TYPE, body }).code,
+    ]
+    expect(codes('a=1')).toEqual(['allowed', 'allowed'])
+    expect(codes('a=1&%5Fmethod=DELETE')).toEqual(['method-override', 'method-override'])
+  })
+
+  test('a form of millions of escapes ends at the limit', async () => {
+    const { request } = await oneTool({ requestBody: bodyOf(object({ s: string }), FORM_TYPE['content-type']) })
+    const codeFor = (count) => request('POST /things', { headers: FORM_TYPE, body: `s=${'+'.repeat(count)}` }).code
+    expect([100_000, 4_000_000].map(codeFor)).toEqual(['allowed', 'limit-exceeded'])
   })
 })

@@ -1,6 +1,6 @@
 import { isObject } from '../../base/json.js'
 import { deny, quote } from '../denial.js'
-import { checkLimit } from '../limits.js'
+import { checkLimit, LIMITS } from '../limits.js'
 import type { Shape } from './shape.js'
 import { readItems } from './styles.js'
 import { isContainer, readText, writeText } from './text.js'
@@ -28,7 +28,7 @@ export function readDeep(name: string, pairs: [key: string, text: string][], sha
   const root = new Map<string, Tree>()
   for (const [key, text] of pairs) {
     const brackets = key.slice(name.length)
-    const keys = brackets === '' ? [] : brackets.slice(1, -1).split('][')
+    const keys = brackets === '' ? [] : brackets.slice(1, -1).split('][', LIMITS.depth + 1)
     checkLimit('depth', keys.length, 'levels of nesting')
     const isWellFormed = brackets === '' || (brackets.endsWith(']') && !keys.some((part) => /[[\]]/.test(part)))
     if (!isWellFormed || keys.slice(0, -1).includes(''))

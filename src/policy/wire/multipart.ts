@@ -43,7 +43,8 @@ export function readMultipart(body: Buffer, contentType: string, fields: FieldSe
     malformed('its Content-Type needs one boundary')
   const [preamble, ...pieces] = body.toString('latin1').split(`--${boundary}`, LIMITS.fields + 3)
   checkLimit('fields', pieces.length - 1, 'fields')
-  if (preamble?.trim() !== '' || pieces.pop()?.trim() !== '--') malformed('it must start and end with its boundary')
+  if ((preamble !== '' && preamble !== CRLF) || pieces.pop()?.trimEnd() !== '--')
+    malformed('it must start and end with its boundary')
   return pieces.map((piece) => {
     const headEnd = piece.indexOf(CRLF + CRLF)
     const isFramed = piece.startsWith(CRLF) && piece.endsWith(CRLF) && headEnd > 0 && headEnd + 6 <= piece.length
@@ -54,6 +55,8 @@ export function readMultipart(body: Buffer, contentType: string, fields: FieldSe
 }
 
 function readHead(head: string): Map<string, string> {
+  // Some parsers search the whole head for the name, quoted text included.
+  if (head.split(/\bname\s*=/i).length > 2) malformed("a part's headers hold more than one name")
   const headers = new Map<string, string>()
   for (const line of head.split(CRLF)) {
     const [, name = '', value = ''] = /^([\w-]+):(.*)$/.exec(line) ?? malformed("a part's header cannot be read")
@@ -70,6 +73,8 @@ function readPart(headers: Map<string, string>, content: Buffer, fields: FieldSe
   if (!parameters || name === undefined || [...parameters.keys()].some((key) => !/^(name|filename\*?)$/.test(key))) {
     return malformed('each part needs a Content-Disposition of form-data with one name')
   }
+  // PHP takes single quotes off a name, and Java's parsers decode `=?utf-8?q?…?=`.
+  if (/^'|=\?/.test(name)) malformed(`the name ${quote(name)} could pass for another`)
   if (!/^(binary|[78]bit)$/i.test(headers.get('content-transfer-encoding') ?? 'binary'))
     malformed('a part has a transfer encoding')
   const field = fields.ownerOf(name)

@@ -3,6 +3,7 @@ import { decodePath, ENCODED_SLASH } from '../../router/path.js'
 import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../../router/template.js'
 import { type Entry, templateOf } from '../../router/trie.js'
 import { deny, quote } from '../denial.js'
+import { checkLimit } from '../limits.js'
 import type { Layout, Parameter } from './layout.js'
 import { writeStyled } from './styles.js'
 
@@ -18,6 +19,7 @@ export function writePathValues(layout: Layout, args: JsonObject): Map<string, s
   const write = (parameter: Parameter): string => {
     const { argument, name } = parameter
     const text = Object.hasOwn(args, argument) ? writeStyled(args[argument], parameter) : ''
+    checkLimit('urlLength', text.length, 'characters in a URL')
     const raw = multiSegment?.includes(name) ? text.replaceAll('%2F', '/') : text
     if (!raw.split('/').includes('')) return raw
     return deny(

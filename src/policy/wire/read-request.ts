@@ -93,7 +93,7 @@ export function readPayload(
   const body = payload.body ?? ''
   if (body !== '') checkBodySize(body)
   if (body.length === 0 && payload.uncheckedBody) return checkUnseenBody(layout, message)
-  if (payload.body === undefined ? announcesBody(message) : body.length === 0 && announcesLength(message))
+  if (payload.body == null ? announcesBody(message) : body.length === 0 && announcesLength(message))
     deny('invalid-body', 'The headers announce a body, but none was given to check.')
   if (body.length === 0 && !declared?.required) return undefined
   if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, setOwn } from '../../base/json.js'
 import type { Style } from '../../manifest/types.js'
 import { deny, quote } from '../denial.js'
-import { checkLimit } from '../limits.js'
+import { checkLimit, LIMITS, replaceMetered } from '../limits.js'
 import type { Field } from './field.js'
 import { parseJson } from './json.js'
 import { CODECS, isContainer, readText, writeText } from './text.js'
@@ -61,7 +61,11 @@ export function writeStyled(value: unknown, field: Field): string {
 }
 
 function asciiJson(value: unknown): string {
-  return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return replaceMetered(
+    JSON.stringify(value),
+    /[^ -~]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
 }
 
 export function readStyled(raw: string, field: Field): unknown {
@@ -81,8 +85,9 @@ export function readStyled(raw: string, field: Field): unknown {
   if (!isForObject && !shape.types.has('array')) return readText(text, shape, name)
   // Many clients escape the commas between items. One that leaves any bare means the escaped ones as data.
   const isBare = rest.includes(delimiter) && !(field.style in ESCAPED_DELIMITERS)
-  const items = isBare ? rest.split(delimiter).map(codec.unescape) : text[0] === '{' ? [text] : text.split(delimiter)
-  checkLimit('values', items.length, 'values in the arguments')
+  const pieces = !isBare && text[0] === '{' ? [text] : (isBare ? rest : text).split(delimiter, LIMITS.values + 1)
+  checkLimit('values', pieces.length, 'values in the arguments')
+  const items = isBare ? pieces.map(codec.unescape) : pieces
   return isForObject ? readMembers(items, isKeyed, field) : readItems(items, field)
 }
 

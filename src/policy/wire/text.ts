@@ -1,4 +1,5 @@
 import { deny, quote } from '../denial.js'
+import { replaceMetered } from '../limits.js'
 import { parseJson } from './json.js'
 import type { Shape } from './shape.js'
 import { percentDecode } from './target.js'
@@ -13,15 +14,19 @@ const INTEGER = /^(0|-?[1-9]\d*)$/
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
 
 const percentEncode = (text: string): string =>
-  encodeURIComponent(text).replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`)
+  replaceMetered(
+    encodeURIComponent(text),
+    /[!'()*]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  )
 
 /** Percent-encoding that leaves the given characters as they are. */
 function percentCodec(kept: string, isForm: boolean): Codec {
   const restore = (escaped: string): string =>
     kept.includes(percentDecode(escaped)) ? percentDecode(escaped) : escaped
   return {
-    escape: (text) => (kept ? percentEncode(text).replace(/%[2-5][0-9A-F]/g, restore) : percentEncode(text)),
-    unescape: (raw) => percentDecode(isForm ? raw.replaceAll('+', ' ') : raw),
+    escape: (text) => (kept ? replaceMetered(percentEncode(text), /%[2-5][0-9A-F]/g, restore) : percentEncode(text)),
+    unescape: (raw) => percentDecode(isForm ? replaceMetered(raw, /\+/g, () => ' ') : raw),
   }
 }
 
