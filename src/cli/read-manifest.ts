@@ -3,11 +3,6 @@ import { readBytes } from '../base/files.js'
 import { parseManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
 
-/** For commands that only look at a manifest. It does not check the seal. */
-export function readManifest(file: string): Manifest {
-  return parseManifest(readBytes(file, 'the manifest'), file)
-}
-
 /** Runs `use` on a manifest whose seal is not checked. Only if that breaks is the manifest validated, to say where. */
 export async function withManifest<Result>(file: string, use: (manifest: Manifest) => Result): Promise<Result> {
   const manifest = parseManifest(readBytes(file, 'the manifest'), file)

@@ -1,6 +1,7 @@
+import { refuseUnknownOptions } from '../base/options.js'
 import { loadReferenced, loadSource } from '../openapi/load.js'
 import { compileSource } from './compile.js'
-import type { CompileFileOptions, CompileResult } from './options.js'
+import { COMPILE_OPTIONS, type CompileFileOptions, type CompileResult } from './options.js'
 
 /**
  * Compiles the description at a path or an HTTP URL, or on standard input (`-`), with the files that it refers to.
@@ -10,6 +11,7 @@ import type { CompileFileOptions, CompileResult } from './options.js'
  * const { manifest, bytes, diagnostics } = await compileFile('openapi.yaml', { skipInvalid: true })
  */
 export async function compileFile(location: string, options: CompileFileOptions = {}): Promise<CompileResult> {
+  refuseUnknownOptions(options, [...COMPILE_OPTIONS, 'root', 'allowOrigins'])
   const source = await loadSource(location, 'the description', options)
   const overlays = []
   for (const overlay of options.overlays ?? []) {

@@ -1,5 +1,6 @@
 import { canonicalBytes } from '../base/canonical.js'
 import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors } from '../base/errors.js'
+import { refuseUnknownOptions } from '../base/options.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
 import { locate } from '../openapi/locate.js'
 import { parseSource } from '../openapi/parse.js'
@@ -7,7 +8,7 @@ import type { Sources } from '../openapi/references.js'
 import { survey } from '../openapi/survey.js'
 import type { Source } from '../openapi/types.js'
 import { buildManifest } from './manifest.js'
-import type { CompileOptions, CompileResult } from './options.js'
+import { COMPILE_OPTIONS, type CompileOptions, type CompileResult } from './options.js'
 
 const IN_MEMORY = 'memory:/description'
 
@@ -22,6 +23,7 @@ export async function compile(
   description: string | Uint8Array | object,
   options: CompileOptions = {},
 ): Promise<CompileResult> {
+  refuseUnknownOptions(options, COMPILE_OPTIONS)
   const isParsed = typeof description !== 'string' && !(description instanceof Uint8Array)
   const source = await parseSource(isParsed ? asJson(description) : description, IN_MEMORY)
   if (isParsed) source.text = undefined

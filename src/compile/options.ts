@@ -26,6 +26,20 @@ export interface CompileOptions {
   overlays?: { file?: string; document: unknown; text?: string }[]
 }
 
+export const COMPILE_OPTIONS: (keyof CompileOptions)[] = [
+  'id',
+  'includeDeprecated',
+  'includeHeaders',
+  'skipInvalid',
+  'flattenBody',
+  'operations',
+  'rules',
+  'configFile',
+  'headers',
+  'credentials',
+  'overlays',
+]
+
 export interface CompileFileOptions extends Omit<CompileOptions, 'overlays'> {
   /** Paths of OpenAPI Overlay files, applied in order. */
   overlays?: string[]

@@ -75,7 +75,15 @@ export async function watchDeployment(options: CoreOptions, prepare: Prepare, no
 }
 
 async function load(options: CoreOptions): Promise<Deployment> {
-  const policy = await loadPolicy(options.manifest, options)
+  const { trust, threshold, minSerial, api, seal } = options
+  const policy = await loadPolicy(options.manifest, {
+    trust,
+    threshold,
+    minSerial,
+    api,
+    seal,
+    baseUrl: options.baseUrl,
+  })
   if (options.config === undefined) return { policy }
   const config = await loadConfig(options.config)
   assertBuiltWith(config, policy.manifest)

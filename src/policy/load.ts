@@ -1,5 +1,7 @@
+import { refuseUnknownOptions } from '../base/options.js'
 import { parseManifest } from '../manifest/read.js'
 import { type VerifyFileOptions, verifyManifestFile } from '../verify/files.js'
+import { VERIFY_OPTIONS } from '../verify/verify.js'
 import { Catalog } from './catalog.js'
 import { createPolicy } from './policy.js'
 import type { Policy } from './types.js'
@@ -19,6 +21,7 @@ export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
  * policy.decideCall({ tool: 'getOrder', arguments: { orderId: '7' } }, { id: 'agent-7' })
  */
 export async function loadPolicy(manifest: string | Uint8Array, options: LoadPolicyOptions): Promise<Policy> {
+  refuseUnknownOptions(options, [...VERIFY_OPTIONS, 'seal', 'baseUrl'])
   const { baseUrl, now: clock = () => Date.now(), ...trust } = { ...options }
   const now = (): number => Number(typeof clock === 'function' ? clock() : clock)
   const { bytes, seal } = await verifyManifestFile(manifest, { ...trust, now: now() })

@@ -1,4 +1,4 @@
-import { refuseOption } from '../verify/options.js'
+import { refuseOption } from '../base/options.js'
 import { isSerial, isUtcTime } from '../verify/statement.js'
 import type { SealClaims } from '../verify/types.js'
 import type { SignOptions } from './types.js'

@@ -1,5 +1,5 @@
+import { refuseUnknownOptions } from '../base/options.js'
 import type { Manifest } from '../manifest/types.js'
-import { refuseUnknownOptions } from '../verify/options.js'
 import { sealBytes } from './seal.js'
 import type { SignOptions } from './types.js'
 

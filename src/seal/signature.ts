@@ -1,8 +1,8 @@
 import nacl from 'tweetnacl'
 import { messageOf, ToolsealError } from '../base/errors.js'
+import { refuseOption } from '../base/options.js'
 import { isValidSignature, SIGNATURE_LENGTH } from '../verify/ed25519.js'
 import { keyIdOf, parsePublicKeys } from '../verify/keys.js'
-import { refuseOption } from '../verify/options.js'
 import { parsePrivateKey } from './keys.js'
 import type { Signer, SignOptions } from './types.js'
 

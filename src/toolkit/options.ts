@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici'
 import { ToolsealError } from '../base/errors.js'
-import { didYouMean } from '../base/suggest.js'
+import { refuseUnknownOptions } from '../base/options.js'
 import type { Config } from '../config/types.js'
 import type { ToolSetOptions } from '../export/types.js'
 import type { CacheOptions } from './middleware/cache.js'
@@ -56,11 +56,11 @@ const LARGEST = 2 ** 31 - 1
 /** A misspelt `baseUrl` or `methods` would silently reach further than was meant, so it is an error. */
 export function checkOptions(options: ToolkitOptions): void {
   const { timeoutMs, maxResponseBytes, maxRedirects, retry, rateLimit, cache, pagination } = options
-  checkKeys('', options, KNOWN)
-  checkKeys('retry.', retry, ['retries', 'delayMs', 'maxDelayMs'])
-  checkKeys('cache.', cache, ['ttlMs', 'maxBytes'])
-  checkKeys('rateLimit.', rateLimit, ['requests', 'perMs', 'maxWaitMs'])
-  checkKeys('pagination.', pagination, ['maxPages', 'cursors'])
+  refuseUnknownOptions(options, KNOWN)
+  refuseUnknownOptions(retry, ['retries', 'delayMs', 'maxDelayMs'], 'retry.')
+  refuseUnknownOptions(cache, ['ttlMs', 'maxBytes'], 'cache.')
+  refuseUnknownOptions(rateLimit, ['requests', 'perMs', 'maxWaitMs'], 'rateLimit.')
+  refuseUnknownOptions(pagination, ['maxPages', 'cursors'], 'pagination.')
   if (options.baseUrl === '') throw invalid('`baseUrl` is empty.')
   checkNumbers('', 1, { timeoutMs, maxResponseBytes })
   checkNumbers('', 0, { maxRedirects })
@@ -71,11 +71,6 @@ export function checkOptions(options: ToolkitOptions): void {
     checkNumbers('rateLimit.', 0, { maxWaitMs: rateLimit.maxWaitMs })
   }
   if (pagination) checkNumbers('pagination.', 1, { maxPages: pagination.maxPages ?? 0 })
-}
-
-function checkKeys(prefix: string, given: unknown, known: string[]): void {
-  for (const key of Object.keys(given ?? {}))
-    if (!known.includes(key)) throw invalid(`There is no option "${prefix}${key}".${didYouMean(key, known)}`)
 }
 
 function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {

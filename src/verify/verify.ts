@@ -1,11 +1,13 @@
 import { sha256 } from '../base/digest.js'
+import { refuseOption, refuseUnknownOptions } from '../base/options.js'
 import { parseEnvelope } from './envelope.js'
 import { VerificationError } from './errors.js'
 import { trustedKeys } from './keys.js'
-import { refuseOption, refuseUnknownOptions, VERIFY_OPTIONS } from './options.js'
 import { checkSignatures } from './signatures.js'
 import { isSerial, parseStatement } from './statement.js'
 import type { SealClaims, VerifiedSeal, VerifyOptions } from './types.js'
+
+export const VERIFY_OPTIONS: (keyof VerifyOptions)[] = ['trust', 'threshold', 'minSerial', 'api', 'now']
 
 /**
  * Checks that trusted keys sealed exactly these bytes, or throws. It never parses the manifest, and reads the

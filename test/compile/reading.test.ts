@@ -139,6 +139,10 @@ describe('what is no description', () => {
     )
   })
 
+  test('a misspelled option is refused', async () => {
+    expect((await failure(compile(describeApi({}), { rule: [] }))).code).toBe('option-invalid')
+  })
+
   test('a misspelled field of an operation is a warning', async () => {
     const { diagnostics } = await compile(describeApi({ '/x': { post: { requestbody: {} } } }))
     expect(diagnostics).toMatchObject([{ code: 'unknown-field', message: expect.stringContaining('"requestBody"') }])

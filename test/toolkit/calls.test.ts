@@ -91,10 +91,10 @@ describe('the start', () => {
   })
 
   test.each([
-    [{ baseURL: 'http://127.0.0.1' }, /Did you mean "baseUrl"/],
+    [{ baseURL: 'http://127.0.0.1' }, /no option "baseURL".* baseUrl,/],
     [{ timeoutMs: 0 }, /timeoutMs/],
     [{ maxResponseBytes: Number.NaN }, /maxResponseBytes/],
-    [{ retry: { retrys: 0 } }, /"retry.retrys". Did you mean "retries"/],
+    [{ retry: { retrys: 0 } }, /"retry.retrys". The options are retries/],
     [{ cache: { ttl: 5 } }, /cache.ttl/],
     [{ pagination: {} }, /pagination.maxPages/],
     [{ rateLimit: { requests: -1 } }, /rateLimit.requests/],

@@ -23,7 +23,7 @@ export function addExport(parent: Command): void {
 }
 
 async function exportManifest(file: string, flags: Flags): Promise<void> {
-  const [{ readManifest }, { exportTools }] = await Promise.all([
+  const [{ withManifest }, { exportTools }] = await Promise.all([
     import('../read-manifest.js'),
     import('../../export/export-tools.js'),
   ])
@@ -36,7 +36,7 @@ async function exportManifest(file: string, flags: Flags): Promise<void> {
     ...toolSetFrom(flags),
     operations: filtersFrom(flags),
   }
-  const { tools, diagnostics } = exportTools(readManifest(file), options)
+  const { tools, diagnostics } = await withManifest(file, (manifest) => exportTools(manifest, options))
   printJson(tools)
   // Standard output is the provider's array with `--json` too, so that it can be sent as it is.
   if (!flags.json) tellDiagnostics(diagnostics)

@@ -11,21 +11,22 @@ export function addInspect(parent: Command): void {
 }
 
 async function inspect(file: string, name: string | undefined, { json }: { json?: boolean }): Promise<void> {
-  const [{ readManifest }, { createReport }, { reportLines }, text] = await Promise.all([
+  const [{ withManifest }, { createReport }, { reportLines }, text] = await Promise.all([
     import('../read-manifest.js'),
     import('../../export/report.js'),
     import('../report-text.js'),
     import('../inspect-text.js'),
   ])
-  const manifest = readManifest(file)
-  if (name === undefined) {
-    const report = createReport(manifest)
-    if (json) printJson({ verified: false, report, tools: manifest.tools.map(text.toolEntry) })
-    else printLines([...text.toolTable(manifest), '', ...reportLines(report)])
-  } else {
-    const operation = text.findOperation(manifest, name)
-    if (json) printJson({ verified: false, ...operation })
-    else printLines(text.operationLines(manifest, operation))
-  }
+  await withManifest(file, (manifest) => {
+    if (name === undefined) {
+      const report = createReport(manifest)
+      if (json) printJson({ verified: false, report, tools: manifest.tools.map(text.toolEntry) })
+      else printLines([...text.toolTable(manifest), '', ...reportLines(report)])
+    } else {
+      const operation = text.findOperation(manifest, name)
+      if (json) printJson({ verified: false, ...operation })
+      else printLines(text.operationLines(manifest, operation))
+    }
+  })
   tell('The seal was not checked: `toolseal verify` does that.')
 }

@@ -23,9 +23,9 @@ export function addSearch(parent: Command): void {
 }
 
 async function search(file: string, words: string[], { json, ...options }: Flags): Promise<void> {
-  const { readManifest } = await import('../read-manifest.js')
+  const { withManifest } = await import('../read-manifest.js')
   const { createSearch } = await import('../../toolkit/search/index.js')
-  const hits = createSearch(readManifest(file))(words.join(' '), options)
+  const hits = await withManifest(file, (manifest) => createSearch(manifest)(words.join(' '), options))
   if (json) printJson(hits)
   else if (hits.length > 0) printLines(hits.flatMap(describeHit))
   else tell('No operation matches. Try other words; `toolseal inspect` lists the tools and their tags.')

@@ -1,10 +1,7 @@
 import { isObject } from '../../base/json.js'
-import { definition, eachSubschema } from '../../manifest/schema.js'
+import { definition, eachSubschema, IN_PLACE } from '../../manifest/schema.js'
 import type { JsonSchema } from '../../manifest/types.js'
 import { type Defs, TEXT_KEYWORDS } from './same.js'
-
-/** The keywords whose schemas judge the value itself, not a member of it. */
-const IN_PLACE = new Set(['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas'])
 
 /** The definition, for a schema that is only a reference to one. */
 export function unwrap(schema: JsonSchema, defs: Defs): JsonSchema {
