@@ -42,8 +42,7 @@ export function compileBody(
     })
     .sort((a, b) => compareFormats(a.format, b.format))
   // Only multipart carries a file as the backend expects it.
-  const chosen =
-    candidates.find((candidate) => Object.values(fileFields(context, candidate)).flat().length > 0) ?? candidates[0]
+  const chosen = candidates.find((candidate) => hasFile(context, candidate)) ?? candidates[0]
   if (!chosen || (!request.required && holdsNothing(chosen))) return undefined
 
   const credentials = credentialFields(context, chosen)
@@ -133,21 +132,30 @@ function fieldsOf(context: Context, candidate: Candidate): BodyFields {
   return isStructured(candidate) ? bodyFields(context, candidate.content.schema) : bodyFields(context, undefined)
 }
 
-/** The fields that hold bytes by their schema, and those that only their Encoding Object shows to be files. */
+/** The fields that hold bytes by their schema, and those that only their Encoding Object or name shows to be files. */
 function fileFields(context: Context, candidate: Candidate): { declared: string[]; implied: string[] } {
   if (candidate.format.encoding !== 'multipart') return { declared: [], implied: [] }
   const { binary, untyped } = fieldsOf(context, candidate)
   const { encoding } = candidate.content
   const holdsBytes = (name: string): boolean => {
     const contentType = encoding && at(at(encoding, name), 'contentType').value
-    return typeof contentType === 'string' && encodingOf(contentType.split(',')[0] ?? '', 'string') === 'binary'
+    // Some generators lose `format: binary`, and a part named `file` is still one.
+    return typeof contentType === 'string'
+      ? encodingOf(contentType.split(',')[0] ?? '', 'string') === 'binary'
+      : name === 'file'
   }
   return {
     declared: binary,
-    implied: Object.keys(encoding?.value ?? {})
+    implied: [...new Set(['file', ...Object.keys(encoding?.value ?? {})])]
       .filter((name) => untyped.has(name) && holdsBytes(name))
       .sort(compareText),
   }
+}
+
+function hasFile(context: Context, candidate: Candidate): boolean {
+  const { declared, implied } = fileFields(context, candidate)
+  // A name alone is too little to choose multipart over JSON.
+  return declared.length > 0 || implied.some((name) => name !== 'file')
 }
 
 function readFields(context: Context, candidate: Candidate): Record<string, BodyField> {

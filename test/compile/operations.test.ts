@@ -265,6 +265,14 @@ describe('bodies', () => {
     expect(JSON.stringify(inputSchema).match(/base64/g)).toHaveLength(2)
   })
 
+  test('a plain string named file is one in multipart, but does not make multipart the choice', async () => {
+    const media = { schema: { type: 'object', properties: { file: text } } }
+    expect((await bodyOf({ 'multipart/form-data': media })).http.body.fields).toEqual({ file: { file: true } })
+    expect((await bodyOf({ 'multipart/form-data': media, ...json(media.schema).content })).http.body.encoding).toBe(
+      'json',
+    )
+  })
+
   test('text and binary bodies keep their bounds', async () => {
     expect((await bodyOf({ 'text/plain': { schema: { enum: ['a'] } } })).inputSchema.properties.body).toEqual({
       enum: ['a'],
