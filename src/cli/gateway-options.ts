@@ -35,15 +35,21 @@ export function addGatewayOptions(command: Command): Command {
     .option('--max-headers <bytes>', "the largest size of a request's headers (default: 65536)", parseBytes)
 }
 
-/** The options for `createCore` that these flags stand for. */
+/** Whose tokens a server over HTTP accepts. */
+export function callerOptions(flags: GatewayFlags): CallerOptions {
+  const { trustGrants: grantKeys, jwks, issuer, audience, grantsClaim, anonymous } = flags
+  return { grantKeys, jwks, issuer, audience, grantsClaim, anonymous }
+}
+
+/** The other options for `createCore` that these flags stand for. */
 export function gatewayOptions(flags: GatewayFlags): Omit<CoreOptions, 'manifest' | 'trust'> {
-  const { jwks, issuer, audience, grantsClaim, anonymous, redis, rateLimit, audit, auditKey } = flags
+  const { redis, rateLimit, audit, auditKey } = flags
   if ((audit ?? auditKey) !== undefined && !(audit && auditKey)) {
     throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
   }
   return {
-    ...{ jwks, issuer, audience, grantsClaim, anonymous, redis, rateLimit },
-    grantKeys: flags.trustGrants,
+    redis,
+    rateLimit,
     approvalKeys: flags.trustApprovals,
     audit: audit && auditKey ? { file: audit, key: auditKey } : undefined,
     metrics: flags.adminListen !== undefined,

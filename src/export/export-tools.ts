@@ -1,10 +1,27 @@
+import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import { createFilter, filterTools } from '../manifest/filter.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { argumentMap } from './argument-map.js'
-import { createExporter, invalidOption } from './exporter.js'
+import { createExporter, EXPORTER_OPTIONS, invalidOption } from './exporter.js'
 import { isGenericMethod } from './generic-tools.js'
-import { chooseToolSet } from './tool-set.js'
-import type { ExportOptions, ExportResult, Format, ProviderFormat, ToolDefinition, ToolDiagnostic } from './types.js'
+import { chooseToolSet, TOOL_SET_OPTIONS } from './tool-set.js'
+import type {
+  Exporter,
+  ExporterOptions,
+  ExportOptions,
+  ExportResult,
+  Format,
+  ProviderFormat,
+  ToolDefinition,
+  ToolDiagnostic,
+  ToolSetOptions,
+} from './types.js'
+
+const EXPORT_OPTIONS = [
+  ...EXPORTER_OPTIONS,
+  ...TOOL_SET_OPTIONS,
+  ...optionNames<Omit<ExportOptions, keyof ExporterOptions | keyof ToolSetOptions>>({ operations: 0 }),
+]
 
 /**
  * A manifest's tools as one provider takes them, with a diagnostic for whatever had to give way.
@@ -14,13 +31,13 @@ import type { ExportOptions, ExportResult, Format, ProviderFormat, ToolDefinitio
  */
 export function exportTools<F extends Format>(manifest: Manifest, options: ExportOptions<F>): ExportResult<F>
 export function exportTools(manifest: Manifest, options: ExportOptions): ExportResult {
-  const { format } = options
   const { definitions, operations, diagnostics } = select(manifest, options)
+  const { format } = options
   if (format === 'map') {
     if (options.strict) throw invalidOption('The argument map has no strict mode.')
     return { tools: operations.map((tool) => argumentMap(manifest.api, tool)), diagnostics }
   }
-  const exported = createExporter(manifest, { ...options, format }).exportTools(definitions)
+  const exported = exporterFor(manifest, { ...options, format }).exportTools(definitions)
   return { tools: exported.tools, diagnostics: [...exported.diagnostics, ...diagnostics] }
 }
 
@@ -38,7 +55,12 @@ export function restoreCall<Call extends { tool: string; arguments?: unknown }>(
 ): Omit<Call, 'arguments'> & { arguments?: unknown } {
   const definition = select(manifest, options).definitions.find(({ name }) => name === call.tool)
   if (!definition) return call
-  return { ...call, arguments: createExporter(manifest, options).restoreArguments(definition, call.arguments) }
+  return { ...call, arguments: exporterFor(manifest, options).restoreArguments(definition, call.arguments) }
+}
+
+function exporterFor(manifest: Manifest, options: ExportOptions<ProviderFormat>): Exporter {
+  const { format, strict, descriptionLimit, schemaLimit } = options
+  return createExporter(manifest, { format, strict, descriptionLimit, schemaLimit })
 }
 
 interface Selection {
@@ -49,6 +71,8 @@ interface Selection {
 }
 
 function select(manifest: Manifest, options: ExportOptions): Selection {
+  refuseUnknownOptions(options, EXPORT_OPTIONS)
+  if (!options?.format) throw invalidOption("Give a `format`, such as { format: 'anthropic' }.")
   const { operations: filters = {} } = options
   const set = chooseToolSet(manifest, options)
   const kept = options.operations ? filterTools(manifest.tools, filters) : manifest.tools

@@ -1,5 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
+import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { Manifest } from '../manifest/types.js'
 import {
   PROVIDER_FORMATS,
@@ -29,11 +30,18 @@ import type {
 
 type Limits = Pick<ExporterOptions, 'descriptionLimit' | 'schemaLimit'>
 
+export const LIMIT_OPTIONS = optionNames<Limits>({ descriptionLimit: 0, schemaLimit: 0 })
+export const EXPORTER_OPTIONS = [
+  ...optionNames<Omit<ExporterOptions, keyof Limits>>({ format: 0, strict: 0 }),
+  ...LIMIT_OPTIONS,
+]
+
 export function createExporter<F extends ProviderFormat>(
   manifest: Pick<Manifest, '$defs'>,
   options: ExporterOptions<F>,
 ): Exporter<F> {
-  const provider = providerOf(options)
+  refuseUnknownOptions(options, EXPORTER_OPTIONS)
+  const provider = providerOf({ ...options })
   const dialect = options.strict ? provider.strictMode : undefined
   const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
   const inliner = new Inliner(manifest.$defs)

@@ -1,6 +1,7 @@
+import { refuseUnknownOptions } from '../base/options.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { advise } from './advice.js'
-import { assertLimits, contentOf } from './exporter.js'
+import { assertLimits, contentOf, LIMIT_OPTIONS } from './exporter.js'
 import { PROVIDER_FORMATS, PROVIDERS, tooManyTools } from './formats.js'
 import { DEFAULT_SCHEMA_LIMIT, fitSchema } from './schema/fit.js'
 import { Inliner } from './schema/inline.js'
@@ -35,6 +36,7 @@ const COSTLIEST = 10
 
 /** What a manifest holds, what its tools cost a model's context, and what could be better. */
 export function createReport(manifest: Manifest, options: ReportOptions = {}): Report {
+  refuseUnknownOptions(options, LIMIT_OPTIONS)
   const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
   const inliner = new Inliner(manifest.$defs)
   const diagnostics: ToolDiagnostic[] = []

@@ -1,14 +1,16 @@
 import type { Dispatcher } from 'undici'
-import { ToolsealError } from '../base/errors.js'
-import { refuseUnknownOptions } from '../base/options.js'
+import { getOwn } from '../base/json.js'
+import { optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
 import type { Config } from '../config/types.js'
+import { TOOL_SET_OPTIONS } from '../export/tool-set.js'
 import type { ToolSetOptions } from '../export/types.js'
 import type { CacheOptions } from './middleware/cache.js'
 import type { LogEntry } from './middleware/log.js'
 import type { RateLimitOptions } from './middleware/rate-limit.js'
 import type { RetryOptions } from './middleware/retry.js'
+import type { CursorPlace } from './next-page.js'
 import type { PaginationOptions } from './pages.js'
-import type { Auth, CallContext, Middleware } from './types.js'
+import type { Auth, CallContext, Middleware, OAuth2Auth } from './types.js'
 
 export interface ToolkitOptions extends ToolSetOptions, CallContext {
   /** A loaded configuration. Its `base_url` and `headers` are used, with each `${VARIABLE}` filled in from `env`. */
@@ -44,11 +46,51 @@ export interface ToolkitOptions extends ToolSetOptions, CallContext {
   strict?: boolean
 }
 
-const KNOWN = Object.keys({
-  ...{ mode: 0, typed: 0, methods: 0, discovery: 0, strict: 0, caller: 0, approve: 0, onDecision: 0, signal: 0 },
-  ...{ config: 0, env: 0, baseUrl: 0, headers: 0, auth: 0, allowInsecure: 0, dispatcher: 0, log: 0, middleware: 0 },
-  ...{ timeoutMs: 0, maxResponseBytes: 0, maxRedirects: 0, retry: 0, rateLimit: 0, cache: 0, pagination: 0 },
-} satisfies Record<keyof ToolkitOptions, 0>)
+/** What a server that owns the callers, the configuration and the format leaves to its operator. */
+export type ServiceOptions = Omit<ToolkitOptions, keyof CallContext | 'config' | 'baseUrl' | 'strict'>
+
+export const CONTEXT_OPTIONS = optionNames<CallContext>({ caller: 0, approve: 0, onDecision: 0, signal: 0 })
+export const SERVICE_OPTIONS = [
+  ...TOOL_SET_OPTIONS,
+  ...optionNames<Omit<ServiceOptions, keyof ToolSetOptions>>({
+    ...{ env: 0, headers: 0, auth: 0, allowInsecure: 0, dispatcher: 0, log: 0, middleware: 0 },
+    ...{ timeoutMs: 0, maxResponseBytes: 0, maxRedirects: 0, retry: 0, rateLimit: 0, cache: 0, pagination: 0 },
+  }),
+]
+const KNOWN = [...SERVICE_OPTIONS, ...CONTEXT_OPTIONS, 'config', 'baseUrl', 'strict']
+
+const NESTED = {
+  config: optionNames<Config>({
+    $schema: 0,
+    kind: 0,
+    spec: 0,
+    overlays: 0,
+    base_url: 0,
+    headers: 0,
+    credentials: 0,
+    operations: 0,
+    rules: 0,
+  }),
+  retry: optionNames<RetryOptions>({ retries: 0, delayMs: 0, maxDelayMs: 0 }),
+  cache: optionNames<CacheOptions>({ ttlMs: 0, maxBytes: 0 }),
+  rateLimit: optionNames<RateLimitOptions>({ requests: 0, perMs: 0, maxWaitMs: 0 }),
+  pagination: optionNames<PaginationOptions>({ maxPages: 0, cursors: 0 }),
+}
+const CURSOR_OPTIONS = optionNames<CursorPlace>({ field: 0, argument: 0 })
+const AUTH_OPTIONS: Record<string, string[]> = {
+  bearer: optionNames<Extract<Auth, { type: 'bearer' }>>({ type: 0, token: 0 }),
+  basic: optionNames<Extract<Auth, { type: 'basic' }>>({ type: 0, username: 0, password: 0 }),
+  apiKey: optionNames<Extract<Auth, { type: 'apiKey' }>>({ type: 0, in: 0, name: 0, value: 0 }),
+  oauth2: optionNames<OAuth2Auth>({
+    type: 0,
+    tokenUrl: 0,
+    clientId: 0,
+    clientSecret: 0,
+    scopes: 0,
+    parameters: 0,
+    clientAuth: 0,
+  }),
+}
 
 /** The longest wait that a timer can hold. */
 const LARGEST = 2 ** 31 - 1
@@ -56,12 +98,8 @@ const LARGEST = 2 ** 31 - 1
 /** A misspelt `baseUrl` or `methods` would silently reach further than was meant, so it is an error. */
 export function checkOptions(options: ToolkitOptions): void {
   const { timeoutMs, maxResponseBytes, maxRedirects, retry, rateLimit, cache, pagination } = options
-  refuseUnknownOptions(options, KNOWN)
-  refuseUnknownOptions(retry, ['retries', 'delayMs', 'maxDelayMs'], 'retry.')
-  refuseUnknownOptions(cache, ['ttlMs', 'maxBytes'], 'cache.')
-  refuseUnknownOptions(rateLimit, ['requests', 'perMs', 'maxWaitMs'], 'rateLimit.')
-  refuseUnknownOptions(pagination, ['maxPages', 'cursors'], 'pagination.')
-  if (options.baseUrl === '') throw invalid('`baseUrl` is empty.')
+  checkNames(options)
+  if (options.baseUrl === '') refuseOption('`baseUrl` is empty.')
   checkNumbers('', 1, { timeoutMs, maxResponseBytes })
   checkNumbers('', 0, { maxRedirects })
   if (retry) checkNumbers('retry.', 0, { ...retry })
@@ -73,13 +111,21 @@ export function checkOptions(options: ToolkitOptions): void {
   if (pagination) checkNumbers('pagination.', 1, { maxPages: pagination.maxPages ?? 0 })
 }
 
-function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {
-  for (const [name, value] of Object.entries(numbers)) {
-    if (value === undefined || (Number.isInteger(value) && value >= least && value <= LARGEST)) continue
-    throw invalid(`\`${prefix}${name}\` must be a whole number from ${least} to ${LARGEST}.`)
+function checkNames(options: ToolkitOptions): void {
+  refuseUnknownOptions(options, KNOWN)
+  for (const [name, known] of Object.entries(NESTED))
+    refuseUnknownOptions(options[name as keyof typeof NESTED], known, `${name}.`)
+  for (const cursor of options.pagination?.cursors ?? [])
+    refuseUnknownOptions(cursor, CURSOR_OPTIONS, 'pagination.cursors.')
+  for (const auth of [options.auth ?? []].flat()) {
+    const known = typeof auth === 'object' && getOwn(AUTH_OPTIONS, auth.type)
+    if (known) refuseUnknownOptions(auth, known, 'auth.')
   }
 }
 
-function invalid(message: string): ToolsealError {
-  return new ToolsealError('option-invalid', message)
+function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {
+  for (const [name, value] of Object.entries(numbers)) {
+    if (value === undefined || (Number.isInteger(value) && value >= least && value <= LARGEST)) continue
+    refuseOption(`\`${prefix}${name}\` must be a whole number from ${least} to ${LARGEST}.`)
+  }
 }

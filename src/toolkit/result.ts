@@ -1,4 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
+import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { Tool } from '../manifest/types.js'
 import type { Decision } from '../policy/types.js'
 import { readContent } from './body.js'
@@ -83,7 +84,9 @@ export function failureResult(decision: Decision, tool: Tool | undefined, error:
 const LARGEST_INLINE_BINARY = 24 * 1024
 
 /** A result as JSON text for a model. With `attached`, the host sends binary content beside the text. */
-export function resultText(result: ToolResult, { attached = false } = {}): string {
+export function resultText(result: ToolResult, options: { attached?: boolean } = {}): string {
+  refuseUnknownOptions(options, optionNames<typeof options>({ attached: 0 }))
+  const { attached } = options
   const { ok, code, status, headers = {}, mediaType, body, truncated, next } = result
   const notes = [...result.notes]
   let content: object = { body }

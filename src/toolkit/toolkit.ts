@@ -1,4 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
+import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { ProviderFormat, ToolByFormat, ToolDefinition } from '../export/types.js'
 import type { Policy } from '../policy/types.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
@@ -6,10 +7,12 @@ import { dispatch, type Engine } from './dispatch.js'
 import { createExecutor } from './executor.js'
 import { type Call, denial, record } from './gate.js'
 import { kindOf } from './http/failure.js'
-import { checkOptions, type ToolkitOptions } from './options.js'
+import { CONTEXT_OPTIONS, checkOptions, type ToolkitOptions } from './options.js'
 import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './providers.js'
 import { refusalResult } from './result.js'
 import type { CallContext, ToolResult } from './types.js'
+
+const PAGE_OPTIONS = optionNames<PageRequest>({ cursor: 0, limit: 0 })
 
 export interface Toolkit {
   /** The current policy, with the base URL applied. */
@@ -50,7 +53,10 @@ export function createToolkit(source: Policy | (() => Policy), options: ToolkitO
 }
 
 function viewOf(engine: Engine, base: CallContext): Toolkit {
-  const list: Toolkit['list'] = (page, context = {}) => listTools(engine.catalog(), merge(base, context).caller, page)
+  const list: Toolkit['list'] = (page, context = {}) => {
+    refuseUnknownOptions(page, PAGE_OPTIONS)
+    return listTools(engine.catalog(), merge(base, context).caller, page)
+  }
   return {
     get policy() {
       return engine.catalog().policy
@@ -58,11 +64,10 @@ function viewOf(engine: Engine, base: CallContext): Toolkit {
     as: (context) => viewOf(engine, merge(base, context)),
     list,
     tools: (format, context) => engine.catalog().exporter(format).exportTools(list({}, context).tools).tools,
-    call: (name, args, context = {}) =>
-      guarded(engine, merge(base, context), (call) => dispatch(engine, call, name, args)),
+    call: (name, args, context = {}) => guarded(engine, base, context, (call) => dispatch(engine, call, name, args)),
     async answer(toolCall, context = {}) {
       const translation = translate(toolCall)
-      const result = await guarded(engine, merge(base, context), (call) => callTranslated(engine, call, translation))
+      const result = await guarded(engine, base, context, (call) => callTranslated(engine, call, translation))
       return translation.answer(result) as AnswerTo<typeof toolCall>
     },
   }
@@ -70,6 +75,8 @@ function viewOf(engine: Engine, base: CallContext): Toolkit {
 
 /** The nearer value wins, even `undefined`, but no view can hide decisions from a hook further out. */
 function merge(outer: CallContext, inner: CallContext): CallContext {
+  // A misspelt `caller` would leave the outer one, and its grants, in force.
+  refuseUnknownOptions(inner, CONTEXT_OPTIONS)
   const [first, second] = [outer.onDecision, inner.onDecision]
   const both: CallContext['onDecision'] = async (event) => {
     await first?.(event)
@@ -97,11 +104,12 @@ async function callTranslated(engine: Engine, call: Call, { format, name, input 
 /** What cannot be evaluated is denied. Nothing that throws here has sent a request. */
 async function guarded(
   engine: Engine,
+  base: CallContext,
   context: CallContext,
   run: (call: Call) => Promise<ToolResult>,
 ): Promise<ToolResult> {
   try {
-    return await run({ catalog: engine.catalog(), context })
+    return await run({ catalog: engine.catalog(), context: merge(base, context) })
   } catch (error) {
     if (error instanceof ToolsealError) return refusalResult(denial(error.code, error.message))
     return refusalResult(denial('internal-error', `The call could not be evaluated (${kindOf(error)}).`))

@@ -1,7 +1,13 @@
 import { type Command, Option } from 'commander'
 import type { ProxyName } from '../../gateway/http/proxies.js'
 import type { Address } from '../../gateway/http/serve.js'
-import { addGatewayOptions, type GatewayFlags, gatewayOptions, parseAddress } from '../gateway-options.js'
+import {
+  addGatewayOptions,
+  callerOptions,
+  type GatewayFlags,
+  gatewayOptions,
+  parseAddress,
+} from '../gateway-options.js'
 import { print, printJson } from '../output.js'
 import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions } from '../trust-options.js'
 
@@ -42,7 +48,15 @@ async function serveAuthzCommand(manifest: string, flags: AuthzFlags): Promise<v
   const { serveAuthz } = await import('../../gateway/http/authz.js')
   const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const { config, baseUrl, seal } = flags
-  const options = { ...trustOptions(flags), ...gatewayOptions(flags), manifest, seal, config, baseUrl }
+  const options = {
+    ...trustOptions(flags),
+    ...callerOptions(flags),
+    ...gatewayOptions(flags),
+    manifest,
+    seal,
+    config,
+    baseUrl,
+  }
   assertCallersConfigured(options)
   const core = await createCore(options).catch(exitNoIfUnverified)
   const service = await serveAuthz(core, flags)

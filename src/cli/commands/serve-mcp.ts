@@ -2,7 +2,13 @@ import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import type { Address } from '../../gateway/http/serve.js'
 import type { McpOptions } from '../../gateway/mcp/types.js'
-import { addGatewayOptions, type GatewayFlags, gatewayOptions, parseAddress } from '../gateway-options.js'
+import {
+  addGatewayOptions,
+  callerOptions,
+  type GatewayFlags,
+  gatewayOptions,
+  parseAddress,
+} from '../gateway-options.js'
 import { collect, print, printJson } from '../output.js'
 import { addToolSetOptions, type ToolSetFlags, toolSetFrom } from '../tool-set-options.js'
 import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions, wholeNumber } from '../trust-options.js'
@@ -81,7 +87,8 @@ async function overHttp(options: McpOptions, listen: Address, flags: McpFlags): 
   const { serveMcpHttp } = await import('../../gateway/mcp/http.js')
   const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const { adminListen, maxBody, maxHeaders, publicUrl, allowHost: allowedHosts } = flags
-  const service = await serveMcpHttp({ ...options, listen, adminListen, maxBody, maxHeaders, publicUrl, allowedHosts })
+  const http = { listen, adminListen, maxBody, maxHeaders, publicUrl, allowedHosts }
+  const service = await serveMcpHttp({ ...options, ...callerOptions(flags), ...http })
   const stopped = runUntilSignal(service, service)
   const { url, adminUrl, audience } = service
   if (flags.json) printJson({ url, adminUrl, audience })

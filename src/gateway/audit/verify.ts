@@ -1,6 +1,7 @@
 import { verify } from 'node:crypto'
 import { ToolsealError } from '../../base/errors.js'
 import type { JsonObject } from '../../base/json.js'
+import { optionNames, refuseUnknownOptions } from '../../base/options.js'
 import { type NamedKey, readPublicKeys } from '../keys.js'
 import {
   AUDIT_FORMAT,
@@ -44,7 +45,8 @@ export interface AuditReport {
 
 /** Checks the chain and every checkpoint, in memory that does not grow with the log. */
 export async function verifyAuditLog(file: string, options: AuditOptions): Promise<AuditReport> {
-  const keys = await readPublicKeys(options.trust)
+  refuseUnknownOptions(options, optionNames<AuditOptions>({ trust: 0, checkpoint: 0 }))
+  const keys = await readPublicKeys(options?.trust)
   const kept = options.checkpoint === undefined ? undefined : readKept(options.checkpoint, keys)
   const signed: Pick<AuditReport, 'decisions' | 'checkpoint'> = { decisions: 0 }
   const refuse = (code: string, line: number, message: string): AuditReport => {

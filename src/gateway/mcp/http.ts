@@ -8,6 +8,7 @@ import { DEFAULT_MAX_BODY } from '../http/body.js'
 import { serve } from '../http/serve.js'
 import { type Backend, openBackend } from './backend.js'
 import { admitBearer, describeResource, isMetadataPath } from './bearer.js'
+import { checkHttpOptions } from './options.js'
 import { createServer } from './server.js'
 import type { McpHttpOptions, McpHttpService } from './types.js'
 
@@ -21,6 +22,7 @@ const PATH = '/mcp'
  * await serveMcpHttp({ manifest: 'manifest.json', trust: ['signing.pub'], grantKeys: ['grants.pub'], listen })
  */
 export async function serveMcpHttp(options: McpHttpOptions): Promise<McpHttpService> {
+  checkHttpOptions(options)
   assertCallersConfigured(options)
   const hosts = allowedHosts(options)
   const guards = [hostHeaderValidation(hosts), originValidation(hosts)]

@@ -2,6 +2,7 @@ import type { Server } from '@modelcontextprotocol/server'
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
 import { messageOf } from '../../base/errors.js'
 import { openBackend } from './backend.js'
+import { checkStdioOptions } from './options.js'
 import { createServer } from './server.js'
 import type { McpStdioOptions, McpStdioService } from './types.js'
 
@@ -12,6 +13,7 @@ import type { McpStdioOptions, McpStdioService } from './types.js'
  * await serveMcpStdio({ manifest: 'manifest.json', trust: ['signing.pub'], toolkit: { mode: 'generic' } })
  */
 export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioService> {
+  checkStdioOptions(options)
   const { caller = { id: 'launcher' }, clientApprovals = !options.approvalKeys?.length } = options
   const backend = await openBackend({ ...options, clientApprovals })
   const { core } = backend

@@ -1,12 +1,11 @@
 import type { Caller } from '../../policy/types.js'
-import type { ToolkitOptions } from '../../toolkit/options.js'
-import type { CallContext } from '../../toolkit/types.js'
+import type { ServiceOptions } from '../../toolkit/options.js'
 import type { ServeOptions } from '../http/serve.js'
 import type { CallerOptions, CoreOptions } from '../types.js'
 
 export interface McpOptions extends CoreOptions {
   /** The mode, credentials and middleware, as for `createToolkit`. */
-  toolkit?: Omit<ToolkitOptions, keyof CallContext | 'config' | 'baseUrl' | 'strict'>
+  toolkit?: ServiceOptions
   /**
    * Take the client's word that its user approved a call. By default only over standard I/O, and only without
    * `approvalKeys`: a remote client could say yes for itself.

@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest'
+import { createExporter, createReport, exportTools, restoreCall } from '../src/export/index.js'
+import { createGateway, verifyAuditLog } from '../src/gateway/index.js'
+import { serveMcpHttp, serveMcpStdio } from '../src/gateway/mcp/index.js'
+import { createSearch, createToolkit, resultText } from '../src/toolkit/index.js'
+import { manifest } from './gateway/support.js'
+import { admin, policyOf, reader } from './support/policy.js'
+
+const policy = await policyOf(manifest, { baseUrl: 'http://127.0.0.1:1' })
+const toolkit = createToolkit(policy, { caller: admin })
+const files = { manifest: 'manifest.json', trust: ['signing.pub'] }
+const gateway = { ...files, anonymous: true }
+const http = { ...gateway, listen: { host: '127.0.0.1', port: 0 } }
+const format = 'anthropic'
+
+const refuses = (run, text) =>
+  expect(Promise.resolve().then(run)).rejects.toMatchObject({
+    code: expect.stringMatching(/option-invalid$/),
+    message: expect.stringContaining(text),
+  })
+
+test.each([
+  ['ratelimit', () => createGateway({ ...gateway, ratelimit: { requests: 1, seconds: 1 } })],
+  ['rateLimit.perMs', () => createGateway({ ...gateway, rateLimit: { requests: 1, seconds: 1, perMs: 1 } })],
+  ['audit.path', () => createGateway({ ...gateway, audit: { path: 'a', key: 'b' } })],
+  ['min_serial', () => serveMcpHttp({ ...http, min_serial: 9 })],
+  ['caller', () => serveMcpHttp({ ...http, caller: reader })],
+  ['adminListen.hostname', () => serveMcpHttp({ ...http, adminListen: { hostname: '127.0.0.1', port: 0 } })],
+  ['toolkit.baseUrl', () => serveMcpHttp({ ...http, toolkit: { baseUrl: 'http://127.0.0.1:1' } })],
+  ['grantKeys', () => serveMcpStdio({ ...files, grantKeys: ['grants.pub'] })],
+  ['caller.grant', () => serveMcpStdio({ ...files, caller: { id: 'a', grant: ['*'] } })],
+  ['checkPoint', () => verifyAuditLog('audit.jsonl', { trust: [], checkPoint: '' })],
+  ['tags', () => exportTools(manifest, { format, tags: ['a'] })],
+  ['tag', () => exportTools(manifest, { format: 'map', tag: 'a' })],
+  ['typed.tag', () => exportTools(manifest, { format, typed: { tag: ['a'] } })],
+  ['Strict', () => restoreCall(manifest, { tool: 'getOrder' }, { format, Strict: true })],
+  ['operations', () => createExporter(manifest, { format, operations: { tags: ['a'] } })],
+  ['limit', () => createReport(manifest, { limit: 1 })],
+  ['methods', () => createSearch(manifest)('order', { methods: ['GET'] })],
+  ['auth.scope', () => createToolkit(policy, { auth: [{ type: 'oauth2', scope: 'read' }] })],
+  ['config.baseUrl', () => createToolkit(policy, { config: { baseUrl: 'http://127.0.0.1:1' } })],
+  ['pagination.cursors.arg', () => createToolkit(policy, { pagination: { maxPages: 2, cursors: [{ arg: 'a' }] } })],
+  ['id', () => toolkit.as(reader)],
+  ['caller', () => toolkit.list({ caller: reader })],
+  ['user', () => toolkit.tools(format, { user: reader })],
+  ['attach', () => resultText({ notes: [] }, { attach: true })],
+])('the unknown option %s is refused', (name, run) => refuses(run, `There is no option "${name}".`))
+
+test('a call with a misspelt context is denied, and not made as the outer caller', async () => {
+  const result = await toolkit.call('getReports', {}, { user: reader })
+  expect(result).toMatchObject({ outcome: 'deny', code: 'option-invalid' })
+})
+
+test.each([
+  ['Give `manifest`', () => createGateway()],
+  ['Give "audit" as an object', () => createGateway({ ...gateway, audit: 'audit.jsonl' })],
+  ['`audit.key`', () => createGateway({ ...gateway, audit: { file: 'audit.jsonl' } })],
+  ['Give `listen` a host', () => serveMcpHttp(gateway)],
+  ['Give `adminListen` a host', () => serveMcpHttp({ ...http, adminListen: 9182 })],
+  ['Give the options as an object', () => exportTools(manifest, format)],
+  ['Give a `format`', () => exportTools(manifest)],
+  ['Give "config" as an object', () => createToolkit(policy, { config: 'toolseal.yaml' })],
+])('an option of the wrong shape says: %s', (text, run) => refuses(run, text))
