@@ -11,10 +11,27 @@ export interface TrustFlags {
   seal?: string
 }
 
+/**
+ * Adds `--trust` to a command with one argument. The flag takes every word up to the next flag, so in
+ * `--trust KEY MANIFEST` it has the argument too, and gives its last word back.
+ */
+export function addTrustFlag(command: Command, description: string): Command {
+  const parseOptions = command.parseOptions.bind(command)
+  command.parseOptions = (words) => {
+    const parsed = parseOptions(words)
+    const trust: string[] = command.getOptionValue('trust') ?? []
+    if (parsed.operands.length + parsed.unknown.length > 0 || trust.length < 2) return parsed
+    const last = trust.pop() as string
+    if (words[words.lastIndexOf(last) - 1] === trust.at(-1)) return { ...parsed, operands: [last] }
+    const name = command.registeredArguments[0]?.name()
+    return command.error(`error: --trust takes every word after it, so no ${name} is left. Name the ${name} first.`)
+  }
+  return command.requiredOption('--trust <file|dir...>', description)
+}
+
 /** Adds the flags of every command that verifies a manifest. */
 export function addTrustOptions(command: Command): Command {
-  return command
-    .requiredOption('--trust <file|dir...>', 'public keys to trust, or folders of *.pub')
+  return addTrustFlag(command, 'public keys to trust, or folders of *.pub')
     .option('--threshold <n>', 'how many distinct trusted keys must have signed (default: 1)', wholeNumber)
     .option('--min-serial <n>', 'refuse a seal with a lower serial', wholeNumber)
     .option('--api <id>', 'refuse a seal for any other API')

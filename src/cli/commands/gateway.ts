@@ -3,6 +3,7 @@ import { ToolsealError } from '../../base/errors.js'
 import { visibleJson } from '../../base/visible.js'
 import type { Call } from '../../gateway/approvals/challenge.js'
 import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
+import { addTrustFlag } from '../trust-options.js'
 
 interface TokenFlags {
   key: string
@@ -35,12 +36,12 @@ export function addGatewayCommands(parent: Command): void {
     .option('--expires <duration>', 'how long the approval lasts, at most 15m', '5m')
     .option('-y, --yes', 'sign without asking')
     .action(approve)
-  parent
+  const auditCommand = parent
     .command('audit')
     .description('verify an audit log')
     .argument('<log>')
     .usage('<log> --trust <file|dir...> [options]')
-    .requiredOption('--trust <file|dir...>', "the public keys of the gateway's audit keys")
+  addTrustFlag(auditCommand, "the public keys of the gateway's audit keys")
     .option('--checkpoint <file>', 'a checkpoint kept elsewhere, which the log must still hold')
     .option('--save-checkpoint <file>', 'write the last checkpoint here, if the log is verified')
     .action(audit)
