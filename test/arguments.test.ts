@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs'
+import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { keys, manifest } from './gateway/support.js'
@@ -30,4 +30,20 @@ test.each([
 ])('%s', async (line, expected, text) => {
   const { status, stdout, stderr } = await run(line)
   expect([status, stdout + stderr]).toEqual([expected, expect.stringContaining(text)])
+})
+
+test.each([
+  'build openapi.yaml -o',
+  'keygen --out',
+  'playground --out',
+  'audit audit.jsonl --trust audit.pub --save-checkpoint',
+  'serve mcp manifest.json --trust signing.pub --audit',
+  'serve authz manifest.json --trust signing.pub --proxy nginx --audit',
+])('%s takes only a path', async (line) => {
+  const folder = scratch()
+  for (const path of ['-', '']) {
+    const result = await toolseal(folder, ...line.split(' '), path)
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining('cannot be written to standard output') })
+  }
+  expect(readdirSync(folder)).toEqual([])
 })

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander'
 import { ToolsealError } from '../base/errors.js'
 import type { Address } from '../gateway/http/serve.js'
 import type { CallerOptions, CoreOptions } from '../gateway/types.js'
-import { collect } from './output.js'
+import { collect, outputPath } from './output.js'
 
 /** The flags of both `serve` commands, apart from those for trust, the configuration and `--listen`. */
 export interface GatewayFlags extends Omit<CallerOptions, 'grantKeys'> {
@@ -26,7 +26,7 @@ export function addGatewayOptions(command: Command): Command {
     .option('--grants-claim <name>', "the claim with the grants in the provider's tokens (default: grants)")
     .option('--anonymous', 'let a request with no token use the tools that need no grant')
     .option('--trust-approvals <file|dir>', 'a public key whose approvals are accepted (repeatable)', collect)
-    .option('--audit <file>', 'append every decision to this log')
+    .option('--audit <file>', 'append every decision to this log', outputPath)
     .option('--audit-key <file>', "the private key that signs the log's checkpoints")
     .option('--rate-limit <n/period>', "each caller's limit, such as 100/s, 600/m or 50/10s", parseRate)
     .addOption(new Option('--redis <url>', 'share used approvals and rate limits').env('TOOLSEAL_REDIS_URL'))

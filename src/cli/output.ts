@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from 'commander'
 import { type Diagnostic, formatPlace } from '../base/errors.js'
 import { visible, visibleJson } from '../base/visible.js'
 
@@ -48,4 +49,10 @@ export function tellDiagnostics(diagnostics: Diagnostic[]): void {
 /** Gathers a repeatable option's values. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value]
+}
+
+/** Checks a path to write to. Elsewhere `-` means standard output, and an empty path is an unset shell variable. */
+export function outputPath(text: string): string {
+  if (text !== '-' && text !== '') return text
+  throw new InvalidArgumentError('Give a path: this cannot be written to standard output.')
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import type { BuildFlags } from '../build.js'
 import { addFilterOptions } from '../filter-options.js'
-import { collect } from '../output.js'
+import { collect, outputPath } from '../output.js'
 import { addSigningOptions } from '../signing-key.js'
 
 export function addBuild(program: Command): void {
@@ -9,7 +9,7 @@ export function addBuild(program: Command): void {
     .command('build')
     .description('compile an OpenAPI description into a manifest, and sign it if there is a key')
     .argument('[spec]', "a file, an https URL, or - for standard input (default: the configuration's spec)")
-    .option('-o, --out <file>', 'where to write the manifest', 'manifest.json')
+    .option('-o, --out <file>', 'where to write the manifest', outputPath, 'manifest.json')
     .option('-c, --config <file>', 'the configuration (default: toolseal.yaml, .json or .toml in this folder)')
     .option('--check', 'write nothing, and exit 1 if the manifest is missing or stale')
   addSigningOptions(command)

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { visibleJson } from '../../base/visible.js'
 import type { Call } from '../../gateway/approvals/challenge.js'
-import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
+import { collect, EXIT_NO, outputPath, print, printJson, tell } from '../output.js'
 import { addTrustFlag } from '../trust-options.js'
 
 interface TokenFlags {
@@ -43,7 +43,7 @@ export function addGatewayCommands(parent: Command): void {
     .usage('<log> --trust <file|dir...> [options]')
   addTrustFlag(auditCommand, "the public keys of the gateway's audit keys")
     .option('--checkpoint <file>', 'a checkpoint kept elsewhere, which the log must still hold')
-    .option('--save-checkpoint <file>', 'write the last checkpoint here, if the log is verified')
+    .option('--save-checkpoint <file>', 'write the last checkpoint here, if the log is verified', outputPath)
     .action(audit)
 }
 

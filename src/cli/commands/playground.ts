@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { print, printJson } from '../output.js'
+import { outputPath, print, printJson } from '../output.js'
 import { wholeNumber } from '../trust-options.js'
 
 interface Flags {
@@ -13,7 +13,11 @@ export function addPlayground(parent: Command): void {
     .command('playground')
     .description('compile and verify in a browser page, served on loopback')
     .option('--port <n>', 'the port on 127.0.0.1 (default: a free one)', parsePort)
-    .addOption(new Option('--out <dir>', 'write the page into this folder for hosting, and exit').conflicts('port'))
+    .addOption(
+      new Option('--out <dir>', 'write the page into this folder for hosting, and exit')
+        .argParser(outputPath)
+        .conflicts('port'),
+    )
     .action(playground)
 }
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { print, printJson } from '../output.js'
+import { outputPath, print, printJson } from '../output.js'
 import {
   addSigningOptions,
   describeClaims,
@@ -17,7 +17,7 @@ export function addSealCommands(parent: Command): void {
   parent
     .command('keygen')
     .description('make an Ed25519 key pair')
-    .option('-o, --out <name>', 'write NAME.key and NAME.pub', 'keys/signing')
+    .option('-o, --out <name>', 'write NAME.key and NAME.pub', outputPath, 'keys/signing')
     .action(keygen)
   addSigningOptions(parent.command('sign').description('seal a manifest, in MANIFEST.sig').argument('<manifest>'))
     .addOption(new Option('--append', 'add a signature to the existing seal').conflicts(['expires', 'serial']))
