@@ -58,6 +58,7 @@ test.each([
   ['Give `listen` a host', () => serveMcpHttp(gateway)],
   ['Give `adminListen` a host', () => serveMcpHttp({ ...http, adminListen: 9182 })],
   ['Give the options as an object', () => exportTools(manifest, format)],
+  ['`caller.grants`', () => serveMcpStdio({ ...files, caller: { id: 'a', grants: '*' } })],
   ['Give a `format`', () => exportTools(manifest)],
   ['Give "config" as an object', () => createToolkit(policy, { config: 'toolseal.yaml' })],
 ])('an option of the wrong shape says: %s', (text, run) => refuses(run, text))

@@ -2,7 +2,7 @@ import { type Diagnostic, ToolsealError, throwOnErrors } from '../base/errors.js
 import { matchesGlob } from '../base/glob.js'
 import { pointerTo } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
-import { sanitizeName } from './names.js'
+import { sanitizeGlob } from './names.js'
 import type { Tool } from './types.js'
 
 /** Which operations become tools. An operation must pass every filter that is given. */
@@ -45,7 +45,7 @@ export const FILTERS: Record<keyof Filters, { aspect: Aspect; keeps: boolean }> 
 const ASPECTS: Record<Aspect, { of: (target: FilterTarget) => string[]; normalize: (text: string) => string }> = {
   names: {
     of: ({ name, aliases = [] }) => [name, ...aliases],
-    normalize: (name) => name.split('*').map(sanitizeName).join('*'),
+    normalize: sanitizeGlob,
   },
   tags: { of: ({ tags }) => tags, normalize: (tag) => tag },
   methods: { of: ({ method }) => [method], normalize: (method) => method.toUpperCase() },

@@ -4,3 +4,8 @@ export const TOOL_NAME = /^[A-Za-z_][A-Za-z0-9_-]{0,63}$/
 export function sanitizeName(text: string): string {
   return text.replace(/[^A-Za-z0-9_-]/gu, '_')
 }
+
+/** The same for a pattern, whose `*` stays. */
+export function sanitizeGlob(glob: string): string {
+  return glob.split('*').map(sanitizeName).join('*')
+}

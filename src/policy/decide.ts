@@ -1,5 +1,4 @@
 import { matchesGlob } from '../base/glob.js'
-import { didYouMean } from '../base/suggest.js'
 import type { Tool } from '../manifest/types.js'
 import { basePathOf } from '../router/path.js'
 import { type Call, readAsCall, toCall } from './call.js'
@@ -8,6 +7,7 @@ import { Denial, deny, quote } from './denial.js'
 import type { Router } from './router.js'
 import { byStrictness, denyUnrouted, findRouting, hasRules, serverFor, type ToolEntry } from './routing.js'
 import { applyRules } from './rules.js'
+import { suggestTool } from './suggest.js'
 import type { Approval, Caller, Decision, IncomingRequest, OutgoingRequest, ToolCall } from './types.js'
 import { Message } from './wire/message.js'
 import { readPathValues, writePathValues } from './wire/path.js'
@@ -140,10 +140,11 @@ function checkGrant(tool: Tool, caller: Caller, own = tool.name): void {
   deny('grant-required', `${subject} needs a grant that the caller does not have.`)
 }
 
-/** A withheld tool gets the same answer as one that never was, and only a tool that the caller may use is suggested. */
+/** A withheld tool gets the same answer as one that never was. */
 function denyUnknownTool({ catalog, caller }: Inquiry, name: string): never {
   const usable = catalog.manifest.tools.filter((tool) => isGranted(tool, caller)).map((tool) => tool.name)
-  return deny('unknown-tool', `There is no tool named ${quote(name)}.${didYouMean(name, usable)}`)
+  const suggestion = suggestTool(name, usable, (other) => catalog.find(other))
+  return deny('unknown-tool', `There is no tool named ${quote(name)}.${suggestion}`)
 }
 
 /** Of tied operations, the first that the request is valid for. If there is none, the first one's denial stands. */

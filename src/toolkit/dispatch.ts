@@ -1,7 +1,7 @@
 import { ToolsealError } from '../base/errors.js'
-import { didYouMean } from '../base/suggest.js'
 import { DISCOVERY_TOOLS, type DiscoveryKind, type GenericTool } from '../export/generic-tools.js'
 import { Denial, quote } from '../policy/denial.js'
+import { suggestTool } from '../policy/suggest.js'
 import type { Decision } from '../policy/types.js'
 import { type Catalog, listTools } from './catalog.js'
 import { discover } from './discovery.js'
@@ -42,7 +42,7 @@ function decideTyped(call: Call, name: string, args: unknown): Decision {
   const advice =
     tool && catalog.offers(tool, context.caller)
       ? ` Call ${tool.http.method} with the endpoint ${tool.http.path}.`
-      : didYouMean(String(name), names)
+      : suggestTool(String(name), names, catalog.definition)
   return denial('unknown-tool', `There is no tool named ${quote(String(name))}.${advice}`)
 }
 

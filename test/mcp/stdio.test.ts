@@ -125,3 +125,13 @@ describe('the start', () => {
     expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) })
   })
 })
+
+it('reports a grant that matches no tool, apart from the protocol', async () => {
+  const { file, trust, api } = await deploy()
+  const args = [bin, 'serve', 'mcp', file, '--trust', ...trust, '--base-url', api.url, '--grant', 'deleteOrders']
+  expect(spawnSync(process.execPath, args, { input: '', encoding: 'utf8' })).toMatchObject({
+    status: 0,
+    stdout: '',
+    stderr: expect.stringContaining('The grant "deleteOrders" matches no tool. Did you mean "deleteOrder"?'),
+  })
+})

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import { messageOf, ToolsealError } from '../../base/errors.js'
 import type { Decision, IncomingRequest, ToolCall } from '../../policy/types.js'
-import { collect, EXIT_NO, print, printJson } from '../output.js'
+import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
 import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions } from '../trust-options.js'
 
 interface CheckFlags extends TrustFlags {
@@ -39,6 +39,8 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
   const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl: flags.baseUrl }).catch(
     exitNoIfUnverified,
   )
+  const { unmatchedGrants } = await import('../../policy/suggest.js')
+  for (const message of unmatchedGrants(policy.manifest, flags.grant)) tell(`warning [grant-unmatched] ${message}`)
   const caller = { id: 'toolseal check', grants: flags.grant }
   const approval = flags.approved ? { approvedBy: '--approved' } : undefined
   const decision =

@@ -21,6 +21,9 @@ const ADDRESS = optionNames<Address>({ host: 0, port: 0 })
 export function checkStdioOptions(options: McpStdioOptions): void {
   checkMcpOptions(options, STDIO_OPTIONS)
   refuseUnknownOptions(options.caller, optionNames<Caller>({ id: 0, grants: 0 }), 'caller.')
+  const grants = options.caller?.grants ?? []
+  if (!Array.isArray(grants) || grants.some((grant) => typeof grant !== 'string'))
+    refuseOption('`caller.grants` must be a list of tool names.')
 }
 
 export function checkHttpOptions(options: McpHttpOptions): void {

@@ -1,6 +1,8 @@
 import type { Server } from '@modelcontextprotocol/server'
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
 import { messageOf } from '../../base/errors.js'
+import { unmatchedGrants } from '../../policy/suggest.js'
+import type { Deployment } from '../types.js'
 import { openBackend } from './backend.js'
 import { checkStdioOptions } from './options.js'
 import { createServer } from './server.js'
@@ -18,6 +20,11 @@ export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioS
   const backend = await openBackend({ ...options, clientApprovals })
   const { core } = backend
   const onerror = (error: unknown): void => core.notify('mcp-error', messageOf(error))
+  const checkGrants = ({ policy }: Deployment): void => {
+    for (const message of unmatchedGrants(policy.manifest, caller.grants)) core.notify('grant-unmatched', message)
+  }
+  checkGrants(core.current)
+  core.onReload(checkGrants)
 
   let server: Server | undefined
   const transport = new StdioServerTransport()
