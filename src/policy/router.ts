@@ -1,4 +1,5 @@
 import type { Manifest } from '../manifest/types.js'
+import { basePathsOf } from '../router/path.js'
 import { type Carried, type Selection, select } from '../router/selectors.js'
 import { matchTemplate } from '../router/template.js'
 import { covers, type Entry, type Group, plantTries, relax, type Trie } from '../router/trie.js'
@@ -12,9 +13,19 @@ interface Matches {
 
 export class Router {
   readonly #tries: Map<string, Trie>
+  readonly #manifest: Manifest
+  readonly #baseUrl?: string
+  #basePaths?: string[]
 
   constructor(manifest: Manifest, baseUrl?: string) {
     this.#tries = plantTries(manifest, baseUrl)
+    this.#manifest = manifest
+    this.#baseUrl = baseUrl
+  }
+
+  get basePaths(): string[] {
+    this.#basePaths ??= basePathsOf(this.#manifest, this.#baseUrl)
+    return this.#basePaths
   }
 
   /** Finds the operations that a request is for, and every one that a backend could take it for. */

@@ -1,9 +1,12 @@
 import type { Tool } from '../manifest/types.js'
+import { isUnderAny } from '../router/path.js'
 import { selectorsOf } from '../router/selectors.js'
 import { type Entry, isTool, routeOf } from '../router/trie.js'
 import { deny, quote } from './denial.js'
 import type { Router } from './router.js'
 import type { Message } from './wire/message.js'
+
+const MOST_NAMED = 5
 
 export type ToolEntry = Entry & { operation: Tool }
 
@@ -27,18 +30,20 @@ export function findRouting(router: Router, message: Message): Routing | undefin
 }
 
 export function denyUnrouted(router: Router, message: Message): never {
-  const { owners, candidates } = router.route(message.method, message.target.path, message)
+  return deny('unknown-route', `No tool has this method and path.${hintFor(router, message)}`)
+}
+
+function hintFor(router: Router, message: Message): string {
+  const { path } = message.target
+  const { owners, candidates } = router.route(message.method, path, message)
+  if (owners.length > 0) return ' The API is not served at this host.'
   const selectors = candidates
     .filter(({ operation }) => isTool(operation))
     .flatMap(({ operation }) => selectorsOf(routeOf(operation)))
-  const names = [...new Set(selectors.map(({ name }) => quote(name)))].slice(0, 5)
-  const hint =
-    owners.length > 0
-      ? ' The API is not served at this host.'
-      : names.length > 0
-        ? ` The operations on this path are chosen by ${names.join(', ')}.`
-        : ''
-  return deny('unknown-route', `No tool has this method and path.${hint}`)
+  const names = [...new Set(selectors.map(({ name }) => quote(name)))].slice(0, MOST_NAMED)
+  if (names.length > 0) return ` The operations on this path are chosen by ${names.join(', ')}.`
+  if (isUnderAny(router.basePaths, path)) return ''
+  return ` The path must start with the API's base path, ${router.basePaths.slice(0, MOST_NAMED).map(quote).join(' or ')}.`
 }
 
 /** The server that a request to this origin is rebuilt for. HTTPS comes first, so a caller cannot pick plain HTTP. */

@@ -2,7 +2,7 @@ import { getOwn, type JsonObject } from '../base/json.js'
 import type { ArgumentPlace } from '../manifest/types.js'
 import { Denial, deny, quote } from '../policy/denial.js'
 import type { Decision, Policy, ReadCall } from '../policy/types.js'
-import { basePathOf } from '../router/path.js'
+import { basePathsOf, isUnderAny } from '../router/path.js'
 import { isAbsolute, withQuery } from './http/url.js'
 
 export type Entries = [string, unknown][]
@@ -82,20 +82,17 @@ function readEndpoint(
   endpoint: string,
   headers: Record<string, string>,
 ): ReadCall | Decision {
+  if (isAbsolute(endpoint)) return policy.readCall({ method, url: endpoint, headers })
   const path = endpoint.startsWith('/') ? endpoint : `/${endpoint}`
-  const urls = isAbsolute(endpoint) ? [] : basePathsOf(policy).map((basePath) => basePath + path)
+  const bases = basePaths.get(policy) ?? basePathsOf(policy.manifest, policy.baseUrl)
+  basePaths.set(policy, bases)
+  const urls = bases.map((base) => base + path)
+  // Read as it stands, any other path would be told that it needs a base path, and here it does not.
+  if (isUnderAny(bases, path.replace(/\?.*/, ''))) urls.push(path)
+  const last = urls.pop() as string
   for (const url of urls) {
     const read = policy.readCall({ method, url, headers })
     if (!('code' in read) || read.code !== 'unknown-route') return read
   }
-  return policy.readCall({ method, url: isAbsolute(endpoint) ? endpoint : path, headers })
-}
-
-function basePathsOf(policy: Policy): string[] {
-  if (!basePaths.has(policy)) {
-    const { api, tools } = policy.manifest
-    const servers = policy.baseUrl ?? [...api.servers, ...tools.flatMap(({ http }) => http.servers ?? [])]
-    basePaths.set(policy, [...new Set([servers].flat().map(basePathOf))])
-  }
-  return basePaths.get(policy) as string[]
+  return policy.readCall({ method, url: last, headers })
 }

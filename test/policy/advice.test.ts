@@ -46,3 +46,31 @@ describe('a name that is not a tool', () => {
     })
   })
 })
+
+describe('a request with no route', () => {
+  const NO_ROUTE = 'No tool has this method and path.'
+  const under = (bases) => `${NO_ROUTE} The path must start with the API's base path, ${bases}.`
+
+  test.each([
+    [['/v1'], '/issues', under('"/v1"')],
+    [['/v1'], '/v10/issues', under('"/v1"')],
+    [['/v1', '/v2/'], 'http://127.0.0.1:1/issues', under('"/v1" or "/v2"')],
+    [['/v1'], '/v1/nothing', NO_ROUTE],
+    [['/v1'], '/v1?a=1', NO_ROUTE],
+    [['/v1', ''], '/nothing', NO_ROUTE],
+    [[], '/nothing', NO_ROUTE],
+  ])('under %j, GET %s', async (bases, url, reason) => {
+    const served = await policyOf(await servedAt(...bases))
+    expect(served.decideRequest({ method: 'GET', url }, reader).reasons).toEqual([reason])
+  })
+
+  test('is told the path of a base URL that replaces the servers', () => {
+    const moved = policy.withBaseUrl('http://127.0.0.1:1/api')
+    expect(moved.decideRequest({ method: 'GET', url: '/v1/issues' }, reader).reasons).toEqual([under('"/api"')])
+  })
+
+  test('is not told of a base path by a generic tool, which needs none', async () => {
+    const toolkit = createToolkit(policy, { caller: reader, mode: 'generic' })
+    expect((await toolkit.call('GET', { endpoint: '/nothing' })).decision.reasons).toEqual([NO_ROUTE])
+  })
+})
