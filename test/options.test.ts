@@ -2,6 +2,8 @@ import { expect, test } from 'vitest'
 import { createExporter, createReport, exportTools, restoreCall } from '../src/export/index.js'
 import { createGateway, verifyAuditLog } from '../src/gateway/index.js'
 import { serveMcpHttp, serveMcpStdio } from '../src/gateway/mcp/index.js'
+import { diffManifests } from '../src/index.js'
+import { loadPolicy } from '../src/policy/index.js'
 import { createSearch, createToolkit, resultText } from '../src/toolkit/index.js'
 import { manifest } from './gateway/support.js'
 import { admin, policyOf, reader } from './support/policy.js'
@@ -62,3 +64,34 @@ test.each([
   ['Give a `format`', () => exportTools(manifest)],
   ['Give "config" as an object', () => createToolkit(policy, { config: 'toolseal.yaml' })],
 ])('an option of the wrong shape says: %s', (text, run) => refuses(run, text))
+
+test.each([
+  ['await it first', () => createToolkit(Promise.resolve(policy), { baseUrl: 'http://127.0.0.1:1' })],
+  ['await it first', () => createToolkit(async () => policy)],
+  ['Await the promise that is given as "config"', () => createToolkit(policy, { config: Promise.resolve({}) })],
+  ['Give the policy', () => createToolkit(manifest)],
+  ['await it first', () => exportTools(Promise.resolve(manifest), { format })],
+  ['Give a parsed manifest', () => createExporter(policy, { format })],
+  ['Give a parsed manifest', () => createReport({ manifest })],
+  ['Give a parsed manifest', () => createSearch('manifest.json')],
+  ['Give a parsed manifest', () => diffManifests(manifest)],
+  ['path, as a string', () => loadPolicy(new URL('file:///manifest.json'), { trust: [] })],
+])('an argument of the wrong kind says: %s', (text, run) => refuses(run, text))
+
+const post = { method: 'POST', url: '/orders', headers: { 'content-type': 'application/json' } }
+
+test.each([
+  ['`body` is the text', () => policy.decideRequest({ ...post, body: { sku: 'a' } }, admin)],
+  ['`body` is the text', () => policy.decideRequest({ ...post, body: [], uncheckedBody: true }, admin)],
+  [
+    '`body` is the text',
+    () => policy.decideRequest(new Request('http://127.0.0.1:1/orders', { ...post, body: '{}' }), admin),
+  ],
+  ['{ method, url }', () => policy.decideRequest({ method: 'GET', path: '/reports' }, admin)],
+  ['{ method, url }', () => policy.decideRequest(undefined, admin)],
+  ['{ method, url }', () => policy.readCall('GET /reports')],
+  ['{ tool, arguments }', () => policy.decideCall({ name: 'getReports' }, admin)],
+  ['{ tool, arguments }', () => policy.decideCall(undefined, admin)],
+])('a question of the wrong shape is denied with: %s', (text, decide) => {
+  expect(decide()).toMatchObject({ outcome: 'deny', reasons: [expect.stringContaining(text)] })
+})

@@ -1,5 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { isObject } from '../base/json.js'
+import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { isEqual } from './equal.js'
 import { compareDestination } from './http.js'
@@ -18,6 +19,8 @@ import { compareVacatedRoutes } from './vacated.js'
  * if (diffManifests(deployed, proposed).loosened.length > 0) throw new Error('This change needs a review.')
  */
 export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
+  expectManifest(before)
+  expectManifest(after)
   const [oldTools, newTools] = [toolsByName(before, 'old'), toolsByName(after, 'new')]
   const texts = new TextComparison(before, after)
   const diff: ManifestDiff = { loosened: [], tightened: [], neutral: [], descriptions: texts.changes }

@@ -1,5 +1,6 @@
 import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import { createFilter, filterTools } from '../manifest/filter.js'
+import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { argumentMap } from './argument-map.js'
 import { createExporter, EXPORTER_OPTIONS, invalidOption } from './exporter.js'
@@ -71,6 +72,7 @@ interface Selection {
 }
 
 function select(manifest: Manifest, options: ExportOptions): Selection {
+  expectManifest(manifest)
   refuseUnknownOptions(options, EXPORT_OPTIONS)
   if (!options?.format) throw invalidOption("Give a `format`, such as { format: 'anthropic' }.")
   const { operations: filters = {} } = options

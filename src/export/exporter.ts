@@ -1,6 +1,7 @@
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
 import { optionNames, refuseUnknownOptions } from '../base/options.js'
+import { expectManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
 import {
   PROVIDER_FORMATS,
@@ -40,6 +41,7 @@ export function createExporter<F extends ProviderFormat>(
   manifest: Pick<Manifest, '$defs'>,
   options: ExporterOptions<F>,
 ): Exporter<F> {
+  expectManifest(manifest)
   refuseUnknownOptions(options, EXPORTER_OPTIONS)
   const provider = providerOf({ ...options })
   const dialect = options.strict ? provider.strictMode : undefined

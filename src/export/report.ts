@@ -1,4 +1,5 @@
 import { refuseUnknownOptions } from '../base/options.js'
+import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { advise } from './advice.js'
 import { assertLimits, contentOf, LIMIT_OPTIONS } from './exporter.js'
@@ -36,6 +37,7 @@ const COSTLIEST = 10
 
 /** What a manifest holds, what its tools cost a model's context, and what could be better. */
 export function createReport(manifest: Manifest, options: ReportOptions = {}): Report {
+  expectManifest(manifest)
   refuseUnknownOptions(options, LIMIT_OPTIONS)
   const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
   const inliner = new Inliner(manifest.$defs)

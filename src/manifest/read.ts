@@ -1,5 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { isObject } from '../base/json.js'
+import { expectArgument } from '../base/options.js'
 import type { Manifest } from './types.js'
 
 export const MANIFEST_FORMAT = 'toolseal.manifest/1'
@@ -23,4 +24,9 @@ export function parseManifest(bytes: Uint8Array, file?: string): Manifest {
     return refuse('`api`, `tools`, `withheld` or `$defs` is missing')
   }
   return value as unknown as Manifest
+}
+
+/** For a library function that takes a manifest as a value. */
+export function expectManifest(value: Pick<Manifest, '$defs'>): void {
+  expectArgument(value, '$defs', 'a parsed manifest, such as the `manifest` of a policy or of what `compile` gives')
 }

@@ -25,9 +25,11 @@ export interface Inquiry {
   tool?: string
 }
 
-export function decideCall(inquiry: Inquiry, { tool: name, arguments: given }: ToolCall): Decision {
+export function decideCall(inquiry: Inquiry, asked: ToolCall): Decision {
+  if (typeof asked?.tool !== 'string') deny('unknown-tool', 'A call is { tool, arguments }, and `tool` is a name.')
+  const { tool: name, arguments: given } = asked
   const { catalog, baseUrl, caller } = inquiry
-  const tool = catalog.find(name) ?? denyUnknownTool(inquiry, String(name))
+  const tool = catalog.find(name) ?? denyUnknownTool(inquiry, name)
   inquiry.tool = tool.name
   checkGrant(tool, caller)
   const call = toCall(catalog.layout(tool), given ?? {}, tool.http.body, catalog.validator)
@@ -36,7 +38,10 @@ export function decideCall(inquiry: Inquiry, { tool: name, arguments: given }: T
 
 export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Decision {
   const { catalog, router, caller } = inquiry
-  const message = new Message(incoming.method, incoming.url, incoming.headers)
+  const message = new Message(incoming?.method, incoming?.url, incoming?.headers)
+  const body = incoming.body ?? ''
+  if (typeof body !== 'string' && !ArrayBuffer.isView(body))
+    deny('not-evaluated', "A request's `body` is the text or Uint8Array that was sent, not a parsed value or a stream.")
   const { owners, candidates } = findRouting(router, message) ?? denyUnrouted(router, message)
   const strictestFirst = byStrictness(owners)
   inquiry.tool = strictestFirst[0]?.operation.name

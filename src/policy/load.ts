@@ -1,4 +1,4 @@
-import { refuseUnknownOptions } from '../base/options.js'
+import { refuseOption, refuseUnknownOptions } from '../base/options.js'
 import { parseManifest } from '../manifest/read.js'
 import { type VerifyFileOptions, verifyManifestFile } from '../verify/files.js'
 import { VERIFY_OPTIONS } from '../verify/verify.js'
@@ -22,6 +22,8 @@ export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
  */
 export async function loadPolicy(manifest: string | Uint8Array, options: LoadPolicyOptions): Promise<Policy> {
   refuseUnknownOptions(options, [...VERIFY_OPTIONS, 'seal', 'baseUrl'])
+  if (typeof manifest !== 'string' && !ArrayBuffer.isView(manifest))
+    refuseOption("Give the manifest's path, as a string, or its bytes, as a Uint8Array: they are what is signed.")
   const { baseUrl, now: clock = () => Date.now(), ...trust } = { ...options }
   const now = (): number => Number(typeof clock === 'function' ? clock() : clock)
   const { bytes, seal } = await verifyManifestFile(manifest, { ...trust, now: now() })

@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import { optionNames, refuseUnknownOptions } from '../base/options.js'
+import { expectArgument, optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { ProviderFormat, ToolByFormat, ToolDefinition } from '../export/types.js'
 import type { Policy } from '../policy/types.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
@@ -43,6 +43,7 @@ export function createToolkit(source: Policy | (() => Policy), options: ToolkitO
   const catalogs = new WeakMap<Policy, Catalog>()
   const catalog = (): Catalog => {
     const policy = current()
+    expectArgument(policy, 'decideCall', 'the policy from `loadPolicy`, or a function that returns it')
     if (!catalogs.has(policy)) catalogs.set(policy, createCatalog(policy, options, executor))
     return catalogs.get(policy) as Catalog
   }

@@ -1,6 +1,7 @@
 import type { Selector } from '../../manifest/types.js'
 import { foldCase, foldKey } from '../../router/fold.js'
 import type { Carried } from '../../router/selectors.js'
+import { deny } from '../denial.js'
 import type { HeaderSource } from '../types.js'
 import { denyOverride, METHOD_KEY } from './field-set.js'
 import { groupBy, type Pair, parseForm } from './pairs.js'
@@ -20,6 +21,8 @@ export class Message implements Carried {
   #byFoldedKey?: Map<string, Pair[]>
 
   constructor(method: string, url: string, headers?: HeaderSource) {
+    if (typeof method !== 'string' || typeof url !== 'string')
+      deny('not-evaluated', 'A request is { method, url }, and both are strings.')
     this.method = method.toUpperCase()
     this.target = parseTarget(url)
     this.pairs = parseForm(this.target.query)

@@ -1,4 +1,5 @@
 import { optionNames, refuseOption, refuseUnknownOptions } from '../../base/options.js'
+import { expectManifest } from '../../manifest/read.js'
 import type { Manifest, Tool } from '../../manifest/types.js'
 import { summaryOf } from './fields.js'
 import { createLookupFinder, type Lookup } from './lookups.js'
@@ -24,6 +25,7 @@ const EXACT_SCORE = Number.MAX_VALUE
  * search('cancel an order', { limit: 5 })
  */
 export function createSearch(manifest: Manifest): Search {
+  expectManifest(manifest)
   const { tools } = manifest
   const index = buildTermIndex(manifest)
   const lookupsFor = createLookupFinder(tools)
