@@ -9,6 +9,7 @@ import type { Entry, Verdict } from '../types.js'
 import { type Attempt, seekApproval } from './approval.js'
 import type { Backend } from './backend.js'
 import { refusalContent, resultContent } from './content.js'
+import { sentArguments } from './sent.js'
 
 export const VIA = 'mcp'
 
@@ -18,8 +19,9 @@ export async function callTool(backend: Backend, attempt: Attempt): Promise<Call
   const { name, args, caller } = attempt
   const { toolkit } = backend.offering()
   const { policy } = toolkit
-  const record = (entry: Pick<Entry, 'decision' | 'approval'>): Promise<Verdict> =>
-    core.record({ via: VIA, digest: policy.digest, caller, ...entry })
+  const sent = (): unknown => sentArguments(policy, attempt)
+  const record = (entry: Pick<Entry, 'decision' | 'approval' | 'sent'>): Promise<Verdict> =>
+    core.record({ via: VIA, digest: policy.digest, caller, sent, ...entry })
 
   const overLimit = await core.throttle(caller)
   if (overLimit) return refusalContent(await record({ decision: overLimit }))
@@ -36,7 +38,7 @@ export async function callTool(backend: Backend, attempt: Attempt): Promise<Call
   const approve: CallContext['approve'] = async (decision) => {
     const answer = await seekApproval(backend, attempt, { policy, caller, decision })
     if ('approvedBy' in answer) return answer
-    verdict = await record({ decision: answer.refusal })
+    verdict = await record({ decision: answer.refusal, sent: () => decision.arguments })
     if (verdict.outcome === 'needs-approval') question = answer.question
     return undefined
   }
