@@ -33,6 +33,18 @@ export const IN_PLACE: ReadonlySet<string> = new Set([
   'dependentSchemas',
 ])
 
+export type JsonType = 'string' | 'number' | 'integer' | 'boolean' | 'null' | 'array' | 'object'
+
+/** The narrowest `type` that a value has. */
+export function typeOf(value: unknown): JsonType {
+  if (value === null) return 'null'
+  if (Number.isInteger(value)) return 'integer'
+  return Array.isArray(value) ? 'array' : (typeof value as JsonType)
+}
+
+/** The keywords that constrain a number. */
+export const NUMBER_KEYWORDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf']
+
 /** The values that a schema lists, if it does. */
 export function valuesOf(schema: SchemaObject): unknown[] | undefined {
   return 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)

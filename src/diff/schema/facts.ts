@@ -1,6 +1,6 @@
 import { canonicalText } from '../../base/canonical.js'
 import { getOwn, isObject } from '../../base/json.js'
-import { definition } from '../../manifest/schema.js'
+import { definition, typeOf } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import type { Defs } from './same.js'
 
@@ -31,11 +31,6 @@ export function admitsType({ type }: SchemaObject, name: string): boolean {
   return name === 'integer' && type === 'number'
 }
 
-function typeOfValue(value: unknown): string {
-  if (value === null) return 'null'
-  return Array.isArray(value) ? 'array' : Number.isInteger(value) ? 'integer' : typeof value
-}
-
 /** These schemas and all that they reach through `$ref` and the given list keywords. */
 export function gather(schemas: JsonSchema[], defs: Defs, keywords: string[]): JsonSchema[] {
   const reached = new Set(schemas)
@@ -54,10 +49,10 @@ export function factsOf(schemas: JsonSchema[], defs: Defs): Facts {
   const listing = parts.find((part) => 'const' in part) ?? parts.find((part) => 'enum' in part)
   if (!listing) return { parts, types }
   const listed = 'const' in listing ? [listing.const] : listAt<unknown>(listing, 'enum')
-  const values = listed.filter((value) => types.includes(typeOfValue(value)))
+  const values = listed.filter((value) => types.includes(typeOf(value)))
   return {
     parts,
-    types: [...new Set(values.map(typeOfValue))],
+    types: [...new Set(values.map(typeOf))],
     values: new Map(values.map((value) => [canonicalText(value), value])),
   }
 }

@@ -1,3 +1,4 @@
+import { NUMBER_KEYWORDS } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { propertiesOf, requiredOf } from '../schema/keywords.js'
 
@@ -26,7 +27,7 @@ export interface Dialect {
 }
 
 const FORMATS: unknown[] = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid']
-const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'minItems', 'maxItems']
+const BOUNDS = [...NUMBER_KEYWORDS, 'minItems', 'maxItems']
 
 export const OPENAI: Dialect = {
   nullMeansAbsent: true,

@@ -1,4 +1,5 @@
 import { setOwn } from '../../base/json.js'
+import { NUMBER_KEYWORDS } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { addNote, type Properties, propertiesOf, requiredOf } from '../schema/keywords.js'
 import { type Inlined, LOSS } from '../schema/plain.js'
@@ -13,7 +14,7 @@ export interface StrictSchema {
   root: Position
 }
 
-const NUMERIC = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'default']
+const NUMERIC = [...NUMBER_KEYWORDS, 'default']
 
 /** The plain keywords that matter to a value of each type. */
 const CONSTRAINTS: Record<string, string[]> = {

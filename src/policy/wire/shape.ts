@@ -1,17 +1,15 @@
 import { getOwn, isObject } from '../../base/json.js'
-import { definition, eachSubschema } from '../../manifest/schema.js'
+import { definition, eachSubschema, type JsonType, NUMBER_KEYWORDS, typeOf, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { spend } from '../limits.js'
 import type { Validator } from '../validate/validator.js'
-
-type JsonType = 'string' | 'number' | 'integer' | 'boolean' | 'null' | 'array' | 'object'
 
 const BRANCHES = ['allOf', 'anyOf', 'oneOf', 'then', 'else', 'dependentSchemas']
 /** A condition speaks of a type even where it rules a value out. */
 const CONDITION_BRANCHES = [...BRANCHES, 'not', 'if']
 const KEYWORDS_BY_TYPE: [JsonType, string[]][] = [
   ['string', ['pattern', 'minLength', 'maxLength']],
-  ['number', ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf']],
+  ['number', NUMBER_KEYWORDS],
   ['array', ['items', 'prefixItems', 'contains', 'minItems', 'maxItems', 'uniqueItems']],
   ['object', ['properties', 'additionalProperties', 'patternProperties', 'required']],
 ]
@@ -121,15 +119,9 @@ export class Shape {
 }
 
 function listedIn(node: SchemaObject): unknown[] {
-  return 'const' in node ? [node.const] : ((node.enum as unknown[]) ?? [])
+  return valuesOf(node) ?? []
 }
 
 function constant(value: unknown): SchemaObject[] {
   return value === undefined ? [] : [{ const: value }]
-}
-
-function typeOf(value: unknown): JsonType {
-  if (value === null) return 'null'
-  if (Number.isInteger(value)) return 'integer'
-  return Array.isArray(value) ? 'array' : (typeof value as JsonType)
 }
