@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein'
 const LONGEST_COMPARED = 128
 
 /** The candidate that is spelled most like the word. */
-export function nearest(word: string, candidates: Iterable<string>): string | undefined {
+function nearest(word: string, candidates: Iterable<string>): string | undefined {
   const wanted = word.slice(0, LONGEST_COMPARED).toLowerCase()
   let best: string | undefined
   let shortest = Number.POSITIVE_INFINITY

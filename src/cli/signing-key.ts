@@ -22,7 +22,7 @@ export function addSigningOptions(command: Command): Command {
 }
 
 /** The private key in this file, else in the environment, checked. */
-export async function readSigningKey(file: string | undefined): Promise<Pem | undefined> {
+async function readSigningKey(file: string | undefined): Promise<Pem | undefined> {
   const variable = process.env[KEY_VARIABLE]
   if (file === undefined && !variable) return undefined
   // An error about a missing file would print its name, and so the key.

@@ -52,7 +52,7 @@ function checkNumbers(threshold: number, minSerial: number, now: number): void {
   if (!(now > 0)) refuseOption('`now` must be a Date, or milliseconds since 1970.')
 }
 
-export function checkDigest(sealed: string, actual: string): void {
+function checkDigest(sealed: string, actual: string): void {
   if (sealed === actual) return
   throw new VerificationError(
     'manifest-changed',

@@ -51,7 +51,7 @@ export async function approve(refusal) {
 }
 
 /** A loopback API that remembers its requests. Its answers depart from the description's schema. */
-export async function startApi() {
+async function startApi() {
   const requests = []
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request

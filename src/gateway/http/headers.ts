@@ -5,7 +5,7 @@ export const TOKEN = 'toolseal-token'
 export const APPROVAL = 'toolseal-approval'
 
 /** To the API, with an allowed request. */
-export const CALLER = 'toolseal-caller'
+const CALLER = 'toolseal-caller'
 export const RECEIPT = 'toolseal-receipt'
 
 /** To nginx, which drops the body of a denial. */
