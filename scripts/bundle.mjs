@@ -27,10 +27,9 @@ await build({
 })
 
 // CommonJS, because starting Node's ES module loader would cost as much as compiling a small API.
-const { metafile } = await build({
+const command = {
   ...common,
   entryPoints: ['src/cli/main.ts'],
-  outfile: project.bin.toolseal,
   external: Object.keys(project.dependencies).filter((name) => !START_UP_LIBRARIES.includes(name)),
   format: 'cjs',
   supported: { 'dynamic-import': false },
@@ -38,8 +37,21 @@ const { metafile } = await build({
   // One byte a character makes the file quicker to read, and comments would bring in others.
   minifyWhitespace: true,
   lineLimit: 160,
-  metafile: true,
-})
+}
+const { metafile } = await build({ ...command, outfile: 'dist/cli/all.cjs', metafile: true })
 writeFileSync('dist/cli/licenses.txt', licences(Object.keys(metafile.inputs)))
+
+// What a build or a deploy runs gets a bundle without the other commands' work, which is half as much to parse.
+const QUICK_COMMANDS = ['build', 'keygen', 'sign', 'verify', '--help', '--version']
+const withoutOtherWork = {
+  name: 'without-other-work',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /./ }, ({ kind, importer }) =>
+      kind === 'dynamic-import' && /commands[\\/](?!(build|seal)\.ts)/.test(importer) ? { external: true } : undefined,
+    ),
+}
+await build({ ...command, outfile: 'dist/cli/quick.cjs', plugins: [withoutOtherWork] })
+const launcher = `require(${JSON.stringify(QUICK_COMMANDS)}.includes(process.argv[2]) ? './quick.cjs' : './all.cjs')`
+writeFileSync(project.bin.toolseal, `#!/usr/bin/env node\n${launcher}\n`, { mode: 0o755 })
 
 await import('./playground.mjs')

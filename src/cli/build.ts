@@ -6,6 +6,7 @@ import type { CompileFileOptions, CompileResult } from '../compile/options.js'
 import { findConfig } from '../config/find.js'
 import type { Config, Filters } from '../config/types.js'
 import { summarize } from '../export/summary.js'
+import { tuneEngineFor } from './engine.js'
 import { filtersFrom } from './filter-options.js'
 import { EXIT_NO, print, printJson, tell, tellDiagnostics } from './output.js'
 import { summaryLines } from './report-text.js'
@@ -37,6 +38,7 @@ export async function build(given: string | undefined, flags: BuildFlags): Promi
   refuseOverwritingInput(flags.out, [spec, configFile, flags.key, ...overlays])
   const signing = flags.check ? undefined : await signingOptions(flags)
 
+  await tuneEngineFor(spec)
   const { id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid } = flags
   const { rules, headers, credentials } = config
   const result = await compileFile(spec, {

@@ -1,53 +1,62 @@
+import { compareText } from '../base/json.js'
+import type { Credential } from '../manifest/types.js'
 import { at, isReference } from '../openapi/references.js'
-import type { Node } from '../openapi/types.js'
+import type { Content, Node } from '../openapi/types.js'
 import type { Context } from './context.js'
-import { credentialAt, looksLikeCredentialField } from './credentials.js'
+import { credentialAt, looksLikeCredentialField, mayBeCredentialField } from './credentials.js'
+import { encodingOf } from './media-types.js'
 import { isBinary } from './schema/assertions.js'
 
-/** The top-level fields of a body that need more than their schema. */
-export interface BodyFields {
-  /** Those that hold bytes, or lists of them. */
-  binary: string[]
-  /** Those whose schema leaves it open whether they hold text or bytes. */
-  untyped: Set<string>
-  /** Those that may be credentials, with their descriptions. */
-  suspects: { name: string; about: string }[]
+// The top-level fields of a body that need more than their schema.
+
+/** Many operations may share one large body, so its fields are searched once. */
+const suspectsOf = new WeakMap<object, [string, Node<unknown>][]>()
+
+export function credentialFields(
+  { schemas: { fields }, credentials }: Context,
+  body: Node<unknown>,
+  isForm: boolean,
+): Credential[] {
+  const isOnlyReference = isReference(body.value) && Object.keys(body.value).length === 1
+  const shared = fields.parts(body)[isOnlyReference ? 1 : 0]?.value
+  if (!shared) return []
+  const isDeclared = (name: string): boolean => credentials.isDeclared(credentialAt('body', name))
+  const suspects =
+    suspectsOf.get(shared) ?? fields.properties(body, (name) => mayBeCredentialField(name) || isDeclared(name))
+  suspectsOf.set(shared, suspects)
+  const names = suspects.flatMap(([name, schema]) => {
+    const about = at(schema, 'description').value
+    return isDeclared(name) || looksLikeCredentialField(name, typeof about === 'string' ? about : '', isForm)
+      ? [name]
+      : []
+  })
+  return [...new Set(names)].sort(compareText).map((name) => credentialAt('body', name))
 }
 
-/** Many operations may share one large body. */
-const known = new WeakMap<object, BodyFields>()
+/** The file parts of a multipart body: those that hold bytes by their schema, and those that only their encoding or name shows. */
+export interface FileFields {
+  declared: string[]
+  implied: string[]
+}
 
-export function bodyFields(context: Context, body: Node<unknown> | undefined): BodyFields {
-  const { fields } = context.schemas
-  const isOnlyReference = isReference(body?.value) && Object.keys(body.value).length === 1
-  const key = body && fields.parts(body, [])[isOnlyReference ? 1 : 0]?.value
-  let found = key && known.get(key)
-  if (found) return found
-  found = { binary: [], untyped: new Set(), suspects: [] }
-  if (!body || !key) return found
-  known.set(key, found)
-
+export function fileFields({ schemas: { fields }, budget }: Context, { schema: body, encoding }: Content): FileFields {
+  const files: FileFields = { declared: [], implied: [] }
   const partsOf = (schema: Node<unknown>): Node[] => fields.parts(schema, ['allOf', 'anyOf', 'oneOf'])
   const holdsBytes = (parts: Node[]): boolean => parts.some(({ value }) => isBinary(value))
-  for (const [name, schema] of fields.properties(body)) {
+  const mayHoldBytes = ({ value }: Node): boolean =>
+    (value.type ?? 'string') === 'string' && !(value.format ?? value.contentEncoding ?? value.enum ?? value.properties)
+  for (const [name, schema] of body ? fields.properties(body, () => true) : []) {
+    budget.spend(1)
     const parts = partsOf(schema)
+    const contentType = encoding && at(at(encoding, name), 'contentType').value
+    // Some generators lose `format: binary`, and a part named `file` is still one.
+    const isSaid =
+      typeof contentType === 'string'
+        ? encodingOf(contentType.split(',')[0] ?? '', 'string') === 'binary'
+        : name === 'file'
     if (holdsBytes(parts) || parts.some((part) => part.value.items && holdsBytes(partsOf(at(part, 'items')))))
-      found.binary.push(name)
-    else if (
-      parts.every(
-        ({ value }) =>
-          (value.type ?? 'string') === 'string' &&
-          !(value.format ?? value.contentEncoding ?? value.enum ?? value.properties),
-      )
-    )
-      found.untyped.add(name)
-    const about = parts[0]?.value.description
-    const suspect = { name, about: typeof about === 'string' ? about : '' }
-    if (
-      context.credentials.isDeclared(credentialAt('body', name)) ||
-      looksLikeCredentialField(name, suspect.about, true)
-    )
-      found.suspects.push(suspect)
+      files.declared.push(name)
+    else if (isSaid && parts.every(mayHoldBytes)) files.implied.push(name)
   }
-  return found
+  return files
 }

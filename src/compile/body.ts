@@ -1,11 +1,11 @@
 import { canonicalText } from '../base/canonical.js'
-import { compareText, isObject, setOwn, textOf } from '../base/json.js'
+import { isObject, setOwn, textOf } from '../base/json.js'
 import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
-import { at } from '../openapi/references.js'
+
 import type { Content, Node, Operation, RequestBody } from '../openapi/types.js'
-import { type BodyFields, bodyFields } from './body-fields.js'
+import { credentialFields, type FileFields, fileFields } from './body-fields.js'
 import { type Context, isWithin } from './context.js'
-import { credentialAt, looksLikeCredentialField } from './credentials.js'
+
 import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
 import { applyBase64 } from './schema/assertions.js'
 import type { Usage } from './schema/definitions.js'
@@ -22,6 +22,7 @@ interface Candidate {
   content: Content
   format: BodyFormat
   shape: Shape
+  files?: FileFields
 }
 
 /** Chooses the media type to send, and describes the `body` argument for it. */
@@ -34,23 +35,25 @@ export function compileBody(
   const candidates = request.contents
     .map((content): Candidate => {
       const shape = shapeOf(content, context.schemas.fields)
+      const format = { mediaType: content.mediaType, encoding: encodingOf(content.mediaType, shape) }
       return {
         content,
         shape,
-        format: { mediaType: content.mediaType, encoding: encodingOf(content.mediaType, shape) },
+        format,
+        files: format.encoding === 'multipart' ? fileFields(context, content) : undefined,
       }
     })
     .sort((a, b) => compareFormats(a.format, b.format))
   // Only multipart carries a file as the backend expects it.
-  const chosen = candidates.find((candidate) => hasFile(context, candidate)) ?? candidates[0]
+  const chosen = candidates.find(hasFile) ?? candidates[0]
   if (!chosen || (!request.required && holdsNothing(chosen))) return undefined
 
-  const credentials = credentialFields(context, chosen)
+  const credentials =
+    chosen.content.schema && isStructured(chosen)
+      ? credentialFields(context, chosen.content.schema, chosen.format.encoding !== 'json')
+      : []
   const schema = bodySchema(context, operation, chosen, credentials, usage)
-  const implied = fileFields(context, chosen).implied.map((name) => [
-    name,
-    { type: 'string', contentEncoding: 'base64' },
-  ])
+  const implied = (chosen.files?.implied ?? []).map((name) => [name, { type: 'string', contentEncoding: 'base64' }])
   if (implied.length > 0) addToAllOf(schema, { properties: Object.fromEntries(implied) })
   if (request.description) schema.description = context.budget.spendOn(request.description)
   const body: Body = { mediaType: concreteType(chosen.format), encoding: chosen.format.encoding }
@@ -118,50 +121,15 @@ function bodySchema(
     : schemas.convertShared(content.schema as Node, reading, usage)
 }
 
-function credentialFields(context: Context, candidate: Candidate): Credential[] {
-  const isForm = candidate.format.encoding !== 'json'
-  const { suspects } = fieldsOf(context, candidate)
-  const names = suspects.filter(
-    ({ name, about }) =>
-      context.credentials.isDeclared(credentialAt('body', name)) || looksLikeCredentialField(name, about, isForm),
-  )
-  return [...new Set(names.map(({ name }) => name))].sort(compareText).map((name) => credentialAt('body', name))
-}
-
-function fieldsOf(context: Context, candidate: Candidate): BodyFields {
-  return isStructured(candidate) ? bodyFields(context, candidate.content.schema) : bodyFields(context, undefined)
-}
-
-/** The fields that hold bytes by their schema, and those that only their Encoding Object or name shows to be files. */
-function fileFields(context: Context, candidate: Candidate): { declared: string[]; implied: string[] } {
-  if (candidate.format.encoding !== 'multipart') return { declared: [], implied: [] }
-  const { binary, untyped } = fieldsOf(context, candidate)
-  const { encoding } = candidate.content
-  const holdsBytes = (name: string): boolean => {
-    const contentType = encoding && at(at(encoding, name), 'contentType').value
-    // Some generators lose `format: binary`, and a part named `file` is still one.
-    return typeof contentType === 'string'
-      ? encodingOf(contentType.split(',')[0] ?? '', 'string') === 'binary'
-      : name === 'file'
-  }
-  return {
-    declared: binary,
-    implied: [...new Set(['file', ...Object.keys(encoding?.value ?? {})])]
-      .filter((name) => untyped.has(name) && holdsBytes(name))
-      .sort(compareText),
-  }
-}
-
-function hasFile(context: Context, candidate: Candidate): boolean {
-  const { declared, implied } = fileFields(context, candidate)
-  // A name alone is too little to choose multipart over JSON.
-  return declared.length > 0 || implied.some((name) => name !== 'file')
+/** A name alone is too little to choose multipart over JSON. */
+function hasFile({ files }: Candidate): boolean {
+  return files !== undefined && (files.declared.length > 0 || files.implied.some((name) => name !== 'file'))
 }
 
 function readFields(context: Context, candidate: Candidate): Record<string, BodyField> {
   const { description } = context
   const { encoding } = candidate.content
-  const files = Object.values(fileFields(context, candidate)).flat()
+  const files = Object.values(candidate.files ?? {}).flat()
   const fields: Record<string, BodyField> = {}
   for (const name of new Set([...Object.keys(encoding?.value ?? {}), ...files])) {
     const node = encoding && description.references.object(encoding, name)

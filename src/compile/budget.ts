@@ -5,22 +5,22 @@ const SCHEMA_SIZE = 32
 
 /** Holds the manifest to its size limit while it grows, since references let a small file make a huge one. */
 export class Budget {
-  #left = LIMITS.manifest
+  spent = 0
 
   spend(schemas: number): void {
-    this.#take(schemas * SCHEMA_SIZE)
+    this.take(schemas * SCHEMA_SIZE)
   }
 
   /** Counts a value that is copied into the manifest, and returns it. */
   spendOn<T>(value: T): T {
-    if (typeof value === 'string') this.#take(value.length)
-    else if (typeof value === 'object') this.#take(JSON.stringify(value).length)
+    if (typeof value === 'string') this.take(value.length)
+    else if (typeof value === 'object') this.take(JSON.stringify(value).length)
     return value
   }
 
-  #take(size: number): void {
-    this.#left -= size
-    if (this.#left >= 0) return
+  take(size: number): void {
+    this.spent += size
+    if (this.spent <= LIMITS.manifest) return
     throw new ToolsealError(
       'manifest-too-large',
       `The manifest would be larger than the limit of ${LIMITS.manifest / 2 ** 20} MB. Build a part of the API, with filters.`,

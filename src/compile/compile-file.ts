@@ -1,4 +1,4 @@
-import { refuseUnknownOptions } from '../base/options.js'
+import { refuseOption, refuseUnknownOptions } from '../base/options.js'
 import { loadReferenced, loadSource } from '../openapi/load.js'
 import { compileSource } from './compile.js'
 import { COMPILE_OPTIONS, type CompileFileOptions, type CompileResult } from './options.js'
@@ -12,6 +12,8 @@ import { COMPILE_OPTIONS, type CompileFileOptions, type CompileResult } from './
  */
 export async function compileFile(location: string, options: CompileFileOptions = {}): Promise<CompileResult> {
   refuseUnknownOptions(options, [...COMPILE_OPTIONS, 'root', 'allowOrigins'])
+  if (typeof location !== 'string')
+    refuseOption('`compileFile` takes a path or a URL, as text. For a description in memory, use `compile`.')
   const source = await loadSource(location, 'the description', options)
   const overlays = []
   for (const overlay of options.overlays ?? []) {

@@ -1,6 +1,6 @@
-import { canonicalBytes } from '../base/canonical.js'
 import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors } from '../base/errors.js'
-import { refuseUnknownOptions } from '../base/options.js'
+import { refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { manifestBytes } from '../manifest/bytes.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
 import { locate } from '../openapi/locate.js'
 import { parseSource } from '../openapi/parse.js'
@@ -24,6 +24,9 @@ export async function compile(
   options: CompileOptions = {},
 ): Promise<CompileResult> {
   refuseUnknownOptions(options, COMPILE_OPTIONS)
+  if (typeof description === 'string' && /^\S+\.(json|ya?ml)$/i.test(description.slice(0, 4096))) {
+    refuseOption('`compile` takes the description itself. For a path or a URL, use `compileFile`.')
+  }
   const isParsed = typeof description !== 'string' && !(description instanceof Uint8Array)
   const source = await parseSource(isParsed ? asJson(description) : description, IN_MEMORY)
   if (isParsed) source.text = undefined
@@ -51,16 +54,13 @@ export async function compileSource(
   const report = withoutRepeats(diagnostics)
   requireDescription(written)
   const root = options.overlays?.length ? await overlaid(written, options.overlays, report) : written
-  const sources = await loadReferenced(root)
-  const readable = [...sources.values()].filter((source): source is Source => !(source instanceof ToolsealError))
+  const description = openDescription(root, await loadReferenced(root), report)
 
-  const manifest = await buildManifest(openDescription(root, sources, report), readable, options, report).catch(
-    (error: unknown) => {
-      if (!(error instanceof ToolsealError)) throw error
-      error.diagnostics.forEach(report)
-    },
-  )
-  await locate(diagnostics, [...readable, ...(options.overlays ?? [])])
+  const manifest = await buildManifest(description, options, report).catch((error: unknown) => {
+    if (!(error instanceof ToolsealError)) throw error
+    error.diagnostics.forEach(report)
+  })
+  await locate(diagnostics, [...description.sources, ...(options.overlays ?? [])])
   throwOnErrors(diagnostics)
   return resultOf(manifest as CompileResult['manifest'], diagnostics)
 }
@@ -71,7 +71,7 @@ function resultOf(manifest: CompileResult['manifest'], diagnostics: Diagnostic[]
     manifest,
     diagnostics,
     get bytes(): Uint8Array {
-      bytes ??= canonicalBytes(manifest)
+      bytes ??= manifestBytes(manifest)
       return bytes
     },
   }

@@ -54,6 +54,10 @@ export function looksLikeCredential({ in: place, name }: Credential, about: () =
   return PLAIN_NAME.test(bare) || (DOUBTFUL_NAME.test(name) && SAYS_SO.test(about()))
 }
 
+export function mayBeCredentialField(name: string): boolean {
+  return name === 'token' || PLAIN_FORM_FIELD.test(name)
+}
+
 /** A body's field with such a name is as often data to store, so it must say what it is or be a form's usual one. */
 export function looksLikeCredentialField(name: string, about: string, isForm: boolean): boolean {
   const isPlain =

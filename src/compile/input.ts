@@ -81,8 +81,9 @@ export function compileInput(
   const names = nameArguments(offered, compiled ? ['body'] : [])
   offered.forEach((parameter, index) => {
     const name = context.budget.spendOn(names[index] as string)
-    setOwn(inputSchema.properties, name, parameterSchema(context, parameter, usage))
-    setOwn(http.arguments, name, parameterPlace(context, parameter))
+    const { schema, place } = compileParameter(context, parameter, usage)
+    setOwn(inputSchema.properties, name, schema)
+    setOwn(http.arguments, name, place)
     if (parameter.required) required.push(name)
   })
   if (compiled) {
@@ -97,6 +98,35 @@ export function compileInput(
   if (credentials.length > 0) http.credentials = credentials.sort(compareCredentials)
   if (omitted.length > 0) http.omitted = noteOmitted(context, omitted)
   return inputSchema
+}
+
+interface Argument {
+  schema: SchemaObject
+  place: ParameterPlace
+  size: number
+}
+
+/** A parameter that many operations share is compiled once, unless its schema ties it to the operation's fate. */
+const compiledParameters = new WeakMap<Parameter, Argument>()
+
+function compileParameter(context: Context, parameter: Parameter, usage: Usage): Argument {
+  const { budget } = context
+  let argument = compiledParameters.get(parameter)
+  if (argument) {
+    budget.take(argument.size)
+    return argument
+  }
+  const own: Usage = { uses: new Set(), errors: [] }
+  const before = budget.spent
+  argument = {
+    schema: parameterSchema(context, parameter, own),
+    place: parameterPlace(context, parameter),
+    size: budget.spent - before,
+  }
+  for (const used of own.uses) usage.uses.add(used)
+  for (const error of own.errors) usage.errors.push(error)
+  if (own.uses.size + own.errors.length === 0) compiledParameters.set(parameter, argument)
+  return argument
 }
 
 function parameterSchema({ schemas, description, budget }: Context, parameter: Parameter, usage: Usage): SchemaObject {

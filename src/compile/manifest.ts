@@ -10,7 +10,7 @@ import { listOperations } from '../openapi/paths.js'
 import { at } from '../openapi/references.js'
 import { apiServers } from '../openapi/servers.js'
 import { spellingOf } from '../openapi/spelling.js'
-import { type Operation, placeOf, type Source } from '../openapi/types.js'
+import { type Operation, placeOf } from '../openapi/types.js'
 import { Budget } from './budget.js'
 import type { Context } from './context.js'
 import { Credentials } from './credentials.js'
@@ -26,7 +26,7 @@ import { Schemas } from './schema/index.js'
 /** Compiles a description that has been read. The manifest means nothing if an error was reported. */
 export async function buildManifest(
   description: Description,
-  sources: Source[],
+
   options: CompileOptions,
   report: Report,
 ): Promise<Manifest> {
@@ -41,7 +41,7 @@ export async function buildManifest(
   }
   const api = describeApi(context)
   const operations = listOperations(description)
-  checkExtensions(description.document, sources, operations, report)
+  checkExtensions(description.document, description.sources, operations, report)
 
   const governance = await createGovernance(description.document, options, report)
   const names = nameOperations(operations, report)

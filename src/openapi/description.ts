@@ -11,6 +11,8 @@ export interface Description {
   /** `3.1` stands for 3.2 too: they read alike, and differ only in what they may hold. */
   version: '2.0' | '3.0' | '3.1'
   references: References
+  /** Every file that could be read. */
+  sources: Source[]
   warn(code: string, message: string, node: Node<unknown>): void
 }
 
@@ -38,14 +40,23 @@ export function openDescription(root: Source, sources: Sources, report: Report):
   }
   if (typeof declared.value !== 'string')
     warn('number-for-text', 'The version is a number. Put it in quotes.', declared)
-  const others = [...sources.keys()].sort(compareText).flatMap((url): Node[] => {
-    const source = sources.get(url)
-    if (!source || source === root || source instanceof ToolsealError || !isObject(source.value)) return []
-    return (source.value.components ?? source.value.definitions ?? source.value.securityDefinitions)
-      ? [{ value: source.value, source, pointer: '' }]
-      : []
+  const readable = [...sources.values()]
+    .filter((source): source is Source => !(source instanceof ToolsealError))
+    .sort((a, b) => compareText(a.url, b.url))
+  const others = readable.flatMap((source): Node[] => {
+    const { value } = source
+    const hasComponents =
+      source !== root && isObject(value) && (value.components ?? value.definitions ?? value.securityDefinitions)
+    return hasComponents ? [{ value, source, pointer: '' }] : []
   })
-  return { document, documents: [document, ...others], version, references: new References(sources), warn }
+  return {
+    document,
+    documents: [document, ...others],
+    sources: readable,
+    version,
+    references: new References(sources),
+    warn,
+  }
 }
 
 export function requireDescription({ value, file }: Source): JsonObject {

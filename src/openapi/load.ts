@@ -7,6 +7,7 @@ import { fetchFile, readAll, shownUrl } from './fetch.js'
 import { LIMITS, overLimit, tooLarge } from './limits.js'
 import { decode, parseSource } from './parse.js'
 import { documentUrl, type Sources } from './references.js'
+import { survey } from './survey.js'
 import type { Source } from './types.js'
 
 /** Where the references of a description may lead. */
@@ -112,7 +113,7 @@ export async function loadReferenced(root: Source, reach: Reach): Promise<Source
 
 function textSource(bytes: Uint8Array, url: string, file: string): Source {
   const value = decode(bytes, file).replaceAll('\r\n', '\n')
-  return { url, file, value, toolLikeKeys: [], outsideReferences: [], identifiers: [] }
+  return { url, file, value, ...survey(value, value.length) }
 }
 
 function referenceReader(root: Source, reach: Reach): (url: URL) => Promise<{ bytes: Uint8Array; file: string }> {

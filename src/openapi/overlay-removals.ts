@@ -1,7 +1,7 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { METHODS, PATH_SECTIONS } from './paths.js'
 
-export const UNPUBLISHED = { 'x-tool-publish': false }
+const UNPUBLISHED = { 'x-tool-publish': false }
 
 /**
  * Puts each operation that the overlays removed back as an unpublished one. The API still serves it, so its route must

@@ -60,11 +60,11 @@ function parameterObject({ references }: Description, written: Node<unknown>): N
 }
 
 /** Most operations share most of their parameters. */
-const alreadyRead = new WeakMap<Node, Parameter>()
+const alreadyRead = new WeakMap<JsonObject, Parameter>()
 
 function readParameter(description: Description, declared: Node): Parameter {
-  const parameter = alreadyRead.get(declared) ?? readAnew(description, declared)
-  alreadyRead.set(declared, parameter)
+  const parameter = alreadyRead.get(declared.value) ?? readAnew(description, declared)
+  alreadyRead.set(declared.value, parameter)
   return parameter
 }
 

@@ -1,5 +1,5 @@
 import { messageOf, type Place, ToolsealError } from '../base/errors.js'
-import { countWrittenMembers } from '../base/json.js'
+import { countKeyEndings, countWrittenMembers } from '../base/json.js'
 import { LIMITS, overLimit, tooLarge } from './limits.js'
 import { survey } from './survey.js'
 import type { Source } from './types.js'
@@ -30,7 +30,7 @@ export async function parseSource(content: string | Uint8Array, url: string, fil
   const value = isJson ? parseJson(text, file) : await parseYaml(text, file)
   const { members, ...findings } = survey(value, text.length, file)
   // JSON.parse keeps the last of a repeated key without a word. The YAML parser says where it is.
-  if (isJson && members !== countWrittenMembers(text)) await parseYaml(text, file)
+  if (isJson && members !== countKeyEndings(text) && members !== countWrittenMembers(text)) await parseYaml(text, file)
   return { url, file, value, text, ...findings }
 }
 

@@ -18,6 +18,8 @@ export interface Source {
   outsideReferences: string[]
   /** The places that name themselves, with `$id`, `$self` or an anchor. An anchor's name starts with `#`. */
   identifiers: { name: string; pointer: string }[]
+  /** Whether any schema may have the flag. Where none has, no field needs to be looked at for it. */
+  hasFlag: { readOnly: boolean; writeOnly: boolean }
 }
 
 /** A value of the description and where it stands. */

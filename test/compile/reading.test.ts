@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { Ajv2020 } from 'ajv/dist/2020.js'
+import canonicalize from 'canonicalize'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { stringify } from 'yaml'
@@ -35,6 +36,7 @@ describe('real descriptions', () => {
     const written = readFileSync(file, 'utf8')
     const expected = await textOf(written)
     const manifest = JSON.parse(expected)
+    expect(expected).toBe(canonicalize(manifest))
     expect(isManifest(manifest) || isManifest.errors).toBe(true)
     const schemas = manifest.tools.flatMap(({ inputSchema, outputSchema = true }) => [inputSchema, outputSchema])
     expect(metaSchema.validateSchema({ allOf: [true, ...schemas], $defs: manifest.$defs }) || metaSchema.errors).toBe(
@@ -141,6 +143,11 @@ describe('what is no description', () => {
 
   test('a misspelled option is refused', async () => {
     expect((await failure(compile(describeApi({}), { rule: [] }))).code).toBe('option-invalid')
+  })
+
+  test('each function names the other when given what that one takes', async () => {
+    expect((await failure(compile('openapi.yaml'))).message).toMatch(/use `compileFile`/)
+    expect((await failure(compileFile(describeApi({})))).message).toMatch(/use `compile`/)
   })
 
   test('a misspelled field of an operation is a warning', async () => {

@@ -3,7 +3,7 @@ import { isObject } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
 import { definition, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
-import { impliedTypes, typeOf } from './condition-closing.js'
+import { broadTypeOf, impliedTypes } from './condition-closing.js'
 
 /** The schemas and everything that they refer to or are composed of. */
 export function facetsOf(schemas: JsonSchema[], $defs: Manifest['$defs']): SchemaObject[] {
@@ -48,7 +48,7 @@ export function mismatchOf(
   // Speaking of a null that cannot come is caution, and no slip.
   if (condition.type === 'null' || values?.every((value) => value === null)) return undefined
   if (values) {
-    const typed = values.filter((value) => value !== null && takes((schema) => hasType(schema, typeOf(value))))
+    const typed = values.filter((value) => value !== null && takes((schema) => hasType(schema, broadTypeOf(value))))
     // One misspelled value among right ones would slip through as well.
     const wrong = typed.length === 0 ? values : typed.filter((value) => !takes((schema) => allows(schema, value)))
     if (wrong.length === 0) return undefined
@@ -68,7 +68,7 @@ function hasType({ type }: SchemaObject, wanted: string): boolean {
 
 function allows(schema: SchemaObject, value: unknown): boolean {
   const isListed = valuesOf(schema)?.some((listed) => canonicalText(listed) === canonicalText(value)) ?? true
-  return isListed && hasType(schema, typeOf(value))
+  return isListed && hasType(schema, broadTypeOf(value))
 }
 
 /** Whether some reading of the schema, through its references and unions, passes the test throughout. */

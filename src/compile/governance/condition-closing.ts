@@ -1,5 +1,5 @@
 import { isObject } from '../../base/json.js'
-import { SUBSCHEMA_KEYWORDS, valuesOf } from '../../manifest/schema.js'
+import { SUBSCHEMA_KEYWORDS, typeOf, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { COMMENTS, TYPED_KEYWORDS } from './condition-syntax.js'
 
@@ -77,9 +77,10 @@ function decidesNull(schema: unknown): boolean {
 export function impliedTypes(schema: SchemaObject): string[] {
   const types = Object.keys(TYPED_KEYWORDS).filter((type) => TYPED_KEYWORDS[type]?.some((keyword) => keyword in schema))
   const excluded = isObject(schema.not) ? (valuesOf(schema.not) ?? []) : []
-  return [...new Set([...types, ...excluded.filter((value) => value !== null).map(typeOf)])]
+  return [...new Set([...types, ...excluded.filter((value) => value !== null).map(broadTypeOf)])]
 }
 
-export function typeOf(value: unknown): string {
-  return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value
+/** A whole number counts as any number. */
+export function broadTypeOf(value: unknown): string {
+  return typeof value === 'number' ? 'number' : typeOf(value)
 }

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../base/json.js'
-import { isTrue } from '../../openapi/description.js'
+import { type Description, isTrue } from '../../openapi/description.js'
 import { LIMITS } from '../../openapi/limits.js'
 import { at, isReference, type References } from '../../openapi/references.js'
 import type { Node } from '../../openapi/types.js'
@@ -23,12 +23,30 @@ export class Fields {
   readonly #hidden = { input: new Map<unknown, ReadonlySet<string>>(), output: new Map<unknown, ReadonlySet<string>>() }
   readonly #flagged = { input: new Map<unknown, boolean>(), output: new Map<unknown, boolean>() }
 
-  constructor(references: References) {
+  readonly #mayHide: Record<Direction, boolean>
+  readonly #inherited = new Map<Node<unknown>, Node[]>()
+
+  constructor({ references, sources }: Description) {
     this.#references = references
+    this.#mayHide = {
+      input: sources.some(({ hasFlag }) => hasFlag.readOnly),
+      output: sources.some(({ hasFlag }) => hasFlag.writeOnly),
+    }
   }
 
   /** The schema and all that it takes in through `$ref` and these keywords. The converter reports a broken link. */
   parts(node: Node<unknown>, keywords: string[] = ALL_OF): Node[] {
+    if (keywords !== ALL_OF || !isObject(node.value) || node.value.allOf !== undefined)
+      return this.#gather(node, keywords)
+    // The usual cases: a schema that stands alone, or a reference to one that many share.
+    const target = isReference(node.value) ? this.#target(node.value.$ref, node) : undefined
+    if (!target) return [node as Node]
+    const inherited = this.#inherited.get(target) ?? this.#gather(target, keywords)
+    this.#inherited.set(target, inherited)
+    return [node as Node, ...inherited]
+  }
+
+  #gather(node: Node<unknown>, keywords: string[]): Node[] {
     const parts: Node[] = []
     const seen = new Set<unknown>()
     const add = (part: Node<unknown> | undefined): void => {
@@ -41,14 +59,14 @@ export class Fields {
     return parts
   }
 
-  /** Each declaration of a property, in whichever branch. */
-  properties(node: Node<unknown>): [name: string, schema: Node<unknown>][] {
-    return this.parts(node, ['allOf', 'anyOf', 'oneOf']).flatMap((part) => {
+  /** Each declaration of the wanted properties, in whichever branch. */
+  properties(node: Node<unknown>, isWanted: (name: string) => boolean): [name: string, schema: Node<unknown>][] {
+    const found: [string, Node<unknown>][] = []
+    for (const part of this.parts(node, ['allOf', 'anyOf', 'oneOf'])) {
       const properties = this.#propertyMap(part)
-      return properties
-        ? Object.keys(properties.value).map((name): [string, Node<unknown>] => [name, at(properties, name)])
-        : []
-    })
+      for (const name in properties?.value) if (isWanted(name)) found.push([name, at(properties, name)])
+    }
+    return found
   }
 
   /** The names that the schema declares or requires. */
@@ -61,7 +79,7 @@ export class Fields {
   hidden(node: Node<unknown>, direction: Direction, depth = 0): ReadonlySet<string> {
     const known = this.#hidden[direction]
     const { value } = node
-    if (!isObject(value) || depth > LIMITS.depth) return NO_NAMES
+    if (!this.#mayHide[direction] || !isObject(value) || depth > LIMITS.depth) return NO_NAMES
     let names = known.get(value)
     if (names) return names
     known.set(value, NO_NAMES)

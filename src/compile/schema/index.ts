@@ -16,7 +16,7 @@ export class Schemas {
   readonly #workshop: Workshop
 
   constructor(description: Description, budget: Budget) {
-    const fields = new Fields(description.references)
+    const fields = new Fields(description)
     this.fields = fields
     this.#workshop = {
       description,
