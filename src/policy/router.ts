@@ -1,7 +1,7 @@
 import type { Manifest } from '../manifest/types.js'
 import { basePathsOf } from '../router/path.js'
 import { type Carried, type Selection, select } from '../router/selectors.js'
-import { matchTemplate } from '../router/template.js'
+import { fitsTemplate } from '../router/template.js'
 import { covers, type Entry, type Group, plantTries, relax, type Trie } from '../router/trie.js'
 import { readingsOf } from './readings.js'
 
@@ -56,8 +56,8 @@ export class Router {
     const found: Group[] = []
     this.#tries.get(method)?.collect(relaxedPath, 0, found)
     for (const group of found) {
-      if (matchTemplate(group.template, path)) matches.exact.push(group)
-      else if (matchTemplate(group.relaxed, relaxedPath)) matches.relaxed.push(group)
+      if (fitsTemplate(group.template, path)) matches.exact.push(group)
+      else if (fitsTemplate(group.relaxed, relaxedPath)) matches.relaxed.push(group)
     }
     const dot = relaxedPath.lastIndexOf('.')
     if (dot > relaxedPath.lastIndexOf('/'))
@@ -72,7 +72,7 @@ export class Router {
     const winners = unbeaten(exact, exact)
     return found.filter(
       (group) =>
-        !exact.includes(group) && matchTemplate(group.relaxed, stem) && winners.some((wide) => covers(wide, group)),
+        !exact.includes(group) && fitsTemplate(group.relaxed, stem) && winners.some((wide) => covers(wide, group)),
     )
   }
 

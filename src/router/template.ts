@@ -24,8 +24,38 @@ export function parseTemplate(path: string, multiSegment: readonly string[] = []
 }
 
 /** The values of the variables, each as long as it can be and never empty. The time is linear in the path. */
-export function matchTemplate({ literals, variables }: Template, path: string): string[] | undefined {
+export function matchTemplate(template: Template, path: string): string[] | undefined {
   const values: string[] = []
+  return fitsTemplate(template, path, values) ? values : undefined
+}
+
+/** Whether the path fits. The values are cut out only if there is a list to put them in. */
+export function fitsTemplate(template: Template, path: string, values?: string[]): boolean {
+  const { literals, variables } = template
+  const first = literals[0] as string
+  if (!path.startsWith(first)) return false
+  let start = first.length
+  for (let index = 0; index < variables.length; index++) {
+    const literal = literals[index + 1] as string
+    const endsWithSegment = literal === '' ? index === variables.length - 1 : literal[0] === '/'
+    if (!endsWithSegment || variables[index]?.spans) return searchFrom(template, path, values ?? [], index, start)
+    const slash = path.indexOf('/', start)
+    const end = slash === -1 ? path.length : slash
+    if (end === start || !path.startsWith(literal, end)) return false
+    values?.push(path.slice(start, end))
+    start = end + literal.length
+  }
+  return start === path.length
+}
+
+/** Matches the rest of a template, from a variable that has more than one possible end. */
+function searchFrom(
+  { literals, variables }: Template,
+  path: string,
+  values: string[],
+  from: number,
+  offset: number,
+): boolean {
   // Starts only ever move left, so an end that has failed once is never tried again.
   const lastUntried: number[] = []
 
@@ -44,8 +74,7 @@ export function matchTemplate({ literals, variables }: Template, path: string): 
     return false
   }
 
-  const first = literals[0] as string
-  return path.startsWith(first) && matchFrom(0, first.length) ? values : undefined
+  return matchFrom(from, offset)
 }
 
 const ANY_TEXT = '\x01'
