@@ -1,7 +1,8 @@
 import { ToolsealError } from '../base/errors.js'
 import { LIMITS } from '../openapi/limits.js'
 
-const SCHEMA_SIZE = 32
+/** About what a schema of a real description takes, and enough that the limit is met well within a 1 GB heap. */
+const SCHEMA_SIZE = 100
 
 /** Holds the manifest to its size limit while it grows, since references let a small file make a huge one. */
 export class Budget {

@@ -2,6 +2,7 @@ import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors }
 import { refuseOption, refuseUnknownOptions } from '../base/options.js'
 import { manifestBytes } from '../manifest/bytes.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
+import { LIMITS } from '../openapi/limits.js'
 import { locate } from '../openapi/locate.js'
 import { parseSource } from '../openapi/parse.js'
 import type { Sources } from '../openapi/references.js'
@@ -92,9 +93,13 @@ async function overlaid(
 /** A shared part of a description is met once for each use, and should be reported once. */
 function withoutRepeats(diagnostics: Diagnostic[]): Report {
   const seen = new Set<string>()
+  const counts = { error: 0, warning: 0, advice: 0 }
   return (diagnostic) => {
     const { size } = seen
-    if (seen.add(`${diagnostic.file} ${diagnostic.pointer} ${diagnostic.message}`).size > size)
-      diagnostics.push(diagnostic)
+    if (counts[diagnostic.severity] >= LIMITS.diagnostics) return
+    if (seen.add(`${diagnostic.severity} ${diagnostic.file} ${diagnostic.pointer} ${diagnostic.message}`).size === size)
+      return
+    counts[diagnostic.severity]++
+    diagnostics.push(diagnostic)
   }
 }

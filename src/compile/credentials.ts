@@ -10,7 +10,7 @@ const PLAIN_NAME =
 const PLAIN_HEADER = /((api|app|auth|access|secret|subscription)key|token|secret|jwt)$/
 /** Headers whose token marks a place or a request, and proves nothing. */
 const MARKER_HEADER = /page|next|continu|cursor|skip|delta|sync|lock|idempot|request|clienttoken|upload|resume|version/
-const PLAIN_FORM_FIELD = /^(access_token|api_key|apikey|client_secret)$/
+const PLAIN_FORM_FIELD = /^(access_token|api_key|apikey)$/
 /** Names that are one only when their description opens by saying so: a `token` is as often a page cursor. */
 const DOUBTFUL_NAME = /^(token|key|secret|auth)$/i
 const SAYS_SO = /^(\S+ ){0,4}(authentication|authorization|auth|access|api|oauth2?|bearer) (token|key)\b/i

@@ -7,6 +7,9 @@ export const LIMITS = {
   /** Of all the files of a description together. */
   bytes: 160 * MB,
   files: 20_000,
+  operations: 100_000,
+  /** Of each severity. More are not kept. */
+  diagnostics: 50_000,
   depth: 128,
   pathLength: 4096,
   /** Estimated from punctuation, before parsing can use up the heap. */

@@ -39,6 +39,8 @@ export function listOperations(description: Description): Operation[] {
         const pathKey = section === 'paths' ? key : key.replace('?', '#')
         if (key !== '$ref' && !key.startsWith('x-'))
           operations.push(...readPathItem(description, pathKey, at(paths, key)))
+        if (operations.length > LIMITS.operations)
+          throw overLimit(`The description has over ${LIMITS.operations} operations.`, placeOf(paths))
       }
     }
   }

@@ -11,6 +11,16 @@ export interface Overlap {
 
 type Pair = (a: Group, b: Group) => void
 
+/** Pairs can be quadratic in the routes, and only warnings come of them: a decision finds its own candidates. */
+const MOST_OVERLAPS = 5000
+const MOST_STEPS = 2_000_000
+
+/** One search for overlaps, which stops when its steps are used up. */
+interface Search {
+  meet: Pair
+  steps: number
+}
+
 /** The routes that some request fits with no clear winner. Such a request must pass the policy of each. */
 export function findOverlaps(manifest: Manifest): Overlap[] {
   const found = new Map<string, Overlap>()
@@ -21,16 +31,19 @@ export function findOverlaps(manifest: Manifest): Overlap[] {
     })
     if (routes.length > 1) found.set(JSON.stringify(routes), { kind, routes })
   }
+  let overlaps = 0
   const meet: Pair = (a, b) => {
     if (!endAlike(a.template, b.template) || covers(a, b) || covers(b, a) || !intersect(a.template, b.template)) return
     const operations = [...a.entries, ...b.entries].map(({ operation }) => operation)
     add('overlap', operations)
+    if (++overlaps >= MOST_OVERLAPS) search.steps = 0
   }
+  const search: Search = { meet, steps: MOST_STEPS }
   for (const trie of plantTries(manifest).values()) {
     eachLeaf(trie, 2, ({ groups }) => {
       for (const group of groups) for (const tie of tiesIn(group)) add('tie', tie)
     })
-    pairUp(trie, trie, meet)
+    pairUp(trie, trie, search)
   }
   return [...found.values()]
 }
@@ -46,7 +59,7 @@ function tiesIn({ entries }: Group): (Tool | Withheld)[][] {
     const key = [...new Set(telling.map(({ in: place, name, value }) => JSON.stringify([place, name, value])))]
       .sort()
       .join()
-    ties.set(key, [...(ties.get(key) ?? []), operation])
+    if (!ties.get(key)?.push(operation)) ties.set(key, [operation])
   }
   return [...ties.values()]
 }
@@ -66,34 +79,37 @@ function eachLeafBelow({ branches: { literal, variable } }: Trie, least: number,
 }
 
 /** Walks two nodes in step, and meets once each pair of groups that one path could lead to. */
-function pairUp(left: Trie, right: Trie, meet: Pair): void {
+function pairUp(left: Trie, right: Trie, search: Search): void {
   const isSame = left === right
-  if (isSame && left.entries.length < 2) return
+  if ((isSame && left.entries.length < 2) || search.steps-- <= 0) return
   const a = left.branches
   const b = right.branches
-  if (a.ending && b.ending) pairLeaves(a.ending, b.ending, meet)
-  if (a.spanning && b.spanning) pairLeaves(a.spanning, b.spanning, meet)
+  if (a.ending && b.ending) pairLeaves(a.ending, b.ending, search)
+  if (a.spanning && b.spanning) pairLeaves(a.spanning, b.spanning, search)
   a.literal.forEach((child, segment) => {
     const twin = b.literal.get(segment)
-    if (twin) pairUp(child, twin, meet)
+    if (twin) pairUp(child, twin, search)
   })
-  if (a.variable && b.variable) pairUp(a.variable, b.variable, meet)
-  pairAcross(left, right, meet)
-  if (!isSame) pairAcross(right, left, meet)
+  if (a.variable && b.variable) pairUp(a.variable, b.variable, search)
+  pairAcross(left, right, search)
+  if (!isSame) pairAcross(right, left, search)
 }
 
-function pairLeaves(left: Leaf, right: Leaf, meet: Pair): void {
+function pairLeaves(left: Leaf, right: Leaf, search: Search): void {
   const isSame = left === right
   if (isSame && left.entries.length < 2) return
   left.groups.forEach((one, index) => {
-    for (const other of right.groups.slice(isSame ? index + 1 : 0)) meet(one, other)
+    const { groups } = right
+    for (let next = isSame ? index + 1 : 0; next < groups.length && search.steps-- > 0; next++)
+      search.meet(one, groups[next] as Group)
   })
 }
 
 /** Pairs the variables of one node with what is fixed in another. */
-function pairAcross({ branches: { variable, spanning } }: Trie, other: Trie, meet: Pair): void {
-  if (variable) for (const child of other.branches.literal.values()) pairUp(variable, child, meet)
-  if (spanning) eachLeafBelow(other, 1, (leaf) => pairLeaves(spanning, leaf, meet))
+function pairAcross({ branches: { variable, spanning } }: Trie, other: Trie, search: Search): void {
+  if (search.steps <= 0) return
+  if (variable) for (const child of other.branches.literal.values()) pairUp(variable, child, search)
+  if (spanning) eachLeafBelow(other, 1, (leaf) => pairLeaves(spanning, leaf, search))
 }
 
 function endAlike({ literals: first }: Template, { literals: second }: Template): boolean {

@@ -185,6 +185,12 @@ describe('routes', () => {
     expect(codes(diagnostics)).toContain('routes-tied')
   })
 
+  test('overlaps that grow with the square of the routes are reported only up to a limit', async () => {
+    const paths = Array.from({ length: 300 }, (_, n) => [n % 2 ? `/a${n}/{x}` : `/{x}/b${n}`, { get: {} }])
+    const { diagnostics } = await compile(describeApi(Object.fromEntries(paths)))
+    expect(codes(diagnostics).filter((code) => code === 'routes-overlap')).toHaveLength(5000)
+  })
+
   test("OpenAPI 3.2's methods are operations", async () => {
     const { manifest } = await compileCase('openapi-32-methods')
     expect(manifest.tools.map(({ http, annotations }) => [http.method, annotations.readOnly])).toEqual([

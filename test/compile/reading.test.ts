@@ -172,6 +172,14 @@ describe('limits', () => {
     ['deep JSON', `{"openapi": "3.1.0", "x-a": ${'['.repeat(50_000)}${']'.repeat(50_000)}}`],
     ['deep YAML', `openapi: 3.1.0\nx-a: ${'['.repeat(50_000)}`],
     ['too many values', `{"openapi": "3.1.0", "x-a": [${'[],'.repeat(6_000_000)}0]}`],
+    [
+      'too many operations',
+      describeApi(
+        Object.fromEntries(
+          Array.from({ length: 25_001 }, (_, n) => [`/${n}`, { get: {}, put: {}, post: {}, head: {} }]),
+        ),
+      ),
+    ],
     ['too many bytes', new Uint8Array(161 * 2 ** 20)],
   ])('%s is refused', async (_, content) => {
     expect((await failure(compile(content))).code).toBe('limit-exceeded')

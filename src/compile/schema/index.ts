@@ -8,6 +8,8 @@ import { Definitions, type Reading, type Usage } from './definitions.js'
 import { Fields } from './fields.js'
 import { Subtypes } from './subtypes.js'
 
+/** In schemas: the bookkeeping for one shared definition. */
+const DEFINITION_COST = 4
 const STRUCTURE = ['properties', 'items', 'allOf', 'anyOf', 'oneOf']
 
 /** The schemas of one build: those of the tools, and the shared ones that they reach. */
@@ -45,6 +47,7 @@ export class Schemas {
   settle(): void {
     const { definitions } = this.#workshop
     for (let next = definitions.pending.pop(); next; next = definitions.pending.pop()) {
+      this.#workshop.budget.spend(DEFINITION_COST)
       next.schema = new Converter(this.#workshop, next.node, next, next).convert(true)
     }
     definitions.settle()
