@@ -195,7 +195,7 @@ describe('limits', () => {
 })
 
 describe('several files', () => {
-  const pet = { type: 'object', properties: { friend: { $ref: 'Pet.yaml' }, age: { $ref: '../shared.json#/Age' } } }
+  const pet = { type: 'object', properties: { friend: { $ref: 'Pet.yaml' }, age: { $ref: '../common.json#/Age' } } }
   const files = {
     'api/openapi.yaml': describeApi({ $ref: 'paths/index.yaml' }),
     'api/paths/index.yaml': {
@@ -206,13 +206,13 @@ describe('several files', () => {
     'api/paths/add.yaml': {
       operationId: 'addPet',
       description: { $ref: 'add.md' },
-      parameters: { $ref: '..\\shared.json#/Paging' },
+      parameters: { $ref: '..\\common.json#/Paging' },
       requestBody: json({ $ref: '../schemas/Pet.yaml' }),
       'x-sample': { $ref: 'missing.json' },
     },
     'api/paths/add.md': 'Adds: a pet: *now*\r\n',
     'api/schemas/Pet.yaml': stringify(pet),
-    'api/shared.json': { Age: { type: 'integer' }, Paging: [{ $ref: '#/Page' }], Page: { name: 'page', in: 'query' } },
+    'api/common.json': { Age: { type: 'integer' }, Paging: [{ $ref: '#/Page' }], Page: { name: 'page', in: 'query' } },
     'secret.json': { type: 'string', description: 'outside' },
   }
 

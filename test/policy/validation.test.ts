@@ -172,6 +172,7 @@ const union = { anyOf: [{ required: ['b'], properties: { b: true } }, {}], patte
 test.each([
   [{ prefixItems: [{ type: 'null' }], contains: {} }, [null], []],
   [{ prefixItems: [true, true, { type: 'null' }], uniqueItems: true }, [1, 2], [1, 1]],
+  [{ if: object({ a: { const: 1 } }), else: object({ b: true }), unevaluatedProperties: false }, { a: 1 }, { a: 2 }],
   [{ ...union, maxProperties: 1 }, { a: 1 }, { a: 1, b: 1 }],
   [{ ...union, unevaluatedProperties: false }, { a: 1 }, { c: 1 }],
 ])('keywords that plain Ajv gets wrong together: %j', (schema, valid, invalid) => {

@@ -24,7 +24,7 @@ export function prepare(schema: JsonSchema, defer: Defer): JsonSchema {
   const inner = (subschema: JsonSchema): JsonSchema =>
     isNested(subschema) ? defer(subschema) : prepare(subschema, defer)
   const prepared: SchemaObject = {}
-  for (const [keyword, value] of Object.entries(narrowed(schema))) {
+  for (const [keyword, value] of Object.entries(withQuietCondition(narrowed(schema)))) {
     const shape = SUBSCHEMA_KEYWORDS.get(keyword)
     if (shape === 'one') prepared[keyword] = inner(value as JsonSchema)
     else if (shape === 'list') prepared[keyword] = (value as JsonSchema[]).map(inner)
@@ -55,6 +55,13 @@ function narrowed(schema: SchemaObject): SchemaObject {
   const hidden = members.find(([name]) => name === '__proto__')
   if (hidden) result.patternProperties = { ...(patternProperties as SchemaObject), '^(?:__proto__)$': hidden[1] }
   return result
+}
+
+/** Ajv counts the keys of a failed `if` as evaluated. Under `not` it counts none, and `then` counts them on success. */
+function withQuietCondition(schema: SchemaObject): SchemaObject {
+  if (schema.if === undefined) return schema
+  // biome-ignore lint/suspicious/noThenProperty: `then` is JSON Schema's keyword, and never a function.
+  return { ...schema, if: { not: { not: schema.if } }, then: { allOf: [schema.if, schema.then ?? true] } }
 }
 
 function mapValues(schemas: SchemaObject, change: (schema: JsonSchema) => JsonSchema): SchemaObject {
