@@ -42,7 +42,11 @@ export class Credentials {
 
   /** Whether the description's security schemes or the configuration name it. */
   isDeclared(credential: Credential): boolean {
-    return this.isShared(credential) || this.#configured.has(credential.name.toLowerCase())
+    return this.isShared(credential) || this.isConfigured(credential.name)
+  }
+
+  isConfigured(name: string): boolean {
+    return this.#configured.has(name.toLowerCase())
   }
 }
 

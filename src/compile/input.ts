@@ -33,6 +33,10 @@ export function sortParameters(context: Context, parameters: Parameter[]): Sorte
       description.warn('parameter-unused', 'This parameter has no name, and is left out.', parameter.node)
       continue
     }
+    if (place === 'path' && credentials.isConfigured(name)) {
+      const message = `"${name}" is named as a credential, but a path cannot hold one: the model would have to supply it. Move it into the server's URL with an overlay, and give it in \`base_url\`.`
+      throw invalid(message, parameter.node)
+    }
     if (credential && (credentials.isDeclared(credential) || isPlainCredential(context, parameter, credential))) {
       if (!credentials.isShared(credential)) sorted.credentials.push(credential)
     } else if ((place === 'header' || place === 'cookie') && !required && !options.includeHeaders)
@@ -90,6 +94,10 @@ export function compileInput(
     inputSchema.properties.body = compiled.schema
     http.arguments.body = { in: 'body' }
     http.body = compiled.body
+    for (const { name } of compiled.credentials) {
+      const message = `The body field "${name}" is taken for a credential, so the executor must supply it.`
+      context.report({ severity: 'advice', code: 'credential-assumed', message, ...placeOf(operation.node) })
+    }
     if (compiled.body.required) required.push('body')
   }
   if (required.length > 0) inputSchema.required = required.sort(compareText)

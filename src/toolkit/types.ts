@@ -84,6 +84,8 @@ export interface Credentials {
   headers?: Record<string, string>
   query?: Record<string, string>
   cookies?: Record<string, string>
+  /** Top-level fields, added only for a tool that lists them in `http.credentials`. */
+  body?: Record<string, string>
 }
 
 export type AuthFunction = (exchange: Exchange) => Awaitable<Credentials>
@@ -103,6 +105,6 @@ export interface OAuth2Auth {
 export type Auth =
   | { type: 'bearer'; token: string }
   | { type: 'basic'; username: string; password: string }
-  | { type: 'apiKey'; in: 'header' | 'query' | 'cookie'; name: string; value: string }
+  | { type: 'apiKey'; in: 'header' | 'query' | 'cookie' | 'body'; name: string; value: string }
   | OAuth2Auth
   | AuthFunction

@@ -104,6 +104,11 @@ describe('arguments', () => {
     expect([http.credentials?.length ?? 0, Object.keys(http.arguments).length]).toEqual(isCredential ? [1, 0] : [0, 1])
   })
 
+  test('a configured credential in a path is an error, not an argument', async () => {
+    const built = operation('/k/{key}', { parameters: [parameter('path', 'key')] }, {}, { credentials: ['key'] })
+    expect((await failure(built)).message).toMatch(/a path cannot hold one/)
+  })
+
   test('a credential among the fields of a form is no argument either', async () => {
     const schema = {
       required: ['token', 'text'],

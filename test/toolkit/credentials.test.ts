@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { redactorFor } from '../../src/toolkit/http/redact.js'
 import { createToolkit } from '../../src/toolkit/index.js'
-import { casePath } from '../support/describe.js'
+import { casePath, describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { json, loadShop, redirect, setUp, startApi } from './support.js'
 
@@ -230,4 +230,25 @@ describe('OAuth2 client credentials', () => {
     })
     expect([issuer.seen.length, api.seen.length]).toEqual([1, 0])
   })
+})
+
+test.each([
+  ['application/x-www-form-urlencoded', (response) => response.formData().then(Object.fromEntries)],
+  ['multipart/form-data', (response) => response.formData().then(Object.fromEntries)],
+  ['application/json', (response) => response.json()],
+])('a key in a body of %s goes only to the tools that declare it', async (mediaType, read) => {
+  const post = (operationId, properties) => ({
+    post: { operationId, requestBody: { content: { [mediaType]: { schema: { type: 'object', properties } } } } },
+  })
+  const paths = {
+    '/keyed': post('keyed', { pass: { type: 'string' }, x: { type: 'string' } }),
+    '/plain': post('plain', { x: { type: 'string' } }),
+  }
+  const auth = { type: 'apiKey', in: 'body', name: 'pass', value: SECRET }
+  const { api, toolkit } = await setUp(undefined, { auth }, policyFor(describeApi(paths), { credentials: ['pass'] }))
+  for (const tool of ['keyed', 'plain']) await toolkit.call(tool, { body: { x: '1' } })
+  const bodies = api.seen.map(({ body, headers }) =>
+    read(new Response(body, { headers: { 'content-type': headers['content-type'] } })),
+  )
+  expect(await Promise.all(bodies)).toEqual([{ pass: SECRET, x: '1' }, { x: '1' }])
 })

@@ -55,9 +55,11 @@ function fixedCredentials(auth: Extract<Auth, { type: 'bearer' | 'basic' | 'apiK
       headers: { authorization: `Basic ${Buffer.from(`${auth.username}:${auth.password}`).toString('base64')}` },
     }
   }
-  const place = ({ header: 'headers', query: 'query', cookie: 'cookies' } as const)[auth.in]
+  const place = ({ header: 'headers', query: 'query', cookie: 'cookies', body: 'body' } as const)[auth.in]
   if (auth.type !== 'apiKey' || !place)
-    throw invalid('`auth` is a function or has the type bearer, basic, oauth2, or apiKey in a header, query or cookie.')
+    throw invalid(
+      '`auth` is a function or has the type bearer, basic, oauth2, or apiKey in a header, query, cookie or body.',
+    )
   requireText(auth, 'name', 'value')
   return { [place]: { [auth.name]: auth.value.trim() } }
 }
@@ -73,7 +75,7 @@ function oauth2Provider({ clientSecret }: OAuth2Auth, tokens: TokenSource): Prov
   }
 }
 
-function attachmentOf({ headers: given = {}, query = {}, cookies = {} }: Credentials): Attachment {
+function attachmentOf({ headers: given = {}, query = {}, cookies = {}, body = {} }: Credentials): Attachment {
   const headers = checkedHeaders(given)
   for (const [name, value] of Object.entries(cookies))
     if (!/^[!-:<-~]*$/.test(name + value))
@@ -82,7 +84,8 @@ function attachmentOf({ headers: given = {}, query = {}, cookies = {} }: Credent
     headers,
     query,
     cookies,
-    secrets: [...secretsIn(headers), ...Object.values(query), ...Object.values(cookies)],
+    body,
+    secrets: [...secretsIn(headers), ...[query, cookies, body].flatMap(Object.values)],
   }
 }
 

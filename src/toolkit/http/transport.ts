@@ -1,5 +1,6 @@
 import type { OutgoingRequest } from '../../policy/types.js'
 import type { ApiResponse, Exchange } from '../types.js'
+import { withBodyCredentials } from './body-credentials.js'
 import { type Attachment, attach, type Provider } from './credentials.js'
 import { cancelled, ExchangeFailure } from './failure.js'
 import { redactorFor } from './redact.js'
@@ -53,16 +54,14 @@ function attempt(
     for (const provide of options.providers) attachments.push(await provide({ ...exchange, signal }))
     signal.throwIfAborted()
     const redactor = redactorFor([...addedSecrets, ...attachments.flatMap(({ secrets }) => secrets)])
-    progress.sent = true
-    const response = await transmit(
-      attachments.reduce(attach, exchange.request),
-      signal,
-      redactor,
-      options,
-      (status) => {
-        progress.status = status
-      },
+    const request = attachments.reduce(
+      (sofar, attachment) => withBodyCredentials(attach(sofar, attachment), exchange.tool, attachment.body),
+      exchange.request,
     )
+    progress.sent = true
+    const response = await transmit(request, signal, redactor, options, (status) => {
+      progress.status = status
+    })
     const refused = response.status === 401 ? attachments.filter(({ discard }) => discard) : []
     for (const { discard } of refused) discard?.()
     return { response, discarded: refused.length > 0 }
