@@ -12,9 +12,28 @@ export function parseJson(text: string, subject: string, code: DenialCode): unkn
   } catch {
     return deny(code, `${subject} must be valid JSON.`)
   }
+  if (MANY_DIGITS.test(text)) denyRounding(text, subject, code)
   return countMembers(value) === countWrittenMembers(text)
     ? value
     : deny(code, `${subject} repeats a key. Give each once.`)
+}
+
+const MANY_DIGITS = /[\d.]{18}/
+
+function denyRounding(text: string, subject: string, code: DenialCode): void {
+  const numbers = text
+    .replace(/\\./g, '')
+    .replace(/"[^"]*"/g, '')
+    .match(/[\d.]{18,}/g)
+  if (numbers?.some(wouldBeRounded))
+    deny(code, `${subject} holds a number of over 17 significant digits, which would be rounded.`)
+}
+
+/** Whether a number is written with more digits than a double can hold. */
+export function wouldBeRounded(number: string): boolean {
+  const digits = number.replace(/[eE].*|\D/g, '')
+  const first = digits.search(/[1-9]/)
+  return first !== -1 && /[1-9]/.test(digits.slice(first + 17))
 }
 
 /** Refuses too many values before the parser spends seconds on making them. Each has at most one comma and one bracket. */

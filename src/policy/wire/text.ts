@@ -1,6 +1,6 @@
 import { deny, quote } from '../denial.js'
 import { replaceMetered } from '../limits.js'
-import { parseJson } from './json.js'
+import { parseJson, wouldBeRounded } from './json.js'
 import type { Shape } from './shape.js'
 import { percentDecode } from './target.js'
 
@@ -75,7 +75,7 @@ function typedReading(text: string, { types }: Shape): number | boolean | undefi
   if (text === 'true' || text === 'false') return types.has('boolean') ? text === 'true' : undefined
   // "1e3" is 1 to a backend that reads integers, so only a number may be written that way.
   const isNumber = types.has('number') ? NUMBER.test(text) : types.has('integer') && INTEGER.test(text)
-  return isNumber && !isLongInteger(text) ? Number(text) : undefined
+  return isNumber && !isLongInteger(text) && !wouldBeRounded(text) ? Number(text) : undefined
 }
 
 /** Digits that a number could not hold exactly. They stay text from the caller to the wire. */
