@@ -21,6 +21,7 @@ function createProgram(): Command {
     .description('Compile an OpenAPI description into a signed manifest of tools, and enforce its policy.')
     .version(TOOLSEAL_VERSION)
     .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'error [usage]')) })
     // Each command then parses all the words after its name, which `--trust` relies on.
     .enablePositionalOptions()
   for (const add of [addBuild, addSealCommands, addCheck, addInspect, addDiff, addExport, addSearch, addPlayground]) {

@@ -1,5 +1,6 @@
 import type { Operation } from '../../openapi/types.js'
 import {
+  ACTS_ON_OBJECT,
   ARTICLES,
   COMPOUNDS,
   DESTROYING,
@@ -77,7 +78,8 @@ function isChanging(word: string | undefined): word is string {
 /** Finds the verb of `delete user`, `user delete` or `bulk delete users`: the first word that can be one. */
 function readPhrase(words: string[]): Clue | undefined {
   const last = words.at(-1) ?? ''
-  const reports = REPORT_NOUNS.has(last) || kindOf(last) === 'reading'
+  // In `markAsRead` the last word is a state, not a verb.
+  const reports = words.at(-2) !== 'as' && (REPORT_NOUNS.has(last) || kindOf(last) === 'reading')
   for (let index = 0; index < words.length; index++) {
     const word = words[index] as string
     const next = words[index + 1]
@@ -126,7 +128,9 @@ function readName(group: string, action: string[], { method, path }: Operation):
   if (clue) return clue
   // `refundCharge` on `/charges/{id}/refund`, but not `blockByHeight` on `/block`.
   const hasObject = object && !LINKS.has(object) && !REPORT_NOUNS.has(action.at(-1) ?? '')
-  if (hasObject && kindOf(first) === 'rare' && path.endsWith(`/${first}`)) return { says: 'may-change', word: first }
+
+  const isVerb = path.endsWith(`/${first}`) || ACTS_ON_OBJECT.has(first)
+  if (hasObject && kindOf(first) === 'rare' && isVerb) return { says: 'may-change', word: first }
   // `Delete_UserAccount` has no group after all.
   const [lead = '', ...rest] = wordsOf(/^[^._/]*/.exec(group)?.[0] ?? '')
   if (kindOf(lead) === 'plain') return { says: rest.length > 0 ? 'changes' : 'surely-changes', word: lead }

@@ -45,6 +45,11 @@ export function kindOf(word: string | undefined): WordKind | undefined {
   return KINDS.get(word as string)
 }
 
+/** `rare` verbs that are verbs when they open a name and have an object, as in `blockUser` and `placeOrder`. */
+export const ACTS_ON_OBJECT = setOf(
+  'archive block book charge claim debit deposit follow issue pin place purchase refund trash transfer vote',
+)
+
 /** Pairs that are one word: a verb, as `shut down` is, or a noun that only starts like one, as `add on` is. */
 export const COMPOUNDS = setOf(`
   addon addons checkin cleanup dropdown dropoff login logoff logout optin optout poweroff poweron rollback shutdown
