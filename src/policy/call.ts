@@ -81,14 +81,14 @@ export function readAsCall(
       'ambiguous-value',
       `A backend could take this path for ${layout.tool.name}, whose rules cannot be checked on it.`,
     )
-  const args = readParameters(layout, message, path.raw)
+  const args = readParameters(layout, message, path)
   const format = readPayload(layout, message, payload, args)
   const isBodyUnchecked = Boolean(payload.uncheckedBody) && !format
   const call = toCall(layout, args, format, validator, isBodyUnchecked ? withoutBody(layout) : undefined)
   call.isBodyUnchecked = isBodyUnchecked
   // A servlet container cuts `a.key;.txt` at the semicolon.
-  const isCut = ({ name, style }: Parameter) => style !== 'matrix' && path.raw.get(name)?.includes(';')
-  call.isPathAmbiguous = path.isAmbiguous || layout.placed('path').some(isCut)
+  const isCut = ({ name, style }: Parameter) => style !== 'matrix' && path.raw(name)?.includes(';')
+  call.isPathAmbiguous = path.isAmbiguous || (message.target.path.includes(';') && layout.placed('path').some(isCut))
   return call
 }
 

@@ -23,7 +23,9 @@ export class Catalog {
   }
 
   layout(tool: Tool): Layout {
-    const layout = this.#layouts.get(tool) ?? new Layout(tool, this.manifest.api, this.validator)
+    const known = this.#layouts.get(tool)
+    if (known) return known
+    const layout = new Layout(tool, this.manifest.api, this.validator)
     this.#layouts.set(tool, layout)
     return layout
   }

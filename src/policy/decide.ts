@@ -106,7 +106,7 @@ function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, s
   const path = own && readPathValues(own, message.target.path)
   // Variables with nothing between them give the same path however a value is shared out.
   const canShift = path?.isAmbiguous && !layout.tool.http.path.includes('}{')
-  const isShifted = canShift && [...writePathValues(layout, args)].some(([name, raw]) => path.raw.get(name) !== raw)
+  const isShifted = canShift && [...writePathValues(layout, args)].some(([name, raw]) => path.raw(name) !== raw)
   if (!routing || !path || isShifted) {
     return deny(
       'route-mismatch',
@@ -124,6 +124,7 @@ function checkOthers(
   message: Message,
   payload: Payload,
 ): string[] {
+  if (candidates.length === 1 && candidates[0]?.operation.name === own) return []
   const others = candidates.filter(({ operation }) => operation.name !== own)
   const needsApproval = (entry: ToolEntry): boolean => {
     const tool = entry.operation

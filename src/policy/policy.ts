@@ -83,7 +83,7 @@ function readCall(catalog: Catalog, router: Router, request: Parameters<Policy['
     const [{ operation }, args] = metered(() =>
       firstThatFits(byStrictness(owners), (entry) => {
         const layout = catalog.layout(entry.operation)
-        return readParameters(layout, message, readPathValues(entry, message.target.path)?.raw ?? new Map())
+        return readParameters(layout, message, readPathValues(entry, message.target.path))
       }),
     )
     return { tool: operation.name, arguments: args }

@@ -59,8 +59,8 @@ export class Router {
       if (fitsTemplate(group.template, path)) matches.exact.push(group)
       else if (fitsTemplate(group.relaxed, relaxedPath)) matches.relaxed.push(group)
     }
-    const dot = relaxedPath.lastIndexOf('.')
-    if (dot > relaxedPath.lastIndexOf('/'))
+    const dot = relaxedPath.includes('.') ? relaxedPath.lastIndexOf('.') : -1
+    if (dot !== -1 && !relaxedPath.includes('/', dot))
       matches.relaxed.push(...this.#matchStem(method, relaxedPath.slice(0, dot), matches.exact))
     return matches
   }

@@ -22,10 +22,11 @@ export interface ReadCall {
   arguments: Record<string, unknown>
 }
 
-/** Fetch `Headers`, a `Map`, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
+/** Fetch `Headers`, a `Map`, a list of pairs, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
 export type HeaderSource =
   | Headers
   | ReadonlyMap<string, string | readonly string[]>
+  | readonly (readonly [name: string, value: string])[]
   | Readonly<Record<string, string | readonly string[] | undefined>>
 
 export interface IncomingRequest {

@@ -237,6 +237,8 @@ test('a method override is denied', async () => {
   expect(request('POST /notices').outcome).toBe('allow')
   for (const name of ['X-HTTP-Method-Override', 'X-HTTP-Method', 'X-Method-Override', 'X_HTTP_METHOD_OVERRIDE']) {
     expect(request('POST /notices', { headers: new Headers({ [name]: 'DELETE' }) }).code).toBe('method-override')
+    expect(request('POST /notices', { headers: [[name, 'DELETE']] }).code).toBe('method-override')
+    expect(request('POST /notices', { headers: [name, 'DELETE'] }).code).toBe('not-evaluated')
     expect(policy.lookup('POST', '/notices', { [name]: 'DELETE' })).toBeUndefined()
   }
   for (const key of ['_method', '%5Fmethod', '.method'])

@@ -13,7 +13,8 @@ export function checkArguments(
   { properties, required = [] }: InputSchema,
   args: JsonObject,
 ): void {
-  const reasons = required.filter((name) => !Object.hasOwn(args, name)).map((name) => `${quote(name)} is required.`)
+  const reasons: string[] = []
+  for (const name of required) if (!Object.hasOwn(args, name)) reasons.push(`${quote(name)} is required.`)
   for (const name of Object.keys(args)) {
     if (reasons.length >= MOST_REASONS) break
     const schema = getOwn(properties, name)

@@ -2,49 +2,63 @@ import { type JsonObject, setOwn } from '../../base/json.js'
 import { deny, quotePath } from '../denial.js'
 import { checkLimit } from '../limits.js'
 
+/** Where a copy has got to, and how much it has taken. */
+interface Progress {
+  path: (string | number)[]
+  values: number
+  characters: number
+}
+
 /**
  * Copies arguments as plain JSON within the limits. Everything after works on the copy, so no getter, `toJSON` or later
  * change can make what is sent differ from what was checked.
  */
 export function plainCopy(args: unknown): unknown {
-  const path: (string | number)[] = []
-  let values = 0
-  let characters = 0
-  const refuse = (problem: string): never => deny('invalid-arguments', `${quotePath(path)} ${problem}.`)
+  return copy(args, { path: [], values: 0, characters: 0 })
+}
 
-  function copyText(text: string): string {
-    characters += text.length
-    checkLimit('argumentCharacters', characters, 'characters in the arguments')
-    return text.isWellFormed() ? text : refuse('holds half of a surrogate pair, which cannot be sent')
+function copy(value: unknown, progress: Progress): unknown {
+  checkLimit('values', ++progress.values, 'values in the arguments')
+  if (typeof value === 'string') return copyText(value, progress)
+  if (typeof value === 'number') return copyNumber(value, progress)
+  if (typeof value === 'boolean' || value === null) return value
+  if (Array.isArray(value)) return copyItems(value, progress)
+  if (Object.prototype.toString.call(value) !== '[object Object]') return refuse('must be a JSON value', progress)
+  const object: JsonObject = {}
+  for (const key of Object.keys(value as object)) {
+    const member = (value as JsonObject)[key]
+    if (member !== undefined) setOwn(object, copyText(key, progress), copyMember(key, member, progress))
   }
+  return object
+}
 
-  function copyNumber(value: number): number {
-    if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value === 0 ? 0 : value
-    return refuse(
-      `must be a number within ±${Number.MAX_SAFE_INTEGER}, since a larger one may have been rounded. A parameter takes a larger integer as a string of digits`,
-    )
-  }
+function copyItems(items: unknown[], progress: Progress): unknown[] {
+  const copies: unknown[] = []
+  for (const item of items) copies.push(copyMember(copies.length, item, progress))
+  return copies
+}
 
-  function copyMember(key: string | number, value: unknown): unknown {
-    checkLimit('depth', path.push(key), 'levels of nesting')
-    const copied = copy(value)
-    path.pop()
-    return copied
-  }
+function copyMember(key: string | number, value: unknown, progress: Progress): unknown {
+  checkLimit('depth', progress.path.push(key), 'levels of nesting')
+  const copied = copy(value, progress)
+  progress.path.pop()
+  return copied
+}
 
-  function copy(value: unknown): unknown {
-    checkLimit('values', ++values, 'values in the arguments')
-    if (typeof value === 'string') return copyText(value)
-    if (typeof value === 'number') return copyNumber(value)
-    if (typeof value === 'boolean' || value === null) return value
-    if (Array.isArray(value)) return Array.from(value, (item, index) => copyMember(index, item))
-    if (Object.prototype.toString.call(value) !== '[object Object]') return refuse('must be a JSON value')
-    const object: JsonObject = {}
-    for (const [key, member] of Object.entries(value as object)) {
-      if (member !== undefined) setOwn(object, copyText(key), copyMember(key, member))
-    }
-    return object
-  }
+function copyText(text: string, progress: Progress): string {
+  progress.characters += text.length
+  checkLimit('argumentCharacters', progress.characters, 'characters in the arguments')
+  return text.isWellFormed() ? text : refuse('holds half of a surrogate pair, which cannot be sent', progress)
+}
 
-  return copy(args)
+function copyNumber(value: number, progress: Progress): number {
+  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value === 0 ? 0 : value
+  return refuse(
+    `must be a number within ±${Number.MAX_SAFE_INTEGER}, since a larger one may have been rounded. A parameter takes a larger integer as a string of digits`,
+    progress,
+  )
+}
+
+function refuse(problem: string, { path }: Progress): never {
+  return deny('invalid-arguments', `${quotePath(path)} ${problem}.`)
 }

@@ -72,14 +72,16 @@ export class FieldSet {
   /** The values by field name, in the order of their first pair. */
   read(pairs: Pair[]): [name: string, value: unknown][] {
     const byName = groupBy(pairs, ([key]) => (this.ownerOf(key) ?? this.#denyKey(key)).name)
-    return [...byName].map(([name, own]) => [name, fromPairs(this.field(name), own)])
+    const values: [string, unknown][] = []
+    for (const [name, own] of byName) values.push([name, fromPairs(this.field(name), own)])
+    return values
   }
 
   /** Older backends also divide pairs at a semicolon. */
   checkSemicolons(pairs: Pair[]): void {
     let semicolons = 0
     for (const [key, raw] of pairs) {
-      if (!`${key}${raw}`.includes(';')) continue
+      if (!key.includes(';') && !raw.includes(';')) continue
       const hidden = `${key}=${raw}`.split(';', LIMITS.fields + 2).slice(1)
       semicolons += hidden.length
       checkLimit('fields', semicolons, 'unescaped semicolons')

@@ -31,6 +31,7 @@ function denyRounding(text: string, subject: string, code: DenialCode): void {
 
 /** Whether a number is written with more digits than a double can hold. */
 export function wouldBeRounded(number: string): boolean {
+  if (number.length <= 17) return false
   const digits = number.replace(/[eE].*|\D/g, '')
   const first = digits.search(/[1-9]/)
   return first !== -1 && /[1-9]/.test(digits.slice(first + 17))

@@ -28,7 +28,13 @@ export class Layout {
   /** In a flattened body, the argument for each field. */
   readonly fieldArguments = new Map<string, string>()
   readonly #validator: Validator
-  readonly #byPlace: Map<Parameter['in'], Parameter[]>
+  readonly #byPlace: Record<Parameter['in'], Parameter[]> = {
+    path: [],
+    query: [],
+    header: [],
+    cookie: [],
+    querystring: [],
+  }
   readonly #credentials: Map<Credential['in'], Credential[]>
   readonly #forms = new Map<string, FieldSet>()
   #bodyShape?: Shape
@@ -47,7 +53,7 @@ export class Layout {
       } else if (place.name === undefined) this.bodyArgument = argument
       else this.fieldArguments.set(place.name, argument)
     }
-    this.#byPlace = groupBy(this.parameters.values(), (parameter) => parameter.in)
+    for (const parameter of this.parameters.values()) this.#byPlace[parameter.in].push(parameter)
     const whole = this.placed('querystring')[0]
     this.query =
       whole && isFormType(whole.mediaType ?? '')
@@ -58,7 +64,7 @@ export class Layout {
   }
 
   placed(place: Parameter['in']): Parameter[] {
-    return this.#byPlace.get(place) ?? []
+    return this.#byPlace[place]
   }
 
   credentials(place: Credential['in']): string[] {

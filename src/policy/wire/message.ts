@@ -9,15 +9,15 @@ import { parseTarget, type Target } from './target.js'
 import { CODECS } from './text.js'
 
 const OVERRIDE_HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/
-const NO_HEADERS: ReadonlyMap<string, string[]> = new Map()
 
 /** A request's method, URL and headers, parsed but not yet tied to a tool. One that overrides its method is denied. */
 export class Message implements Carried {
   readonly method: string
   readonly target: Target
   readonly pairs: Pair[]
-  /** By name in lower case. */
-  readonly headers: ReadonlyMap<string, string[]>
+  /** Every line, with its name in lower case. */
+  readonly headers: Pair[]
+  #byHeaderName?: Map<string, Pair[]>
   #byFoldedKey?: Map<string, Pair[]>
 
   constructor(method: string, url: string, headers?: HeaderSource) {
@@ -26,32 +26,43 @@ export class Message implements Carried {
     this.method = method.toUpperCase()
     this.target = parseTarget(url)
     this.pairs = parseForm(this.target.query)
-    this.headers = headers ? readHeaders(headers) : NO_HEADERS
+    this.headers = headers ? readHeaders(headers) : []
     for (const [key] of this.pairs)
       if (key.length >= METHOD_KEY.length && foldKey(key) === METHOD_KEY) denyOverride(key)
   }
 
   /** Several lines of one header mean the same as one line with commas. */
   header(name: string): string | undefined {
-    return this.headers.get(name)?.join(', ')
+    let joined: string | undefined
+    for (const line of this.headers)
+      if (line[0] === name) joined = joined === undefined ? line[1] : `${joined}, ${line[1]}`
+    return joined
+  }
+
+  linesOf(name: string): string[] {
+    this.#byHeaderName ??= groupBy(this.headers, ([name]) => name)
+    return this.#byHeaderName.get(name)?.map(([, value]) => value) ?? []
   }
 
   valuesOf(place: Selector['in'], name: string, anyCase: boolean): string[] {
-    if (place === 'header') return this.headers.get(name) ?? []
+    if (place === 'header') return this.linesOf(name)
     this.#byFoldedKey ??= groupBy(this.pairs, ([key]) => foldCase(key))
     const pairs = this.#byFoldedKey.get(foldCase(name)) ?? []
     return pairs.filter(([key]) => anyCase || key === name).map(([, raw]) => CODECS.form.unescape(raw))
   }
 }
 
-function readHeaders(source: HeaderSource): Map<string, string[]> {
-  const headers = new Map<string, string[]>()
-  for (const [written, value] of Symbol.iterator in source ? (source as Headers) : Object.entries(source)) {
+function readHeaders(source: HeaderSource): Pair[] {
+  const headers: Pair[] = []
+  for (const line of Symbol.iterator in source ? (source as Headers) : Object.entries(source)) {
+    if (typeof line === 'string')
+      deny('not-evaluated', "A request's `headers` are by name, or pairs, and not `rawHeaders`.")
+    const [written, value] = line
     if (value === undefined) continue
     const name = written.toLowerCase()
     if (name[0] === 'x' && OVERRIDE_HEADER.test(name)) denyOverride(written)
-    const lines = Array.isArray(value) ? value.map(String) : [String(value)]
-    headers.set(name, headers.get(name)?.concat(lines) ?? lines)
+    if (!Array.isArray(value)) headers.push([name, String(value)])
+    else for (const each of value) headers.push([name, String(each)])
   }
   return headers
 }

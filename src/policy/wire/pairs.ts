@@ -1,5 +1,5 @@
 import { deny } from '../denial.js'
-import { checkLimit, LIMITS } from '../limits.js'
+import { checkLimit } from '../limits.js'
 import { CODECS } from './text.js'
 
 /** A key, and its value as it stands on the wire. */
@@ -7,12 +7,16 @@ export type Pair = [key: string, raw: string]
 
 function split(text: string, separator: string, readKey: (raw: string) => string): Pair[] {
   if (text === '') return []
-  const pieces = text.split(separator, LIMITS.fields + 1)
-  checkLimit('fields', pieces.length, 'fields')
-  return pieces.filter(Boolean).map((piece) => {
+  const pairs: Pair[] = []
+  for (let start = 0, pieces = 1; start <= text.length; pieces++) {
+    checkLimit('fields', pieces, 'fields')
+    const next = text.indexOf(separator, start)
+    const piece = text.slice(start, next === -1 ? text.length : next)
+    start += piece.length + 1
     const mark = piece.indexOf('=')
-    return mark === -1 ? [readKey(piece), ''] : [readKey(piece.slice(0, mark)), piece.slice(mark + 1)]
-  })
+    if (piece) pairs.push(mark === -1 ? [readKey(piece), ''] : [readKey(piece.slice(0, mark)), piece.slice(mark + 1)])
+  }
+  return pairs
 }
 
 export function parseForm(text: string): Pair[] {

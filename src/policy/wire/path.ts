@@ -9,7 +9,7 @@ import { writeStyled } from './styles.js'
 
 /** The path values of a request as they stand on the wire. */
 export interface PathValues {
-  raw: Map<string, string>
+  raw(variable: string): string | undefined
   /** A backend could divide the path between the variables in another way. */
   isAmbiguous: boolean
 }
@@ -40,16 +40,18 @@ export function readPathValues(entry: Entry, path: string): PathValues | undefin
   const template = templateOf(entry)
   const decoded = matchTemplate(template, decodePath(path))
   if (!decoded) return undefined
-  const reEncode = (value: string): string => value.replaceAll('%', '%25').replaceAll(ENCODED_SLASH, '%2F')
-  const values = path.includes('%') ? (matchTemplate(template, path) ?? decoded.map(reEncode)) : decoded.slice()
+  const isAmbiguous = dividesAnotherWay(template, decoded)
+  const values = path.includes('%') ? (matchTemplate(template, path) ?? decoded.map(reEncode)) : decoded
   divideAtExtensions(template, values)
-  const raw = new Map<string, string>()
-  for (const [index, { name }] of template.variables.entries()) {
-    if ((raw.get(name) ?? values[index]) !== values[index])
-      deny('repeated-parameter', `${quote(name)} has two values in the path.`)
-    raw.set(name, values[index] as string)
-  }
-  return { raw, isAmbiguous: dividesAnotherWay(template, decoded) }
+  const raw = (variable: string): string | undefined =>
+    values[template.variables.findIndex(({ name }) => name === variable)]
+  const repeated = template.variables.find(({ name }, index) => raw(name) !== values[index])
+  if (repeated) deny('repeated-parameter', `${quote(repeated.name)} has two values in the path.`)
+  return { raw, isAmbiguous }
+}
+
+function reEncode(value: string): string {
+  return value.replaceAll('%', '%25').replaceAll(ENCODED_SLASH, '%2F')
 }
 
 /** Two variables with nothing between them are, in real descriptions, a name and its extension: `{id}{format}`. */

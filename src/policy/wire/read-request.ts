@@ -5,59 +5,65 @@ import { deny, quote } from '../denial.js'
 import type { IncomingRequest } from '../types.js'
 import { checkBodySize, matchFormat, readBody } from './body.js'
 import { spreads } from './field.js'
+import type { FieldSet } from './field-set.js'
 import type { Layout, Parameter } from './layout.js'
 import { isFormType } from './media-type.js'
 import type { Message } from './message.js'
 import { type Pair, parseCookies, parseForm } from './pairs.js'
+import type { PathValues } from './path.js'
 import { readStyled } from './styles.js'
 
 export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody'>
 
 /** The arguments in a request's path, query, headers and cookies. They are typed, and not yet validated. */
-export function readParameters(layout: Layout, message: Message, pathValues: Map<string, string>): JsonObject {
+export function readParameters(layout: Layout, message: Message, path: PathValues | undefined): JsonObject {
   const args: JsonObject = {}
-  const add = (parameter: Parameter, raw: string | undefined): void => {
-    if (raw !== undefined) setOwn(args, parameter.argument, readStyled(raw, parameter))
-  }
-  for (const parameter of layout.placed('path')) add(parameter, pathValues.get(parameter.name))
-  for (const parameter of layout.placed('header')) add(parameter, headerOf(parameter, message))
-  for (const [argument, value] of readQuery(layout, message)) setOwn(args, argument, value)
-  for (const [argument, value] of readCookies(layout, message)) setOwn(args, argument, value)
+  for (const parameter of layout.placed('path')) addStyled(args, parameter, path?.raw(parameter.name))
+  for (const parameter of layout.placed('header')) addStyled(args, parameter, headerOf(parameter, message))
+  if (message.pairs.length > 0) addQuery(args, layout, message)
+  if (layout.placed('cookie').length > 0) addPairs(args, layout.cookies, ownCookies(layout, message))
   return args
 }
 
-function headerOf({ name, shape }: Parameter, { headers }: Message): string | undefined {
+function addStyled(args: JsonObject, parameter: Parameter, raw: string | undefined): void {
+  if (raw !== undefined) setOwn(args, parameter.argument, readStyled(raw, parameter))
+}
+
+function addPairs(args: JsonObject, parameters: FieldSet, pairs: Pair[]): void {
+  for (const [name, value] of parameters.read(pairs))
+    setOwn(args, (parameters.field(name) as Parameter).argument, value)
+}
+
+function headerOf({ name, shape }: Parameter, message: Message): string | undefined {
   const wanted = name.toLowerCase()
   // CGI, WSGI and Rack give `X_Shop` and `X-Shop` one name.
-  const twin = [...headers.keys()].find(
-    (other) => other !== wanted && other.replaceAll('_', '-') === wanted.replaceAll('_', '-'),
-  )
+  const isTwin = (other: string): boolean =>
+    other.length === wanted.length && other !== wanted && other.replaceAll('_', '-') === wanted.replaceAll('_', '-')
+  const twin = message.headers.find(([other]) => isTwin(other))?.[0]
   if (twin) deny('ambiguous-value', `The header ${quote(twin)} could pass for ${quote(name)}. Use that spelling.`)
-  const lines = headers.get(wanted) ?? []
+  const lines = message.linesOf(wanted)
   if (lines.length > 1 && !shape.types.has('array'))
     deny('repeated-parameter', `The header ${quote(name)} must be given once.`)
   return lines.length > 0 ? lines.join(',') : undefined
 }
 
-function readQuery(layout: Layout, { pairs, target }: Message): [string, unknown][] {
-  if (pairs.length === 0) return []
+function addQuery(args: JsonObject, layout: Layout, { pairs, target }: Message): void {
   layout.query.checkSemicolons(pairs)
   const credentials = layout.credentials('query')
-  const own = withoutLiteral(pairs, layout).filter(([key]) => !credentials.includes(key))
-  const [whole] = layout.placed('querystring')
-  if (!whole)
-    return layout.query.read(own).map(([name, value]) => [(layout.query.field(name) as Parameter).argument, value])
-  if (own.length === 0) return []
-  if (isFormType(whole.mediaType ?? '')) return [[whole.argument, Object.fromEntries(layout.query.read(own))]]
-  const pieces = target.query.split('&').filter(Boolean)
-  if (own.length > 1) deny('ambiguous-value', 'The query is one value here. Write each "&" in it as %26.')
-  return [[whole.argument, readStyled(pieces[pairs.indexOf(own[0] as Pair)] as string, whole)]]
+  const written = layout.tool.http.query ? withoutLiteral(pairs, layout.tool.http.query) : pairs
+  const own = credentials.length > 0 ? written.filter(([key]) => !credentials.includes(key)) : written
+  const whole = layout.placed('querystring')[0]
+  if (!whole) addPairs(args, layout.query, own)
+  else if (own.length === 0) return
+  else if (isFormType(whole.mediaType ?? '')) setOwn(args, whole.argument, Object.fromEntries(layout.query.read(own)))
+  else if (own.length > 1) deny('ambiguous-value', 'The query is one value here. Write each "&" in it as %26.')
+  else addStyled(args, whole, target.query.split('&').filter(Boolean)[pairs.indexOf(own[0] as Pair)])
 }
 
 /** Takes out, once each, the pairs that are part of the operation's own path. */
-function withoutLiteral(pairs: Pair[], layout: Layout): Pair[] {
+function withoutLiteral(pairs: Pair[], literal: string): Pair[] {
   let rest = pairs
-  for (const [key, raw] of parseForm(layout.tool.http.query ?? '')) {
+  for (const [key, raw] of parseForm(literal)) {
     const meaning = (text: string): string | null => new URLSearchParams(`value=${text}`).get('value')
     const own = rest.find((pair) => pair[0] === key && meaning(pair[1]) === meaning(raw))
     rest = rest.filter((pair) => pair !== own)
@@ -66,9 +72,8 @@ function withoutLiteral(pairs: Pair[], layout: Layout): Pair[] {
 }
 
 /** Browsers and proxies add cookies of their own, which are passed over, and never sent on. */
-function readCookies(layout: Layout, { headers }: Message): [string, unknown][] {
+function ownCookies(layout: Layout, message: Message): Pair[] {
   const declared = layout.placed('cookie')
-  if (declared.length === 0) return []
   const credentials = layout.credentials('cookie')
   const isOwn = ([key]: Pair): boolean => {
     if (credentials.includes(key)) return false
@@ -77,8 +82,7 @@ function readCookies(layout: Layout, { headers }: Message): [string, unknown][] 
       !isOmitted && (layout.cookies.knows(key) || declared.some((cookie) => spreads(cookie) && cookie.shape.isOpen))
     )
   }
-  const pairs = parseCookies(headers.get('cookie')?.join(';') ?? '').filter(isOwn)
-  return layout.cookies.read(pairs).map(([name, value]) => [(layout.cookies.field(name) as Parameter).argument, value])
+  return parseCookies(message.linesOf('cookie').join(';')).filter(isOwn)
 }
 
 /** Adds the body to the arguments, and gives the format that it came in. */
@@ -113,7 +117,7 @@ export function readPayload(
 }
 
 function announcesBody(message: Message): boolean {
-  return announcesLength(message) || message.headers.has('transfer-encoding')
+  return announcesLength(message) || message.header('transfer-encoding') !== undefined
 }
 
 function announcesLength(message: Message): boolean {

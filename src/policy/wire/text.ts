@@ -26,7 +26,7 @@ function percentCodec(kept: string, isForm: boolean): Codec {
     kept.includes(percentDecode(escaped)) ? percentDecode(escaped) : escaped
   return {
     escape: (text) => (kept ? replaceMetered(percentEncode(text), /%[2-5][0-9A-F]/g, restore) : percentEncode(text)),
-    unescape: (raw) => percentDecode(isForm ? replaceMetered(raw, /\+/g, () => ' ') : raw),
+    unescape: (raw) => percentDecode(isForm && raw.includes('+') ? replaceMetered(raw, /\+/g, () => ' ') : raw),
   }
 }
 
