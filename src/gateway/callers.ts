@@ -12,6 +12,9 @@ import type { Admission, CallerOptions, Core, Notify } from './types.js'
 const REMEMBERED_MS = 60_000
 const REMEMBERED_CHARACTERS = 16 * 1024 * 1024
 
+/** A token is filed under the end of its signature, since hashing all of it takes longer than comparing it. */
+const keyOf = (token: string): string => token.slice(-12)
+
 /** A server over HTTP that could admit nobody is a mistake. */
 export function assertCallersConfigured({ grantKeys, jwks, anonymous }: CallerOptions): void {
   if (grantKeys?.length || jwks || anonymous) return
@@ -26,28 +29,32 @@ export function authenticator(
   notify: Notify,
 ): Core['authenticate'] {
   const verify = tokenVerifier(options, keys)
-  const remembered = new LRUCache<string, { admission: Admission; until: number }>({
+  const remembered = new LRUCache<string, { token: string; admission: Admission; until: number }>({
     maxSize: REMEMBERED_CHARACTERS,
-    sizeCalculation: (_, token) => token.length,
+    sizeCalculation: ({ token }) => token.length,
   })
   const withoutToken: Admission = options.anonymous
     ? { caller: Object.freeze({ id: ANONYMOUS }) }
     : { denial: deny('token-missing', 'The request has no caller token. `toolseal grant` issues one.') }
 
-  return async (token) => {
-    if (!token) return withoutToken
-    const known = remembered.get(token)
-    if (known && Date.now() < known.until) return known.admission
+  async function admit(token: string): Promise<Admission> {
     try {
       const { claims, grantsClaim } = await verify(token)
       const admission = admissionOf(claims, grantsClaim)
-      remembered.set(token, { admission, until: Math.min(Number(claims.exp) * 1000, Date.now() + REMEMBERED_MS) })
+      const until = Math.min(Number(claims.exp) * 1000, Date.now() + REMEMBERED_MS)
+      remembered.set(keyOf(token), { token, admission, until })
       return admission
     } catch (error) {
       if (!(error instanceof JwksUnavailable)) return refusalOf(error)
       notify('jwks-unavailable', `Cannot fetch the identity provider's keys: ${error.message}`)
       return { denial: deny('jwks-unavailable', "The identity provider's keys cannot be fetched. Try again later.") }
     }
+  }
+
+  return (token) => {
+    if (!token) return withoutToken
+    const known = remembered.get(keyOf(token))
+    return known?.token === token && Date.now() < known.until ? known.admission : admit(token)
   }
 }
 

@@ -1,16 +1,17 @@
-import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { Redis } from 'ioredis'
 import { visible } from '../base/visible.js'
+
 import { approvalDesk } from './approvals/desk.js'
 import { memoryLedger, redisLedger } from './approvals/ledger.js'
 import type { AuditLog } from './audit/log.js'
-import { decisionRecord } from './audit/record.js'
+
 import { authenticator } from './callers.js'
-import { deny } from './denials.js'
+
 import { type Prepare, watchDeployment } from './deployment.js'
 import { readKeys } from './keys.js'
 import type { Metrics } from './metrics.js'
+import { recorder, settler } from './settle.js'
 import type { Core, CoreOptions, GatewayEvent, Notify } from './types.js'
 
 type Cleanup = () => unknown
@@ -62,8 +63,8 @@ async function assemble(
       return deployments.current
     },
     ...{ audience, notify, authenticate, record, close, ...desk },
-    throttle: throttle ?? (async () => undefined),
-    settle: settler(desk, record),
+    throttle,
+    settle: settler({ ...desk, record, notify }),
     reload: deployments.reload,
     onReload: deployments.onReload,
     metrics: async () => (await metrics?.render(deployments.current.policy)) ?? '',
@@ -77,32 +78,6 @@ async function assemble(
       }
       return Object.entries(found).flatMap(([code, isFound]) => (isFound ? code : []))
     },
-  }
-}
-
-function settler(desk: Pick<Core, 'challenge' | 'redeem'>, record: Core['record']): Core['settle'] {
-  return async ({ via, policy, caller, approvalToken, decide, sent }) => {
-    const { digest } = policy
-    const decision = decide()
-    if (decision.outcome !== 'needs-approval') return record({ via, digest, caller, decision, sent })
-    const pending = { policy, caller, decision }
-    const valid = { via, digest, caller, sent: () => decision.arguments }
-    const answer = await (approvalToken ? desk.redeem(approvalToken, pending) : desk.challenge(pending))
-    if ('outcome' in answer) return record({ ...valid, decision: answer })
-    return record({ ...valid, decision: decide(answer), approval: answer })
-  }
-}
-
-function recorder(log: AuditLog | undefined, metrics: Metrics | undefined): Core['record'] {
-  return async (entry) => {
-    const receipt = randomUUID()
-    let { decision } = entry
-    if (log && !(await log.append(decisionRecord(entry, receipt)))) {
-      decision = deny('audit-unavailable', 'The audit log cannot be written. Try again later.', decision.tool)
-    }
-    metrics?.countDecision(decision)
-    // On Node 20 a spread with a further field is several times slower.
-    return Object.assign({}, decision, { receipt })
   }
 }
 

@@ -66,8 +66,10 @@ export interface Outcome extends Decision {
 }
 
 /** A final answer. If there is an audit log, it is in it. */
-export interface Verdict extends Outcome {
+export interface Verdict extends Omit<Outcome, 'arguments' | 'request'> {
   receipt: string
+  /** Who asked, if that is known. */
+  caller?: Caller
 }
 
 /** A decision, and the circumstances in which it was made. */
@@ -105,17 +107,17 @@ export interface Core {
   readonly current: Deployment
   readonly audience: string
   readonly notify: Notify
-  /** Checks a token. It does not record a denial: pass that to `record`. */
-  authenticate(token: string | undefined): Promise<Admission>
-  /** Counts one request against the caller's rate limit, and gives a denial if it is over. */
-  throttle(caller: Caller): Promise<Outcome | undefined>
+  /** Checks a token, at once if it was seen lately. It does not record a denial: pass that to `record`. */
+  authenticate(token: string | undefined): Admission | Promise<Admission>
+  /** Counts one request against the caller's rate limit, and gives a denial if it is over. Absent without a limit. */
+  throttle?(caller: Caller): Promise<Outcome | undefined>
   /** The decision with its `challenge`, or a denial if no approval could be accepted. */
   challenge(call: PendingCall): Promise<Outcome>
   /** Uses up a signed approval of this very call, or gives the outcome that says why not. */
   redeem(token: string, call: PendingCall): Promise<Approval | Outcome>
   /** Writes a decision to the audit log and counts it. If it cannot be written, the verdict is a denial. */
   record(entry: Entry): Promise<Verdict>
-  /** The steps together: decide, challenge or redeem, record. */
+  /** The steps together: decide, challenge or redeem, record. If one throws, the verdict is a denial. */
   settle(question: Question): Promise<Verdict>
   /** Looks at the files now, and says whether a new deployment took over. */
   reload(): Promise<boolean>

@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, truncateSy
 import { fileURLToPath } from 'node:url'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { decisionRecorder } from '../../src/gateway/audit/record.js'
 import { verifyAuditLog } from '../../src/gateway/index.js'
 import { writeSealed } from '../support/seal.js'
 import { approve, authz, coreFor, keys, manifest, reader, site, writer } from './support.js'
@@ -98,13 +99,77 @@ test('concurrent decisions share checkpoints, and restarts continue the chain', 
   expect(await verify(place.file)).toMatchObject({ verified: true, decisions: 1113 })
 })
 
-test('the largest record still verifies', async () => {
+test('the largest records still verify, however many come at once', async () => {
   const { options, audit } = await site()
   const core = await coreFor({ ...options, audit })
-  const long = '\u0001'.repeat(50_000)
-  const decision = { outcome: 'deny', code: 'c', tool: long, reasons: Array(50).fill(long) }
-  await core.record({ ...entry(1), caller: { id: long }, approval: { approvedBy: long }, decision })
-  expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 1 })
+  const records = ['\u0001', '€'].flatMap((character) => {
+    const long = character.repeat(50_000)
+    const decision = { outcome: 'deny', code: 'c', tool: long, reasons: Array(50).fill(long) }
+    return Array(40).fill({ ...entry(1), caller: { id: long }, approval: { approvedBy: long }, decision })
+  })
+  await Promise.all(records.map(core.record))
+  expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 80 })
+})
+
+test('a record is the JSON of its own decision, whatever its texts and whatever came before it', () => {
+  const text = fc.oneof(fc.constantFrom('a', 'b'), fc.string({ unit: fc.constantFrom(...'a"\\\n\0é😀', '\ud800') }))
+  const made = fc.record({
+    caller: text,
+    tool: text,
+    code: fc.constantFrom('allowed', 'approved'),
+    reasons: fc.array(text, { maxLength: 2 }),
+    manifest: fc.constantFrom('d1', 'd2'),
+    approvedBy: fc.option(text, { nil: undefined }),
+  })
+  const decisionRecord = decisionRecorder()
+  const property = fc.property(made, ({ caller, tool, code, reasons, manifest, approvedBy }) => {
+    const decision = { outcome: 'allow', code, tool, reasons, arguments: {} }
+    const approval = approvedBy === undefined ? undefined : { approvedBy }
+    const line = `{${decisionRecord({ via: 'test', digest: manifest, caller: { id: caller }, decision, approval }, 'r')}`
+    const opening = { type: 'decision', time: JSON.parse(line).time, receipt: 'r', via: 'test', caller }
+    const ruling = { tool, outcome: 'allow', code, reasons, manifest }
+    expect(line).toBe(JSON.stringify({ ...opening, ...ruling, argumentsHash: sha256('{}'), approvedBy }))
+  })
+  fc.assert(property, { seed: 7, numRuns: 3000 })
+})
+
+test('records that wait while the log is moved go to the new file, and those that wait at a close are written', async () => {
+  const { options, audit, path } = await site()
+  const core = await coreFor({ ...options, audit })
+  const callers = ['plain', '"type"', 'é\n😀']
+  const verdicts = callers.map((id) => core.record({ ...entry(1), caller: { id } }))
+  renameSync(audit.file, path('old.jsonl'))
+  await core.close()
+  const receipts = (await Promise.all(verdicts)).map(({ receipt, outcome }) => ({ receipt, outcome }))
+  const records = linesOf(audit.file)
+    .map(JSON.parse)
+    .filter(({ type }) => type === 'decision')
+  expect(records).toMatchObject(callers.map((caller, index) => ({ caller, ...receipts[index] })))
+  expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 3 })
+  expect(await verify(path('old.jsonl'))).toMatchObject({ verified: true, decisions: 0 })
+  expect(await core.record(entry(1))).toMatchObject({ outcome: 'deny', code: 'audit-unavailable' })
+})
+
+test('the records of a write that failed never reach the log', async () => {
+  const { options, audit, path } = await site()
+  const core = await coreFor({ ...options, audit })
+  appendFileSync(audit.file, 'from another program\n')
+  expect((await core.record(entry(1))).code).toBe('audit-unavailable')
+  renameSync(audit.file, path('old.jsonl'))
+  expect((await core.record(entry(2))).code).toBe('allowed')
+  expect(readFileSync(audit.file, 'utf8').match(/caller-\d/g)).toEqual(['caller-2'])
+})
+
+test('a fault while deciding, or while seeking an approval, is a recorded denial', async () => {
+  const { options, audit, events } = await site()
+  const core = await coreFor({ ...options, audit })
+  const withoutCanonicalForm = { outcome: 'needs-approval', tool: 'refund', reasons: [], arguments: { a: Number.NaN } }
+  for (const decide of [() => JSON.parse('{'), () => withoutCanonicalForm]) {
+    const verdict = await core.settle({ via: 'test', policy: core.current.policy, caller: { id: 'a' }, decide })
+    expect(verdict).toMatchObject({ outcome: 'deny', code: 'gateway-error' })
+    expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ code: 'gateway-error', receipt: verdict.receipt })
+  }
+  expect(events.map(({ code }) => code)).toEqual(['gateway-error', 'gateway-error'])
 })
 
 describe('verification finds', () => {

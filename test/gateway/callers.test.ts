@@ -49,6 +49,17 @@ test('a remembered token still expires', async () => {
   expect(await codeOf(core, token)).toBe('token-expired')
 })
 
+test("a remembered token's signature admits no other claims, and the attempt does not displace it", async () => {
+  const core = await coreFor((await site()).options)
+  const admitted = await core.authenticate(reader)
+  const [header, , signature] = reader.split('.')
+  const [, widerClaims] = (await tokenFor('reader', ['*'])).split('.')
+  for (const token of [`${header}.${widerClaims}.${signature}`, signature, `x${reader}`]) {
+    expect(await codeOf(core, token)).toBe('token-invalid')
+  }
+  expect(await core.authenticate(reader)).toBe(admitted)
+})
+
 test('a key with two purposes stops the start', async () => {
   const { options, folder, path, audit } = await site()
   const overlaps = [

@@ -1,15 +1,18 @@
-import { sign } from 'node:crypto'
 import { appendFileSync, closeSync, fdatasync, fstatSync, ftruncateSync, openSync, statSync } from 'node:fs'
 import { promisify } from 'node:util'
 import type { NamedKey } from '../keys.js'
-import { AUDIT_FORMAT, chainedLine, checkpointLine, type Head, hashOf, signedBytes } from './format.js'
+import { Batch } from './batch.js'
+import { AUDIT_FORMAT, type Head } from './format.js'
 import { resume } from './resume.js'
 
 /** One open file of the log. Its methods throw when the file cannot be written. */
 export interface Chain {
+  /** Where the file ends. */
   readonly head: Head
-  /** Writes the records and a checkpoint over them: all, or nothing. */
-  write(records: string[]): void
+  /** What goes on from there. */
+  readonly batch: Batch
+  /** Writes the batch and a checkpoint over it: all, or nothing. */
+  write(): void
   /** Whether the path no longer names this file, as after a rotation. */
   wasMoved(): boolean
   sync(): Promise<void>
@@ -22,7 +25,8 @@ export function openChain(file: string, signer: NamedKey, follows?: Head): Chain
   try {
     const { head, torn } = resume(descriptor, file)
     const chain = chainAt(head, descriptor, file, signer)
-    chain.write([JSON.stringify({ type: 'start', format: AUDIT_FORMAT, time: new Date(), follows, torn })])
+    chain.batch.add(JSON.stringify({ type: 'start', format: AUDIT_FORMAT, time: new Date(), follows, torn }).slice(1))
+    chain.write()
     return chain
   } catch (error) {
     closeSync(descriptor)
@@ -32,38 +36,28 @@ export function openChain(file: string, signer: NamedKey, follows?: Head): Chain
 
 function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey): Chain {
   let { size, ino } = fstatSync(descriptor)
+  const batch = new Batch(head)
   const sync = (): Promise<void> => promisify(fdatasync)(descriptor)
   return {
     get head() {
       return head
     },
-    write(records) {
+    batch,
+    write() {
       if (fstatSync(descriptor).size !== size) throw new Error('another program has changed it. Move it away')
-      const batch = signedBatch(head, records, signer)
+      const signed = batch.sign(signer)
       try {
-        appendFileSync(descriptor, batch.bytes)
+        appendFileSync(descriptor, signed.bytes)
       } catch (error) {
         ftruncateSync(descriptor, size)
         throw error
       }
-      head = batch.head
-      size += batch.bytes.length
+      head = signed.head
+      size += signed.bytes.length
+      batch.restart(head)
     },
     wasMoved: () => statSync(file, { throwIfNoEntry: false })?.ino !== ino,
     sync,
     close: () => sync().finally(() => closeSync(descriptor)),
   }
-}
-
-function signedBatch(after: Head, records: string[], { id, key }: NamedKey): { bytes: Buffer; head: Head } {
-  let head = after
-  let text = ''
-  const add = (line: string): void => {
-    head = { seq: head.seq + 1, hash: hashOf(line) }
-    text += `${line}\n`
-  }
-  for (const record of records) add(chainedLine(head, record))
-  const statement = { seq: head.seq + 1, prev: head.hash as string, time: new Date().toISOString() }
-  add(checkpointLine({ ...statement, key: id, sig: sign(null, signedBytes(statement), key).toString('base64url') }))
-  return { bytes: Buffer.from(text), head }
 }

@@ -29,9 +29,13 @@ export function hashOf(text: string | Uint8Array): string {
   return hash('sha256', text)
 }
 
-/** The line that puts a record, given as the text of a JSON object, after `head`. */
+/** The line that puts a record after `head`. A record is the text of a JSON object from its first key, `"type"`, on. */
 export function chainedLine({ seq, hash }: Head, record: string): string {
-  return `{"seq":${seq + 1},"prev":${hash && `"${hash}"`},${record.slice(1)}`
+  return `{"seq":${seq + 1},"prev":${hash && `"${hash}"`},${record}`
+}
+
+export function recordIn(line: string): string {
+  return line.slice(line.indexOf('"type"'))
 }
 
 export function signedBytes({ seq, prev, time }: Pick<Checkpoint, 'seq' | 'prev' | 'time'>): Buffer {

@@ -4,7 +4,6 @@ import { causeOf } from '../../base/files.js'
 import type { NamedKey } from '../keys.js'
 import type { Notify } from '../types.js'
 import { type Chain, openChain } from './chain.js'
-import { BATCH_RECORDS } from './format.js'
 import { lock } from './lock.js'
 
 export interface AuditLog {
@@ -13,6 +12,13 @@ export interface AuditLog {
   /** After a failure this tries a write, because a gateway that is not ready gets no request that would. */
   isWritable(): boolean
   close(): Promise<void>
+}
+
+/** The callers whose records are in the batch, and the end of the turn at which it is written. */
+interface Waiting {
+  written: Promise<boolean>
+  resolve(isWritten: boolean): void
+  turn: NodeJS.Immediate
 }
 
 const SYNC_EVERY_MS = 1000
@@ -27,46 +33,62 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
   }
   let { chain, unlock } = await acquire(file, signer)
 
-  const write = (records: string[]): boolean => {
-    if (isClosed) return false
+  const write = (): boolean => {
     try {
       if (chain.wasMoved()) {
         const moved = chain
         chain = openChain(file, signer, moved.head)
+        for (const record of moved.batch.records) chain.batch.add(record)
         moved.close().catch(fail)
       }
-      chain.write(records)
+      chain.write()
       if (isFailing) notify('audit-restored', `The audit log ${file} is being written again.`)
       isFailing = false
     } catch (error) {
+      chain.batch.restart(chain.head)
       fail(error)
     }
     return !isFailing
   }
 
-  let waiting: string[] = []
-  let written: Promise<boolean>
+  let waiting: Waiting | undefined
+  const flush = (): boolean => {
+    const flushed = waiting
+    waiting = undefined
+    clearImmediate(flushed?.turn)
+    const isWritten = write()
+    flushed?.resolve(isWritten)
+    return isWritten
+  }
+
   const syncing = setInterval(() => chain.sync().catch(fail), SYNC_EVERY_MS).unref()
   return {
     append(record) {
-      if (waiting.length % BATCH_RECORDS === 0) {
-        const batch: string[] = []
-        waiting = batch
-        written = new Promise((resolve) => setImmediate(() => resolve(write(batch.splice(0)))))
-      }
-      waiting.push(record)
+      if (isClosed) return Promise.resolve(false)
+      waiting ??= waitFor(flush)
+      const { written } = waiting
+      chain.batch.add(record)
+      if (chain.batch.isFull) flush()
       return written
     },
-    isWritable: () => !isClosed && (!isFailing || write([])),
+    isWritable: () => !isClosed && (!isFailing || flush()),
     async close() {
-      await written
       if (isClosed) return
+      if (waiting) flush()
       isClosed = true
       clearInterval(syncing)
       await chain.close().catch(fail)
       unlock()
     },
   }
+}
+
+function waitFor(flush: () => void): Waiting {
+  let resolve!: Waiting['resolve']
+  const written = new Promise<boolean>((settle) => {
+    resolve = settle
+  })
+  return { written, resolve, turn: setImmediate(flush) }
 }
 
 /** Should two processes ever both hold the lock, a write also checks that nobody else has touched the file. */

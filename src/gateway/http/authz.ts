@@ -1,4 +1,4 @@
-import { type RequestListener, STATUS_CODES } from 'node:http'
+import { type RequestListener, type ServerResponse, STATUS_CODES } from 'node:http'
 import { deny, statusOf } from '../denials.js'
 import type { Core, Verdict } from '../types.js'
 import { APPROVAL, allowedHeaders, PROBLEM, TOKEN } from './headers.js'
@@ -16,18 +16,20 @@ const NOT_FOR_THE_API = [TOKEN, APPROVAL].join(',')
 /** Answers a proxy's authorisation subrequests. On this listener every path is a question, and 200 means allow. */
 export function serveAuthz(core: Core, options: AuthzOptions): Promise<Service> {
   const { proxy } = options
-  const answer: RequestListener = async (subrequest, response) => {
-    const { verdict, caller } = await judge(core, readSubrequest(proxy, subrequest), options)
-    if (verdict.outcome !== 'allow' || !caller) {
-      const { status, headers, body } = problemFor(proxy, verdict)
-      return response.writeHead(status, headers).end(body)
-    }
-    const headers = allowedHeaders(verdict, caller.id)
-    headers['content-length'] = '0'
-    if (proxy === 'envoy') headers['x-envoy-auth-headers-to-remove'] = NOT_FOR_THE_API
-    return response.writeHead(200, headers).end()
-  }
+  const answer: RequestListener = (subrequest, response) =>
+    judge(core, readSubrequest(proxy, subrequest), options).then((verdict) => respond(proxy, verdict, response))
   return serve(core, answer, { ...options, onClientError: clientErrorHandler(core, proxy) })
+}
+
+function respond(proxy: ProxyName, verdict: Verdict, response: ServerResponse): void {
+  if (verdict.outcome !== 'allow' || !verdict.caller) {
+    const { status, headers, body } = problemFor(proxy, verdict)
+    return void response.writeHead(status, headers).end(body)
+  }
+  const headers = allowedHeaders(verdict, verdict.caller.id)
+  headers['content-length'] = '0'
+  if (proxy === 'envoy') headers['x-envoy-auth-headers-to-remove'] = NOT_FOR_THE_API
+  response.writeHead(200, headers).end()
 }
 
 function problemFor(proxy: ProxyName, verdict: Verdict): Problem {
@@ -48,7 +50,7 @@ function clientErrorHandler(core: Core, proxy: ProxyName): ServeOptions['onClien
       code === 'HPE_HEADER_OVERFLOW'
         ? deny('headers-too-large', "The request's headers are over the gateway's limit. Send smaller ones.")
         : deny('request-malformed', 'The gateway cannot read this as an HTTP request.')
-    const { status, headers, body } = problemFor(proxy, (await refuse(core, proxy, undefined, denial)).verdict)
+    const { status, headers, body } = problemFor(proxy, await refuse(core, proxy, undefined, denial))
     const lines = Object.entries({ ...headers, connection: 'close' }).map(([name, value]) => `${name}: ${value}\r\n`)
     socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${lines.join('')}\r\n${body}`, () => socket.destroy())
   }

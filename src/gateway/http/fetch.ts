@@ -21,7 +21,8 @@ export function protectFetch<Rest extends unknown[]>(
       request: { method, url: pathname + search, headers, rebuild: false },
       body: body ? (maxBytes) => readAtMost(body, maxBytes) : undefined,
     }
-    const { verdict, caller } = await judge(core, arrival, options)
+    const verdict = await judge(core, arrival, options)
+    const { caller } = verdict
     if (verdict.outcome !== 'allow' || !caller) {
       const problem = problemOf(verdict)
       return new Response(problem.body, problem)

@@ -4,37 +4,37 @@ import type { Verdict } from '../types.js'
 export const TOKEN = 'toolseal-token'
 export const APPROVAL = 'toolseal-approval'
 
-/** To the API, with an allowed request. */
-const CALLER = 'toolseal-caller'
+/** To the caller, and to the API with an allowed request. */
 export const RECEIPT = 'toolseal-receipt'
 
 /** To nginx, which drops the body of a denial. */
 export const PROBLEM = 'toolseal-problem'
 
+/** What the API is told of an allowed request. */
 export function allowedHeaders({ receipt }: Verdict, callerId: string): Record<string, string> {
-  return { [CALLER]: callerId.replace(/[^!-$&-~]+/gu, encodeURIComponent), [RECEIPT]: receipt }
+  const isPlain = /^[!-$&-~]*$/.test(callerId)
+  const caller = isPlain ? callerId : callerId.replace(/[^!-$&-~]+/gu, encodeURIComponent)
+  return { 'toolseal-caller': caller, 'toolseal-receipt': receipt }
 }
 
-export type HeaderMap = Map<string, string | string[]>
+/** Every line of a request's headers, with its name in lower case. */
+export type HeaderLines = [name: string, value: string][]
 
-/** Node's `rawHeaders` by lower-case name. Unlike `request.headers`, it keeps every value of a repeated header. */
-export function headerMap(raw: string[]): HeaderMap {
-  const headers: HeaderMap = new Map()
+/** Joins the values of a repeated header. No header can hold it, and no token survives it. */
+export const REPEAT = ',\n'
+
+/** Divides Node's `rawHeaders` into the values of the `wanted` headers, in their order, and all other lines. */
+export function takeHeaders(raw: string[], wanted: string[]): { taken: (string | undefined)[]; headers: HeaderLines } {
+  const taken = new Array<string | undefined>(wanted.length)
+  const headers: HeaderLines = []
   for (let index = 0; index < raw.length; index += 2) {
     const name = (raw[index] as string).toLowerCase()
     const value = raw[index + 1] as string
-    const earlier = headers.get(name)
-    if (Array.isArray(earlier)) earlier.push(value)
-    else headers.set(name, earlier === undefined ? value : [earlier, value])
+    const place = wanted.indexOf(name)
+    if (place === -1) headers.push([name, value])
+    else taken[place] = taken[place] === undefined ? value : taken[place] + REPEAT + value
   }
-  return headers
-}
-
-/** Removes a header and gives its value. Repeats are joined, which no token survives. */
-export function take(headers: HeaderMap, name: string): string | undefined {
-  const value = headers.get(name)
-  headers.delete(name)
-  return Array.isArray(value) ? value.join(', ') : value
+  return { taken, headers }
 }
 
 /** Once ours are taken out, any header of this name is forged. CGI and its heirs read `_` as `-`, and PHP `.` too. */

@@ -1,8 +1,7 @@
-import { messageOf } from '../../base/errors.js'
 import type { Tool } from '../../manifest/types.js'
 import type { Approval, Caller, IncomingRequest } from '../../policy/types.js'
 import { bodyTooLarge, deny } from '../denials.js'
-import type { Core, Entry, Outcome, Verdict } from '../types.js'
+import type { Admission, Core, Entry, Outcome, Verdict } from '../types.js'
 import { DEFAULT_MAX_BODY } from './body.js'
 import { sentArguments } from './sent.js'
 
@@ -32,50 +31,58 @@ interface UnseenBody {
   isRuledOut?(tool: Tool): boolean
 }
 
-export interface Judgement {
-  verdict: Verdict
-  caller?: Caller
-}
-
 const CANNOT_APPROVE =
   'This call needs an approval, and nobody can approve a body that the gateway cannot see. Send it by a way that shows the body.'
 
 /** Takes an HTTP request to its recorded verdict. It never rejects. */
-export async function judge(core: Core, arrival: Arrival, options: BodyOptions): Promise<Judgement> {
-  const { via, request, approvalToken, body } = arrival
-  const { caller, denial } = await core.authenticate(arrival.token)
-  const sent = (): unknown => sentArguments(core.current.policy, request)
-  try {
-    // A body is read last, so that only an admitted caller can make us hold one.
-    const objection = denial ?? (await core.throttle(caller)) ?? arrival.objection ?? (await addBody(arrival, options))
-    const { policy } = core.current
-    if (objection || !caller) return await refuse(core, via, caller, objection as Outcome, sent)
-    const decide = (approval?: Approval): Outcome => {
-      const decision = policy.decideRequest(request, caller, approval)
-      if (typeof body !== 'object' || decision.outcome === 'deny') return decision
-      if (body.isRuledOut?.(policy.tool(decision.tool as string) as Tool)) return decision
-      if (!options.uncheckedBody) return deny('body-unseen', body.unseen, decision.tool)
-      return decision.outcome === 'allow' ? decision : deny('body-unseen', CANNOT_APPROVE, decision.tool)
-    }
-    return { caller, verdict: await core.settle({ via, policy, caller, approvalToken, decide, sent }) }
-  } catch (error) {
-    core.notify('gateway-error', `A request could not be decided: ${messageOf(error)}`)
-    return refuse(core, via, caller, deny('gateway-error', 'The gateway could not decide this request.'), sent)
-  }
+export function judge(core: Core, arrival: Arrival, options: BodyOptions): Promise<Verdict> {
+  const known = core.authenticate(arrival.token)
+  // Most requests have nothing to wait for until they are recorded, and an `await` would slow each of them.
+  if (known instanceof Promise || core.throttle || typeof arrival.body === 'function')
+    return admit(core, arrival, options, known).then((admission) => conclude(core, arrival, options, admission))
+  return conclude(core, arrival, options, known)
 }
 
-export async function refuse(
+/** A body is read last, so that only an admitted caller can make us hold one. */
+async function admit(
+  core: Core,
+  arrival: Arrival,
+  options: BodyOptions,
+  known: Admission | Promise<Admission>,
+): Promise<Admission> {
+  const { caller, denial } = await known
+  if (denial) return { caller, denial }
+  const objection = (await core.throttle?.(caller)) ?? arrival.objection ?? (await addBody(arrival, options))
+  return objection ? { caller, denial: objection } : { caller }
+}
+
+function conclude(core: Core, arrival: Arrival, options: BodyOptions, { caller, denial }: Admission): Promise<Verdict> {
+  const { via, request, approvalToken, body } = arrival
+  const { policy } = core.current
+  if (typeof body === 'object') request.uncheckedBody = true
+  const sent = (): unknown => sentArguments(policy, request)
+  if (denial || arrival.objection) return refuse(core, via, caller, denial ?? (arrival.objection as Outcome), sent)
+  const decide = (approval?: Approval): Outcome => {
+    const decision = policy.decideRequest(request, caller, approval)
+    if (typeof body !== 'object' || decision.outcome === 'deny') return decision
+    if (body.isRuledOut?.(policy.tool(decision.tool as string) as Tool)) return decision
+    if (!options.uncheckedBody) return deny('body-unseen', body.unseen, decision.tool)
+    return decision.outcome === 'allow' ? decision : deny('body-unseen', CANNOT_APPROVE, decision.tool)
+  }
+  return core.settle({ via, policy, caller, approvalToken, decide, sent })
+}
+
+export function refuse(
   core: Core,
   via: string,
   caller: Caller | undefined,
   decision: Outcome,
   sent?: Entry['sent'],
-): Promise<Judgement> {
-  return { caller, verdict: await core.record({ via, digest: core.current.policy.digest, caller, decision, sent }) }
+): Promise<Verdict> {
+  return core.record({ via, digest: core.current.policy.digest, caller, decision, sent })
 }
 
 async function addBody({ body, request }: Arrival, options: BodyOptions): Promise<Outcome | undefined> {
-  if (typeof body === 'object') request.uncheckedBody = true
   if (typeof body !== 'function') return undefined
   try {
     const bytes = await body(options.maxBody ?? DEFAULT_MAX_BODY)

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Http2ServerRequest } from 'node:http2'
 import type { Core } from '../types.js'
 import { hasBody, peekBody } from './body.js'
-import { APPROVAL, allowedHeaders, headerMap, OWN_HEADER, RECEIPT, TOKEN, take } from './headers.js'
+import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN, takeHeaders } from './headers.js'
 import { type Arrival, type BodyOptions, judge } from './judge.js'
 import { problemOf } from './problem.js'
 
@@ -19,16 +19,18 @@ const OVER_HTTP2 = { unseen: 'The middleware cannot read a body over HTTP/2. The
 
 export function createMiddleware(core: Core, options: BodyOptions): Middleware {
   return async (request, response, next) => {
-    const headers = headerMap(request.rawHeaders)
+    const { taken, headers } = takeHeaders(request.rawHeaders, [TOKEN, APPROVAL])
+    const [token, approvalToken] = taken
     const arrival: Arrival = {
       via: 'middleware',
-      token: take(headers, TOKEN),
-      approvalToken: take(headers, APPROVAL),
+      token,
+      approvalToken,
       // Under a mount point `url` has lost its start.
       request: { method: request.method ?? '', url: request.originalUrl ?? request.url ?? '', headers, rebuild: false },
       body: bodyOf(request),
     }
-    const { verdict, caller } = await judge(core, arrival, options)
+    const verdict = await judge(core, arrival, options)
+    const { caller } = verdict
     // A timeout further up may have answered while we waited.
     if (response.headersSent) return
     if (verdict.outcome !== 'allow' || !caller) {

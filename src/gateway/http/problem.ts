@@ -12,11 +12,16 @@ export interface Problem {
 /** A refusal as RFC 9457 problem details. The body is ASCII, so that it can also travel in a header. */
 export function problemOf(verdict: Verdict, status = statusOf(verdict)): Problem {
   const { outcome, code, tool, reasons, receipt, challenge, retryAfter } = verdict
-  const details = { title: STATUS_CODES[status], status, outcome, code, detail: reasons.join(' '), tool }
-  const body = JSON.stringify({ ...details, receipt, challenge }).replace(
-    /[\u007f-\uffff]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+  const body = JSON.stringify({
+    title: STATUS_CODES[status],
+    status,
+    outcome,
+    code,
+    detail: reasons.join(' '),
+    tool,
+    receipt,
+    challenge,
+  }).replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
   const headers: Record<string, string> = {
     'content-type': 'application/problem+json',
     'content-length': String(body.length),

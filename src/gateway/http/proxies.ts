@@ -4,7 +4,7 @@ import { hasRules } from '../../policy/routing.js'
 import { deny } from '../denials.js'
 import type { Outcome } from '../types.js'
 import { hasBody, peekBody } from './body.js'
-import { APPROVAL, type HeaderMap, headerMap, OWN_HEADER, TOKEN, take } from './headers.js'
+import { APPROVAL, type HeaderLines, OWN_HEADER, REPEAT, TOKEN, takeHeaders } from './headers.js'
 import type { Arrival } from './judge.js'
 
 export type ProxyName = 'nginx' | 'traefik' | 'caddy' | 'envoy'
@@ -62,43 +62,50 @@ const WITHHELD =
 /** The original request, read from a subrequest by this one convention. */
 export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): Arrival {
   const { original } = CONVENTIONS[proxy]
-  const headers = headerMap(subrequest.rawHeaders)
-  const [prefix = '', state] = BODY_STATE.exec(subrequest.url ?? '') ?? []
-  const isRepeated =
-    original && (Array.isArray(headers.get(original.method)) || Array.isArray(headers.get(original.uri)))
-  const method = (original ? take(headers, original.method) : subrequest.method) ?? ''
-  const url = (original ? take(headers, original.uri) : subrequest.url?.slice(prefix.length)) ?? ''
-  const [token, approvalToken] = [take(headers, TOKEN), take(headers, APPROVAL)]
+  const wanted = original ? [TOKEN, APPROVAL, original.method, original.uri] : [TOKEN, APPROVAL]
+  const { taken, headers } = takeHeaders(subrequest.rawHeaders, wanted)
+  const target = subrequest.url ?? ''
+  const state = BODY_STATE.exec(target)
+  const [token, approvalToken] = taken
+  const method = (original ? taken[2] : subrequest.method) ?? ''
+  const url = (original ? taken[3] : target.slice(state?.[0].length)) ?? ''
+  const request = { method, url, headers, rebuild: false }
   return {
     via: proxy,
     token,
     approvalToken,
-    request: { method, url, headers, rebuild: false },
-    objection: original && (!method || !url || isRepeated) ? misconfigured(proxy, original) : forgery(headers),
-    body: bodyOf(proxy, subrequest, state, headers),
+    request,
+    objection: original && !(isSingle(method) && isSingle(url)) ? misconfigured(proxy, original) : forgery(headers),
+    body: bodyOf(proxy, subrequest, state?.[1], request),
   }
 }
 
-/** Where the body is not shown, `headers` loses the subrequest's framing, which is not the original's. */
+const isSingle = (value: string): boolean => value !== '' && !value.includes(REPEAT)
+const withoutLength = (headers: HeaderLines): HeaderLines => headers.filter(([name]) => name !== 'content-length')
+
+/** Where the body is not shown, the request loses the subrequest's framing, which is not the original's. */
 function bodyOf(
   proxy: ProxyName,
   subrequest: IncomingMessage,
   state: string | undefined,
-  headers: HeaderMap,
+  request: { headers: HeaderLines },
 ): Arrival['body'] {
-  const isPartial = proxy === 'envoy' && (headers.get('x-envoy-auth-partial-body') ?? 'false') !== 'false'
+  const { headers } = request
+  const isPartial = proxy === 'envoy' && (subrequest.headers['x-envoy-auth-partial-body'] ?? 'false') !== 'false'
   if (state === 'withheld' || isPartial) {
     // The policy then knows that there is a body, and denies it where the operation takes none.
-    headers.set('transfer-encoding', 'chunked').delete('content-length')
+    request.headers = [...withoutLength(headers), ['transfer-encoding', 'chunked']]
     return { unseen: WITHHELD }
   }
   if (hasBody(subrequest)) return (maxBytes) => peekBody(subrequest, maxBytes)
   if (state) return undefined
-  headers.delete('content-length')
+  request.headers = withoutLength(headers)
   return {
     unseen: `The proxy does not say whether this request has a body. Its operator can start from the example for ${proxy}.`,
     isRuledOut: (tool) =>
-      !tool.http.body && CONVENTIONS[proxy].ignoresBody(tool) && !SIGNS_OF_MORE.some((name) => headers.has(name)),
+      !tool.http.body &&
+      CONVENTIONS[proxy].ignoresBody(tool) &&
+      !headers.some(([name]) => SIGNS_OF_MORE.includes(name)),
   }
 }
 
@@ -109,8 +116,8 @@ function misconfigured(proxy: ProxyName, { method, uri }: NonNullable<Convention
   )
 }
 
-function forgery(headers: HeaderMap): Outcome | undefined {
-  for (const name of headers.keys()) {
+function forgery(headers: HeaderLines): Outcome | undefined {
+  for (const [name] of headers) {
     if (!OWN_HEADER.test(name) && !FORWARDING_HEADER.test(name)) continue
     return deny(
       'header-forbidden',

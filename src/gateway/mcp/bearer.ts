@@ -23,7 +23,7 @@ export async function admitBearer(
   const token = request.headersDistinct.authorization?.join(', ').replace(/^Bearer +/i, '')
   const { caller, denial } = await core.authenticate(token)
   if (!denial) return caller
-  const { status, headers, body } = problemOf((await refuse(core, VIA, caller, denial)).verdict)
+  const { status, headers, body } = problemOf(await refuse(core, VIA, caller, denial))
   if (status === 401) headers['www-authenticate'] = bearerChallenge(token, resource)
   response.writeHead(status, headers).end(body)
   return undefined

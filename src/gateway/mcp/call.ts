@@ -23,7 +23,7 @@ export async function callTool(backend: Backend, attempt: Attempt): Promise<Call
   const record = (entry: Pick<Entry, 'decision' | 'approval' | 'sent'>): Promise<Verdict> =>
     core.record({ via: VIA, digest: policy.digest, caller, sent, ...entry })
 
-  const overLimit = await core.throttle(caller)
+  const overLimit = await core.throttle?.(caller)
   if (overLimit) return refusalContent(await record({ decision: overLimit }))
 
   let verdict: Verdict | undefined
