@@ -11,12 +11,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { SignJWT } from 'jose'
 import { verifyAuditLog } from '../dist/gateway/index.js'
 import { compile, generateKeyPair } from '../dist/index.js'
+import { loadPolicy } from '../dist/policy/index.js'
+import { sampleArguments } from '../test/support/sample.mjs'
 import { bin, descriptions } from './corpus.mjs'
 
 const CALLERS = 100
 const CONNECTIONS = 64
-const ROUNDS = 5
-const ROUND = { seconds: 3, requests: 200_000 }
+const ROUNDS = 9
+const ROUND = { seconds: 2, requests: 250_000 }
 const SWAPS = 12
 const SWAPPING = { seconds: 40, requests: 2_000_000 }
 
@@ -112,8 +114,27 @@ async function prepare() {
   return { releases, tokens: await Promise.all(tokens), tools: builds[0].manifest.tools.length }
 }
 
-/** What Caddy sends. Of every ten requests, one is a write that half the callers may not make. */
-function subrequests(tokens) {
+/** What Caddy sends, and the status that is right for it. */
+function subrequest(line, token, status) {
+  const [method, uri] = line.split(' ')
+  const headers = ['Host: 127.0.0.1', 'User-Agent: bench', 'Accept: application/json', 'X-Forwarded-For: 127.0.0.1']
+  headers.push(`X-Forwarded-Method: ${method}`, `X-Forwarded-Uri: ${uri}`, `Toolseal-Token: ${token}`)
+  return { status, bytes: Buffer.from(`GET /.toolseal-body/none HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`) }
+}
+
+/** A sample request for each reader that needs no grant, so that no route or schema is hot. */
+async function everyReader(tokens) {
+  const policy = await loadPolicy(path('manifest.json'), { trust: [path('signing.pub')] })
+  return policy.manifest.tools
+    .filter(({ http }) => http.method === 'GET')
+    .map((tool) => ({ tool: tool.name, arguments: sampleArguments(tool, policy.manifest.$defs) }))
+    .map((call) => policy.decideCall(call, { id: 'bench' }))
+    .filter(({ outcome }) => outcome === 'allow')
+    .map(({ request }, n) => subrequest(`GET ${request.url.replace(/^https:\/\/[^/]+/, '')}`, tokens[n % CALLERS], 200))
+}
+
+/** Of every ten requests, one is a write that half the callers may not make. */
+function commonCalls(tokens) {
   const lines = (n, caller) => [
     [`GET /repos/octo/repo-${n}`, 200],
     [`GET /repos/octo/repo-${n}/issues?state=open&per_page=30`, 200],
@@ -129,16 +150,12 @@ function subrequests(tokens) {
   return Array.from({ length: CALLERS * 10 }, (_, n) => {
     const caller = n % CALLERS
     const [line, status] = lines(n, caller)[(n + Math.floor(n / CALLERS)) % 10]
-    const [method, uri] = line.split(' ')
-    const headers = ['Host: 127.0.0.1', 'User-Agent: bench', 'Accept: application/json', 'X-Forwarded-For: 127.0.0.1']
-    headers.push(`X-Forwarded-Method: ${method}`, `X-Forwarded-Uri: ${uri}`)
-    headers.push(`Toolseal-Token: ${tokens[caller]}`)
-    return { status, bytes: Buffer.from(`GET /.toolseal-body/none HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`) }
+    return subrequest(line, tokens[caller], status)
   })
 }
 
-async function throughput(gateway, requests) {
-  const bare = await startServer(['-e', BARE])
+async function throughput(title, bare, gateway, requests) {
+  console.log(title)
   const isRight = ({ status }, answer) => answer === (status === 'swapped' ? 200 : status)
   const rounds = []
   for (let round = 0; round <= ROUNDS; round++) {
@@ -146,22 +163,23 @@ async function throughput(gateway, requests) {
     rounds.push({ base, ours: await load(gateway, requests, isRight, ROUND) })
   }
   // The first round warms both up.
-  const median = (figure) =>
+  const sorted = (figure) =>
     rounds
       .slice(1)
       .map(figure)
-      .sort((a, b) => a - b)[Math.floor(ROUNDS / 2)]
+      .sort((a, b) => a - b)
+  const median = (figure) => sorted(figure)[Math.floor(ROUNDS / 2)]
   for (const [name, side] of Object.entries({ 'bare node:http': 'base', 'serve authz': 'ours' })) {
     const [rate, cpu] = ['rate', 'cpu'].map((figure) => median((round) => round[side][figure]))
     console.log(
-      `${name.padEnd(16)}${rate.toFixed(0).padStart(7)} requests/s ${cpu.toFixed(1).padStart(6)} µs of CPU each`,
+      `  ${name.padEnd(16)}${rate.toFixed(0).padStart(7)} requests/s ${cpu.toFixed(1).padStart(6)} µs of CPU each`,
     )
   }
-  const [byRate, byCpu] = [
-    median(({ base, ours }) => ours.rate / base.rate),
-    median(({ base, ours }) => base.cpu / ours.cpu),
-  ]
-  console.log(`Throughput beside the bare server: ${byRate.toFixed(2)} (target 0.50); by CPU time: ${byCpu.toFixed(2)}`)
+  const ratios = sorted(({ base, ours }) => ours.rate / base.rate).map((ratio) => ratio.toFixed(2))
+  const byCpu = median(({ base, ours }) => base.cpu / ours.cpu).toFixed(2)
+  console.log(
+    `  Throughput beside the bare server: ${ratios[Math.floor(ROUNDS / 2)]} (target 0.50), ${ratios[0]} to ${ratios.at(-1)} by round; by CPU time: ${byCpu}`,
+  )
   return rounds.map(({ ours }) => ours)
 }
 
@@ -204,8 +222,13 @@ try {
     ...['--audit', path('audit.jsonl'), '--audit-key', path('audit.key')],
   ])
   console.log(`GitHub's ${tools} tools, ${CALLERS} callers, ${CONNECTIONS} connections, audit log and metrics on`)
-  const requests = subrequests(tokens)
-  const runs = [...(await throughput(gateway, requests)), await swapping(gateway, requests, releases)]
+  const bare = await startServer(['-e', BARE])
+  const [common, readers] = [commonCalls(tokens), await everyReader(tokens)]
+  const runs = [
+    ...(await throughput('Ten common calls', bare, gateway, common)),
+    ...(await throughput(`Each of ${readers.length} readers in turn`, bare, gateway, readers)),
+    await swapping(gateway, common, releases),
+  ]
   const [answered, errors, wrong] = ['answered', 'errors', 'wrong'].map((key) =>
     runs.reduce((sum, run) => sum + run[key], 0),
   )
