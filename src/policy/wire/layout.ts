@@ -49,7 +49,8 @@ export class Layout {
     for (const [argument, place] of Object.entries(tool.http.arguments)) {
       if (place.in !== 'body') {
         const field = toField(place.in, place.name, new Shape(validator, [this.#schemaOf(argument)]), place)
-        this.parameters.set(argument, { ...field, argument, in: place.in })
+        // Node 20 would give each spread a hidden class of its own, and every request would pay for that.
+        this.parameters.set(argument, Object.assign(field, { argument, in: place.in }))
       } else if (place.name === undefined) this.bodyArgument = argument
       else this.fieldArguments.set(place.name, argument)
     }
