@@ -17,6 +17,7 @@ import { bin, descriptions } from './corpus.mjs'
 
 const CALLERS = 100
 const CONNECTIONS = 64
+const FEW_CONNECTIONS = 8
 const ROUNDS = 9
 const ROUND = { seconds: 2, requests: 250_000 }
 const SWAPS = 12
@@ -50,7 +51,13 @@ async function cpuOf({ child }) {
 }
 
 /** One request at a time on each kept-alive connection, as a proxy sends them. Bare sockets keep the client light. */
-async function load(server, requests, isRight, { seconds, requests: most }, isDone = () => false) {
+async function load(
+  server,
+  requests,
+  isRight,
+  { seconds, requests: most, connections = CONNECTIONS },
+  isDone = () => false,
+) {
   const counts = { sent: 0, answered: 0, wrong: 0, errors: 0 }
   const [cpu, started] = [await cpuOf(server), performance.now()]
   const connection = () => {
@@ -82,7 +89,7 @@ async function load(server, requests, isRight, { seconds, requests: most }, isDo
       .on('error', () => counts.errors++)
     return new Promise((resolve) => socket.on('close', resolve))
   }
-  await Promise.all(Array.from({ length: CONNECTIONS }, connection))
+  await Promise.all(Array.from({ length: connections }, connection))
   const rate = counts.answered / ((performance.now() - started) / 1000)
   const errors = counts.errors + counts.sent - counts.answered
   return { ...counts, errors, rate, cpu: ((await cpuOf(server)) - cpu) / counts.answered }
@@ -154,13 +161,14 @@ function commonCalls(tokens) {
   })
 }
 
-async function throughput(title, bare, gateway, requests) {
+async function throughput(title, bare, gateway, requests, connections) {
   console.log(title)
   const isRight = ({ status }, answer) => answer === (status === 'swapped' ? 200 : status)
+  const extent = { ...ROUND, connections }
   const rounds = []
   for (let round = 0; round <= ROUNDS; round++) {
-    const base = await load(bare, requests, (_, answer) => answer === 200, ROUND)
-    rounds.push({ base, ours: await load(gateway, requests, isRight, ROUND) })
+    const base = await load(bare, requests, (_, answer) => answer === 200, extent)
+    rounds.push({ base, ours: await load(gateway, requests, isRight, extent) })
   }
   // The first round warms both up.
   const sorted = (figure) =>
@@ -227,6 +235,7 @@ try {
   const runs = [
     ...(await throughput('Ten common calls', bare, gateway, common)),
     ...(await throughput(`Each of ${readers.length} readers in turn`, bare, gateway, readers)),
+    ...(await throughput(`Ten common calls, ${FEW_CONNECTIONS} connections`, bare, gateway, common, FEW_CONNECTIONS)),
     await swapping(gateway, common, releases),
   ]
   const [answered, errors, wrong] = ['answered', 'errors', 'wrong'].map((key) =>
