@@ -96,8 +96,29 @@ describe('the middleware', () => {
     })
   })
 
-  test('denies a body that something else has already read', async () => {
-    const url = await server((request) => request.toArray())
-    expect((await send(url, 'POST /v1/orders', { token: writer, body: { sku: 'a' } })).code).toBe('body-unseen')
+  test.each([
+    ['has read it', (request) => request.toArray()],
+    ['listens to it', (request) => request.on('data', () => {})],
+    ['listens to it, paused', (request) => request.on('data', () => {}).pause()],
+    ['reads it by hand', (request) => request.on('readable', () => request.read())],
+    ['discards it', (request) => request.resume()],
+    ['has it decoded', (request) => request.setEncoding('utf8')],
+  ])('denies a body when earlier code %s', async (_, before) => {
+    const url = await server(before)
+    for (const chunked of [true, false]) {
+      const { code } = await send(url, 'DELETE /v1/notes', { token: writer, body: { count: 'invalid' }, chunked })
+      expect(code).toBe('body-unseen')
+    }
+  })
+
+  test('denies a body that other code takes while the token is checked', async () => {
+    const { middleware } = await gatewayWith()
+    const { url, close } = await listening((request, response) => {
+      middleware(request, response, () => response.end())
+      request.on('data', () => {})
+    })
+    onTestFinished(close)
+    const answer = await send(url, 'DELETE /v1/notes', { token: writer, body: { count: 'invalid' }, chunked: true })
+    expect(answer.code).toBe('request-malformed')
   })
 })

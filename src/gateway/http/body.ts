@@ -4,9 +4,10 @@ export const DEFAULT_MAX_BODY = 1024 * 1024
 
 /**
  * Reads a request's body and puts it back, so that whatever handles the request next can read it too. It gives
- * nothing if the body is over the limit, and rejects if the client goes away.
+ * nothing if the body is over the limit, and rejects if the client goes away or something else takes the body.
  */
 export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Buffer | undefined> {
+  if (isBodyTaken(request)) return Promise.reject(new Error('Something else reads the body.'))
   if (Number(request.headers['content-length']) > maxBytes) return Promise.resolve(undefined)
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = []
@@ -31,6 +32,13 @@ export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Bu
     else if (request.destroyed) onClose()
     else request.on('readable', onReadable).on('close', onClose)
   })
+}
+
+/** Whether other code has read the body, is waiting to, or has it decoded. We would then not see the bytes that it sees. */
+export function isBodyTaken(request: IncomingMessage): boolean {
+  const { readableDidRead, readableFlowing, readableEncoding } = request
+  const listeners = request.listenerCount('data') + request.listenerCount('readable')
+  return readableDidRead || readableFlowing === true || readableEncoding !== null || listeners > 0
 }
 
 /** In HTTP/1, one of these two headers announces every body. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Http2ServerRequest } from 'node:http2'
 import type { Core } from '../types.js'
-import { hasBody, peekBody } from './body.js'
+import { hasBody, isBodyTaken, peekBody } from './body.js'
 import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN, takeHeaders } from './headers.js'
 import { type Arrival, type BodyOptions, judge } from './judge.js'
 import { problemOf } from './problem.js'
@@ -13,7 +13,8 @@ export type Middleware = (
 ) => void
 
 const ALREADY_READ = {
-  unseen: 'The body was read before the gateway saw it. The operator must put the gateway before any body parser.',
+  unseen:
+    'Other code reads the body before the gateway sees it. The operator must put the gateway before any body parser.',
 }
 const OVER_HTTP2 = { unseen: 'The middleware cannot read a body over HTTP/2. The operator can use the Fetch handler.' }
 
@@ -48,7 +49,7 @@ function bodyOf(request: IncomingMessage): Arrival['body'] {
     return (request as unknown as Http2ServerRequest).stream.endAfterHeaders ? undefined : OVER_HTTP2
   }
   if (!hasBody(request)) return undefined
-  return request.readableDidRead ? ALREADY_READ : (maxBytes) => peekBody(request, maxBytes)
+  return isBodyTaken(request) ? ALREADY_READ : (maxBytes) => peekBody(request, maxBytes)
 }
 
 /** Node keeps three views of the headers, and makes two of them from the third when they are first read. */
