@@ -95,5 +95,6 @@ test('a rule does not judge what a backend could divide in another way', async (
 test('a rule does not judge a path value that a backend could cut at a semicolon', async () => {
   const { call, request } = await routes({ '/f/{name}': 'op' }, rule({ require: on('name', { pattern: '\\.txt$' }) }))
   expect(request('GET /f/a.key;.txt', { rebuild: false }).code).toBe('ambiguous-value')
+  expect(request('GET /%66/a%3B.txt', { rebuild: false }).code).toBe('allowed')
   expect([request('GET /f/a%3B.txt').code, call('op', { name: 'a;.txt' }).code]).toEqual(['allowed', 'allowed'])
 })
