@@ -1,13 +1,10 @@
 import { resolve } from 'node:path'
 import type { Redis } from 'ioredis'
 import { visible } from '../base/visible.js'
-
 import { approvalDesk } from './approvals/desk.js'
 import { memoryLedger, redisLedger } from './approvals/ledger.js'
 import type { AuditLog } from './audit/log.js'
-
 import { authenticator } from './callers.js'
-
 import { type Prepare, watchDeployment } from './deployment.js'
 import { readKeys } from './keys.js'
 import type { Metrics } from './metrics.js'
@@ -88,7 +85,12 @@ function notifier(onEvent: (event: GatewayEvent) => void, metrics: Metrics | und
     metrics?.countEvent(code)
     if (message === last.message && Date.now() - last.at < 10_000) return
     last = { message, at: Date.now() }
-    onEvent({ code, message })
+    try {
+      onEvent({ code, message })
+    } catch {
+      // A listener's fault must not change a verdict, or the event go untold.
+      tellStandardError({ code, message })
+    }
   }
 }
 

@@ -1,8 +1,17 @@
 import { createHash } from 'node:crypto'
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { decisionRecorder } from '../../src/gateway/audit/record.js'
 import { verifyAuditLog } from '../../src/gateway/index.js'
 import { writeSealed } from '../support/seal.js'
@@ -147,17 +156,22 @@ test('records that wait while the log is moved go to the new file, and those tha
   expect(records).toMatchObject(callers.map((caller, index) => ({ caller, ...receipts[index] })))
   expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 3 })
   expect(await verify(path('old.jsonl'))).toMatchObject({ verified: true, decisions: 0 })
+  rmSync(audit.file)
   expect(await core.record(entry(1))).toMatchObject({ outcome: 'deny', code: 'audit-unavailable' })
+  expect(existsSync(audit.file)).toBe(false)
 })
 
-test('the records of a write that failed never reach the log', async () => {
+test('the records of a write that failed never reach the log, and a listener that throws changes no verdict', async () => {
   const { options, audit, path } = await site()
-  const core = await coreFor({ ...options, audit })
+  const told = vi.spyOn(process.stderr, 'write').mockReturnValue(true)
+  onTestFinished(() => told.mockRestore())
+  const core = await coreFor({ ...options, audit, onEvent: () => JSON.parse('{') })
   appendFileSync(audit.file, 'from another program\n')
   expect((await core.record(entry(1))).code).toBe('audit-unavailable')
   renameSync(audit.file, path('old.jsonl'))
   expect((await core.record(entry(2))).code).toBe('allowed')
   expect(readFileSync(audit.file, 'utf8').match(/caller-\d/g)).toEqual(['caller-2'])
+  expect(told.mock.calls.join()).toMatch(/audit-unavailable.*audit-restored/s)
 })
 
 test('a fault while deciding, or while seeking an approval, is a recorded denial', async () => {

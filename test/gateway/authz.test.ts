@@ -204,3 +204,13 @@ describe('operation', () => {
     await expect(gateway('envoy', { listen })).rejects.toMatchObject({ code: 'listen-failed' })
   })
 })
+
+test('a subrequest that turns out malformed after its headers gets one answer, a refusal', async () => {
+  const { url, ask } = await authz((await site()).options)
+  expect((await ask('GET /v1/orders/7', { token: reader })).status).toBe(200)
+  const head = `GET /.toolseal-body/none/v1/orders/7 HTTP/1.1\r\nhost: a\r\ntoolseal-token: ${reader}\r\n`
+  const socket = connect(new URL(url).port, '127.0.0.1')
+  socket.write(`${head}\r\n\x01\r\n\r\n`)
+  const answers = Buffer.concat(await socket.toArray()).toString()
+  expect(answers.match(/HTTP\/1.1 \d+/g)).toEqual(['HTTP/1.1 400'])
+})

@@ -16,9 +16,13 @@ const NOT_FOR_THE_API = [TOKEN, APPROVAL].join(',')
 /** Answers a proxy's authorisation subrequests. On this listener every path is a question, and 200 means allow. */
 export function serveAuthz(core: Core, options: AuthzOptions): Promise<Service> {
   const { proxy } = options
+  // Node may find a request malformed after it has shown us the headers. That refusal is then the only answer.
+  const broken = new WeakSet<object>()
   const answer: RequestListener = (subrequest, response) =>
-    judge(core, readSubrequest(proxy, subrequest), options).then((verdict) => respond(proxy, verdict, response))
-  return serve(core, answer, { ...options, onClientError: clientErrorHandler(core, proxy) })
+    judge(core, readSubrequest(proxy, subrequest), options).then((verdict) => {
+      if (!broken.has(subrequest.socket)) respond(proxy, verdict, response)
+    })
+  return serve(core, answer, { ...options, onClientError: clientErrorHandler(core, proxy, broken) })
 }
 
 function respond(proxy: ProxyName, verdict: Verdict, response: ServerResponse): void {
@@ -40,11 +44,10 @@ function problemFor(proxy: ProxyName, verdict: Verdict): Problem {
 }
 
 /** Node's own 400 and 431 would explain nothing, and nginx would turn them into a 500. */
-function clientErrorHandler(core: Core, proxy: ProxyName): ServeOptions['onClientError'] {
-  const answered = new WeakSet<object>()
+function clientErrorHandler(core: Core, proxy: ProxyName, broken: WeakSet<object>): ServeOptions['onClientError'] {
   return async ({ code = '' }, socket) => {
-    if (answered.has(socket)) return
-    answered.add(socket)
+    if (broken.has(socket)) return
+    broken.add(socket)
     if (!code.startsWith('HPE_') || code === 'HPE_INVALID_EOF_STATE') return void socket.destroy()
     const denial =
       code === 'HPE_HEADER_OVERFLOW'
