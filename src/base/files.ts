@@ -21,6 +21,10 @@ export function readBytes(file: string, what: string): Uint8Array {
   }
 }
 
+export function readText(file: string, what: string): string {
+  return new TextDecoder().decode(readBytes(file, what))
+}
+
 /** Replaces the file in one step, so that a reader never sees half of it. */
 export async function writeAtomically(file: string, content: Uint8Array | string): Promise<void> {
   const { default: writeFileAtomic } = await import('write-file-atomic')

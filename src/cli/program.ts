@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander'
 import { messageOf, ToolsealError } from '../base/errors.js'
+import { addAudit } from './commands/audit.js'
 import { addBuild } from './commands/build.js'
 import { addCheck } from './commands/check.js'
 import { addDiff } from './commands/diff.js'
@@ -31,6 +32,7 @@ function createProgram(): Command {
   addServeMcp(serve)
   addServeAuthz(serve)
   addGatewayCommands(program)
+  addAudit(program)
   addJsonOption(program)
   return program
 }

@@ -15,6 +15,13 @@ export async function signGrant(caller: Caller, audience: string, signer: NamedK
   if (!isCallerId(caller.id)) {
     throw new ToolsealError('usage', `A caller's id has 1 to 256 characters, and is not "${ANONYMOUS}".`)
   }
+  const useless = caller.grants?.find((grant) => !/^[\w*-]+$/.test(grant))
+  if (useless !== undefined) {
+    throw new ToolsealError(
+      'usage',
+      `The grant "${useless}" can match no tool: a name has only letters, digits, _ and -. Repeat --grant for each.`,
+    )
+  }
   return new SignJWT({ sub: caller.id, aud: audience, grants: caller.grants ?? [] })
     .setProtectedHeader({ alg: 'Ed25519', typ: GRANT_TYPE, kid: signer.id })
     .setIssuedAt()

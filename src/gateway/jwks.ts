@@ -7,7 +7,7 @@ import {
   type JWTVerifyGetKey,
 } from 'jose'
 import { messageOf, ToolsealError } from '../base/errors.js'
-import { readBytes } from '../base/files.js'
+import { readText } from '../base/files.js'
 
 const RETRY_MS = 2000
 
@@ -26,7 +26,7 @@ export function providerKeys(source: string, reserved: ReadonlySet<string>): JWT
 }
 
 function localKeys(file: string): JWTVerifyGetKey {
-  const text = new TextDecoder().decode(readBytes(file, 'the key set'))
+  const text = readText(file, 'the key set')
   try {
     return createLocalJWKSet(JSON.parse(text))
   } catch {

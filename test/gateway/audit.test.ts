@@ -242,6 +242,45 @@ describe('verification finds', () => {
   })
 })
 
+test('the files of a rotated log verify only whole and in order', async () => {
+  const { options, audit, path } = await site()
+  const core = await coreFor({ ...options, audit })
+  const [first, second, third] = ['1', '2', '3'].map(path)
+  for (const file of [first, second, third]) {
+    await core.record(entry(1))
+    await core.record(entry(2))
+    renameSync(audit.file, file)
+  }
+  await core.close()
+  const checkpoint = [first, third].map((file) => linesOf(file).at(-1))
+  expect(await verify([first, second, third, audit.file], { checkpoint })).toMatchObject({
+    verified: true,
+    decisions: 6,
+  })
+  expect((await verify([second, third], { checkpoint })).fault.code).toBe('audit-cut')
+  for (const files of [
+    [first, third],
+    [second, first],
+    [second, second],
+  ]) {
+    expect(await verify(files)).toMatchObject({
+      verified: false,
+      decisions: 2,
+      fault: { code: 'audit-gap', file: files[1], line: 1 },
+    })
+  }
+  appendFileSync(second, '{"seq":7')
+  expect((await verify([second, third])).fault).toMatchObject({ code: 'audit-unsigned', file: second, line: 7 })
+  writeFileSync(first, `${linesOf(first).slice(0, -2).join('\n')}\n`)
+  expect((await verify([first, second])).fault.code).toBe('audit-gap')
+})
+
+test('a log in a folder that does not exist says so', async () => {
+  const { options, audit, path } = await site()
+  const opening = coreFor({ ...options, audit: { ...audit, file: path('no/audit.jsonl') } })
+  await expect(opening).rejects.toThrow('its folder does not exist')
+})
+
 test('a log verifies, and goes on, as an editor saved it', async () => {
   const place = await written(1)
   const { lines, file } = place

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { decodeJwt } from 'jose'
 import { expect, onTestFinished, test, vi } from 'vitest'
@@ -18,6 +18,8 @@ test('grant prints a token that the gateway accepts', async () => {
   expect((await core.authenticate(token)).caller).toEqual({ id: 'a', grants: ['x*', 'y'] })
   expect(decodeJwt(token).exp - decodeJwt(token).iat).toBe(7200)
   for (const expires of ['soon', '0s', '10']) expect((await grant('--expires', expires)).status).toBe(2)
+  for (const glob of ['a,b', 'a b', 'issues/create', ''])
+    expect((await grant('--grant', glob)).stderr).toContain('no tool')
 })
 
 test('approve shows the call as text, and signs only on yes', async () => {
@@ -65,6 +67,33 @@ test('audit says yes or no, and keeps a checkpoint only of a good log', async ()
   const { status, stdout } = await check('--save-checkpoint', 'later.json')
   expect([status, existsSync(path('later.json'))]).toEqual([1, false])
   expect(stdout).toMatch(/audit-edited.*\n {2}at audit.jsonl:4/)
+})
+
+test('audit --save-checkpoint replaces only a checkpoint that the log still holds', async () => {
+  const { folder, options, audit, path } = await site()
+  const { ask } = await authz({ ...options, audit })
+  const save = (target, logs = ['audit.jsonl']) =>
+    toolseal(folder, 'audit', ...logs, '--trust', 'audit.pub', '--save-checkpoint', target)
+  const text = (name) => readFileSync(path(name), 'utf8')
+  writeFileSync(path('cut.jsonl'), text('audit.jsonl'))
+  writeFileSync(path('kept.json'), '')
+  for (const seq of [4, 6]) {
+    await ask('GET /v1/orders/7', { token: reader })
+    expect([(await save('kept.json')).status, JSON.parse(text('kept.json')).seq]).toEqual([0, seq])
+  }
+  for (const [target, logs, status] of [
+    ['audit.jsonl', undefined, 2],
+    ['audit.key', undefined, 2],
+    ['kept.json', ['cut.jsonl'], 1],
+  ]) {
+    const before = text(target)
+    expect([(await save(target, logs)).status, text(target)]).toEqual([status, before])
+  }
+  renameSync(audit.file, path('old.jsonl'))
+  await ask('GET /v1/orders/7', { token: reader })
+  expect((await save('kept.json')).stdout).toMatch(/audit-cut.*rotation/)
+  expect((await save('kept.json', ['old.jsonl', 'audit.jsonl'])).stdout).toContain('3 decisions')
+  expect((await save('kept.json')).status).toBe(0)
 })
 
 test('serve authz refuses to start on bad flags, and says no to a manifest that is not verified', async () => {

@@ -1,20 +1,13 @@
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
+import { readText } from '../../base/files.js'
 import { visibleJson } from '../../base/visible.js'
 import type { Call } from '../../gateway/approvals/challenge.js'
-import { collect, EXIT_NO, outputPath, print, printJson, tell } from '../output.js'
-import { addTrustFlag } from '../trust-options.js'
+import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
 
 interface TokenFlags {
   key: string
   expires: string
-  json?: boolean
-}
-
-interface AuditFlags {
-  trust: string[]
-  checkpoint?: string
-  saveCheckpoint?: string
   json?: boolean
 }
 
@@ -36,15 +29,6 @@ export function addGatewayCommands(parent: Command): void {
     .option('--expires <duration>', 'how long the approval lasts, at most 15m', '5m')
     .option('-y, --yes', 'sign without asking')
     .action(approve)
-  const auditCommand = parent
-    .command('audit')
-    .description('verify an audit log')
-    .argument('<log>')
-    .usage('<log> --trust <file|dir...> [options]')
-  addTrustFlag(auditCommand, "the public keys of the gateway's audit keys")
-    .option('--checkpoint <file>', 'a checkpoint kept elsewhere, which the log must still hold')
-    .option('--save-checkpoint <file>', 'write the last checkpoint here, if the log is verified', outputPath)
-    .action(audit)
 }
 
 async function grant(id: string, flags: TokenFlags & { audience: string; grant?: string[] }): Promise<void> {
@@ -60,7 +44,7 @@ async function approve(source: string, flags: TokenFlags & { yes?: boolean }): P
   const { readPrivateKey } = await import('../../gateway/keys.js')
   const { CHALLENGE_PREFIX, readChallenge } = await import('../../gateway/approvals/challenge.js')
   const { LONGEST_APPROVAL_SECONDS, signApproval } = await import('../../gateway/approvals/token.js')
-  const challenge = readChallenge(source.includes(CHALLENGE_PREFIX) ? source : await readText(source, 'the challenge'))
+  const challenge = readChallenge(source.includes(CHALLENGE_PREFIX) ? source : readText(source, 'the challenge'))
   const [signer, seconds] = [await readPrivateKey(flags.key), await lifetime(flags)]
   if (seconds > LONGEST_APPROVAL_SECONDS) throw new ToolsealError('option-invalid', 'An approval may last at most 15m.')
   tell(...describeCall(challenge.call))
@@ -93,27 +77,7 @@ async function confirm(question: string): Promise<boolean> {
   return value.trim().toLowerCase() === 'yes'
 }
 
-async function audit(file: string, flags: AuditFlags): Promise<void> {
-  const { verifyAuditLog } = await import('../../gateway/audit/verify.js')
-  const { writeAtomically } = await import('../../base/files.js')
-  const kept = flags.checkpoint === undefined ? undefined : await readText(flags.checkpoint, 'the checkpoint')
-  const report = await verifyAuditLog(file, { trust: flags.trust, checkpoint: kept })
-  const { fault, decisions, checkpoint, tornFrom } = report
-  if (fault) process.exitCode = EXIT_NO
-  else if (flags.saveCheckpoint) await writeAtomically(flags.saveCheckpoint, `${JSON.stringify(checkpoint)}\n`)
-  if (flags.json) return printJson(report)
-  if (fault) return print(`Not verified: [${fault.code}] ${fault.message}`, `  at ${file}:${fault.line}`)
-  print(`Verified ${file}: ${decisions} decisions, signed up to record ${checkpoint?.seq} at ${checkpoint?.time}.`)
-  if (tornFrom) tell(`warning [audit-torn] The last write is torn. From line ${tornFrom} on, nothing is signed.`)
-  if (!kept) tell('Only --checkpoint can show that the end of the log was not cut off.')
-}
-
 async function lifetime({ expires }: TokenFlags): Promise<number> {
   const { durationSeconds } = await import('../../seal/claims.js')
   return durationSeconds(expires)
-}
-
-async function readText(file: string, what: string): Promise<string> {
-  const { readBytes } = await import('../../base/files.js')
-  return new TextDecoder().decode(readBytes(file, what))
 }

@@ -5,7 +5,7 @@ import { Batch } from './batch.js'
 import { AUDIT_FORMAT, type Head } from './format.js'
 import { resume } from './resume.js'
 
-/** One open file of the log. Its methods throw when the file cannot be written. */
+/** One open file of the log. `write` and `sync` fail when the file cannot be written. */
 export interface Chain {
   /** Where the file ends. */
   readonly head: Head
@@ -56,7 +56,14 @@ function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey)
       size += signed.bytes.length
       batch.restart(head)
     },
-    wasMoved: () => statSync(file, { throwIfNoEntry: false })?.ino !== ino,
+    wasMoved() {
+      try {
+        return statSync(file).ino !== ino
+      } catch {
+        // Opening the path again then creates the file, or names the fault.
+        return true
+      }
+    },
     sync,
     close: () => sync().finally(() => closeSync(descriptor)),
   }

@@ -1,4 +1,5 @@
-import { closeSync, openSync, statSync } from 'node:fs'
+import { closeSync, existsSync, openSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { ToolsealError } from '../../base/errors.js'
 import { causeOf } from '../../base/files.js'
 import type { NamedKey } from '../keys.js'
@@ -74,7 +75,8 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
     isWritable: () => !isClosed && (!isFailing || flush()),
     async close() {
       if (isClosed) return
-      if (waiting) flush()
+      // A log that was rotated while idle gets its next file now, or nothing would join the two.
+      if (waiting || chain.wasMoved()) flush()
       isClosed = true
       clearInterval(syncing)
       await chain.close().catch(fail)
@@ -95,6 +97,7 @@ function waitFor(flush: () => void): Waiting {
 async function acquire(file: string, signer: NamedKey): Promise<{ chain: Chain; unlock: () => void }> {
   let unlock: (() => void) | undefined
   try {
+    if (!existsSync(dirname(file))) throw new Error('its folder does not exist')
     closeSync(openSync(file, 'a', 0o600))
     if (!statSync(file).isFile()) throw new Error('it is not a regular file')
     unlock = await lock(file)

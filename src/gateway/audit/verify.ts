@@ -1,10 +1,8 @@
-import { verify } from 'node:crypto'
 import { ToolsealError } from '../../base/errors.js'
-import type { JsonObject } from '../../base/json.js'
-import { optionNames, refuseUnknownOptions } from '../../base/options.js'
+import { optionNames, refuseOption, refuseUnknownOptions } from '../../base/options.js'
 import { type NamedKey, readPublicKeys } from '../keys.js'
+import { type Fault, gapFault, linkFault, signatureFault } from './faults.js'
 import {
-  AUDIT_FORMAT,
   BATCH_RECORDS,
   type Checkpoint,
   checkpointLine,
@@ -14,21 +12,19 @@ import {
   isCheckpoint,
   LONGEST_LINE,
   parseRecord,
-  signedBytes,
 } from './format.js'
-import { type Line, readLines } from './lines.js'
+import { readLines } from './lines.js'
 
 export interface AuditOptions {
   /** The public keys of the gateway's audit keys: PEM files, or folders of `*.pub`. */
   trust: string[]
-  /** The text of a checkpoint kept elsewhere. The log must still hold it. */
-  checkpoint?: string
+  /** The text of a checkpoint kept elsewhere, or of several. The log must still hold each. */
+  checkpoint?: string | string[]
 }
 
-export interface AuditFault {
-  code: string
+export interface AuditFault extends Fault {
+  file: string
   line: number
-  message: string
 }
 
 export interface AuditReport {
@@ -39,85 +35,80 @@ export interface AuditReport {
   decisions: number
   /** The last good checkpoint. */
   checkpoint?: Checkpoint
-  /** The first line of a write that a crash tore. Nothing from there on is signed or counted. */
+  /** In the last file, the first line of a write that a crash tore. Nothing from there on is signed or counted. */
   tornFrom?: number
 }
 
-/** Checks the chain and every checkpoint, in memory that does not grow with the log. */
-export async function verifyAuditLog(file: string, options: AuditOptions): Promise<AuditReport> {
-  refuseUnknownOptions(options, optionNames<AuditOptions>({ trust: 0, checkpoint: 0 }))
-  const keys = await readPublicKeys(options?.trust)
-  const kept = options.checkpoint === undefined ? undefined : readKept(options.checkpoint, keys)
-  const signed: Pick<AuditReport, 'decisions' | 'checkpoint'> = { decisions: 0 }
-  const refuse = (code: string, line: number, message: string): AuditReport => {
-    return { verified: false, fault: { code, line, message }, ...signed }
-  }
+/** What the files that were read so far have shown. */
+interface Progress {
+  signed: Pick<AuditReport, 'decisions' | 'checkpoint'>
+  /** Where the last of them ends. */
+  head?: Head
+  /** The lines of the kept checkpoints that none of them holds. */
+  awaited: Set<string>
+}
 
+const CUT: Fault = {
+  code: 'audit-cut',
+  message:
+    'The kept checkpoint is not in the log, which was cut or replaced. After a rotation, name the earlier file first.',
+}
+const UNSIGNED: Fault = { code: 'audit-unsigned', message: 'No checkpoint signs the log from here on.' }
+
+/**
+ * Checks the chain and every checkpoint, in memory that does not grow with the log. The files of a rotated log are
+ * given oldest first.
+ */
+export async function verifyAuditLog(log: string | string[], options: AuditOptions): Promise<AuditReport> {
+  refuseUnknownOptions(options, optionNames<AuditOptions>({ trust: 0, checkpoint: 0 }))
+  const files = [log].flat()
+  if (files.length === 0) refuseOption('Give the file of the audit log.')
+  const keys = await readPublicKeys(options?.trust)
+  const kept = options.checkpoint === undefined ? [] : [options.checkpoint].flat()
+  const progress: Progress = { signed: { decisions: 0 }, awaited: new Set(kept.map((text) => keptLine(text, keys))) }
+  let found: Finding = {}
+  for (const [index, file] of files.entries()) {
+    found = await checkFile(file, keys, progress, index === files.length - 1)
+    if (found.fault) break
+  }
+  return { verified: !found.fault, ...found, ...progress.signed }
+}
+
+type Finding = Pick<AuditReport, 'fault' | 'tornFrom'>
+
+async function checkFile(file: string, keys: NamedKey[], progress: Progress, isLast: boolean): Promise<Finding> {
+  const refuse = (fault: Fault, line: number): Finding => ({ fault: { ...fault, file, line } })
+  let { decisions } = progress.signed
   let head = EMPTY
-  let decisions = 0
-  let firstUnsigned = 1
+  let lastSigned = { seq: 0, line: 0 }
   let isTorn = false
-  for await (const line of readLines(file)) {
-    const record = line.text.length > LONGEST_LINE ? undefined : parseRecord(line.text)
-    isTorn = !record && !line.isEnded
+  for await (const { number, text, isEnded } of readLines(file)) {
+    const record = text.length > LONGEST_LINE ? undefined : parseRecord(text)
+    isTorn = !record && !isEnded
     if (isTorn) break
-    if (!record) return refuse('audit-malformed', line.number, 'This line is not a record.')
-    const fault = linkFault(record, head) ?? signatureFault(record, line, keys) ?? keptFault(record, kept)
-    if (fault) return refuse(fault.code, line.number, fault.message)
-    head = { seq: head.seq + 1, hash: hashOf(line.text) }
+    if (!record) return refuse({ code: 'audit-malformed', message: 'This line is not a record.' }, number)
+    const fault = linkFault(record, head) ?? gapFault(record, progress.head) ?? signatureFault(record, text, keys)
+    if (fault) return refuse(fault, number)
+    head = { seq: head.seq + 1, hash: hashOf(text) }
     if (record.type === 'decision') decisions++
     if (!isCheckpoint(record)) continue
-    Object.assign(signed, { decisions, checkpoint: record })
-    firstUnsigned = line.number + 1
+    progress.signed = { decisions, checkpoint: record }
+    progress.awaited.delete(text)
+    lastSigned = { seq: head.seq, line: number }
   }
+  progress.head = head
 
-  const signedLines = signed.checkpoint?.seq ?? 0
-  if (kept && signedLines < kept.seq) {
-    const message = `The log was cut: it is signed up to record ${signedLines}, and it once had ${kept.seq}.`
-    return refuse('audit-cut', firstUnsigned, message)
-  }
-  if (signedLines === 0 || head.seq - signedLines > (isTorn ? BATCH_RECORDS : 0)) {
-    return refuse('audit-unsigned', firstUnsigned, 'No checkpoint signs the log from here on.')
-  }
-  return { verified: true, ...signed, ...(isTorn && { tornFrom: firstUnsigned }) }
+  const firstUnsigned = lastSigned.line + 1
+  if (isLast && progress.awaited.size > 0) return refuse(CUT, firstUnsigned)
+  const unsigned = head.seq - lastSigned.seq
+  const isExcused = isTorn ? isLast && unsigned <= BATCH_RECORDS : unsigned === 0
+  if (lastSigned.seq === 0 || !isExcused) return refuse(UNSIGNED, firstUnsigned)
+  return isTorn ? { tornFrom: firstUnsigned } : {}
 }
 
-type Fault = Omit<AuditFault, 'line'> | undefined
-
-function linkFault({ seq, prev, type, format }: JsonObject, head: Head): Fault {
-  if (seq !== head.seq + 1) {
-    const message = `Record ${head.seq + 1} should be here: a record was removed, added or moved.`
-    return { code: 'audit-out-of-order', message }
-  }
-  if (prev !== head.hash) return { code: 'audit-edited', message: 'This record or the one before it was edited.' }
-  if ((type === 'start' || seq === 1) && format !== AUDIT_FORMAT) {
-    return { code: 'audit-malformed', message: `This version reads "${AUDIT_FORMAT}", and the log is not that.` }
-  }
-  return undefined
-}
-
-function signatureFault(record: JsonObject, { text }: Pick<Line, 'text'>, keys: NamedKey[]): Fault {
-  if (record.type !== 'checkpoint') return undefined
-  if (!isCheckpoint(record) || checkpointLine(record) !== text) {
-    return { code: 'audit-edited', message: 'This checkpoint was edited.' }
-  }
-  const signer = keys.find(({ id }) => id === record.key)
-  if (!signer) return { code: 'audit-untrusted', message: 'The key that signed this checkpoint is not trusted.' }
-  if (verify(null, signedBytes(record), signer.key, Buffer.from(record.sig, 'base64url'))) return undefined
-  return {
-    code: 'audit-edited',
-    message: 'The signature is wrong: this line, or one since the last checkpoint, was edited.',
-  }
-}
-
-function keptFault(record: JsonObject, kept: Checkpoint | undefined): Fault {
-  if (!kept || record.seq !== kept.seq || record.prev === kept.prev) return undefined
-  return { code: 'audit-cut', message: 'The kept checkpoint is not here: the log was cut and continued, or replaced.' }
-}
-
-function readKept(text: string, keys: NamedKey[]): Checkpoint {
+function keptLine(text: string, keys: NamedKey[]): string {
   const record = parseRecord(text)
-  if (isCheckpoint(record) && !signatureFault(record, { text: checkpointLine(record) }, keys)) return record
+  if (isCheckpoint(record) && !signatureFault(record, checkpointLine(record), keys)) return checkpointLine(record)
   const message = 'The kept checkpoint is not one that a trusted key signed. `--save-checkpoint` writes one.'
   throw new ToolsealError('checkpoint-invalid', message)
 }

@@ -1,0 +1,57 @@
+import { existsSync, statSync } from 'node:fs'
+import type { Command } from 'commander'
+import { ToolsealError } from '../../base/errors.js'
+import { readText, writeAtomically } from '../../base/files.js'
+import { EXIT_NO, outputPath, print, printJson, tell } from '../output.js'
+import { addTrustFlag } from '../trust-options.js'
+
+interface AuditFlags {
+  trust: string[]
+  checkpoint?: string
+  saveCheckpoint?: string
+  json?: boolean
+}
+
+export function addAudit(parent: Command): void {
+  const command = parent
+    .command('audit')
+    .description('verify an audit log')
+    .argument('<log...>', 'the log, or the files of a rotated one, oldest first')
+    .usage('<log...> --trust <file|dir...> [options]')
+  addTrustFlag(command, "the public keys of the gateway's audit keys")
+    .option('--checkpoint <file>', 'a checkpoint kept elsewhere, which the log must still hold')
+    .option(
+      '--save-checkpoint <file>',
+      'write the last checkpoint here; the log must hold any that is there',
+      outputPath,
+    )
+    .action(audit)
+}
+
+async function audit(files: string[], flags: AuditFlags): Promise<void> {
+  const { verifyAuditLog } = await import('../../gateway/audit/verify.js')
+  const kept = flags.checkpoint === undefined ? [] : [readText(flags.checkpoint, 'the checkpoint')]
+  if (flags.saveCheckpoint) kept.push(...(await checkpointsIn(flags.saveCheckpoint)))
+  const report = await verifyAuditLog(files, { trust: flags.trust, checkpoint: kept })
+  const { fault, decisions, checkpoint, tornFrom } = report
+  if (fault) process.exitCode = EXIT_NO
+  else if (flags.saveCheckpoint) await writeAtomically(flags.saveCheckpoint, `${JSON.stringify(checkpoint)}\n`)
+  if (flags.json) return printJson(report)
+  if (fault) return print(`Not verified: [${fault.code}] ${fault.message}`, `  at ${fault.file}:${fault.line}`)
+  print(
+    `Verified ${files.join(', ')}: ${decisions} decisions, signed up to record ${checkpoint?.seq} at ${checkpoint?.time}.`,
+  )
+  if (tornFrom) tell(`warning [audit-torn] The last write is torn. From line ${tornFrom} on, nothing is signed.`)
+  if (kept.length === 0) tell('Only a kept checkpoint can show that the end of the log was not cut off.')
+}
+
+/** What saving would overwrite. An earlier checkpoint may be the only evidence of a cut, and anything else is not ours. */
+async function checkpointsIn(file: string): Promise<string[]> {
+  const { isCheckpoint, LONGEST_LINE, parseRecord } = await import('../../gateway/audit/format.js')
+  const size = existsSync(file) ? statSync(file).size : 0
+  if (size === 0) return []
+  const text = size > LONGEST_LINE ? '' : readText(file, 'the checkpoint')
+  if (isCheckpoint(parseRecord(text))) return [text]
+  const message = '--save-checkpoint would overwrite a file that is not a checkpoint. Choose another.'
+  throw new ToolsealError('usage', message, { file })
+}

@@ -1,0 +1,47 @@
+import { verify } from 'node:crypto'
+import { isObject, type JsonObject } from '../../base/json.js'
+import type { NamedKey } from '../keys.js'
+import { AUDIT_FORMAT, checkpointLine, type Head, isCheckpoint, signedBytes } from './format.js'
+
+export interface Fault {
+  code: string
+  message: string
+}
+
+export function linkFault({ seq, prev, type, format }: JsonObject, head: Head): Fault | undefined {
+  if (seq !== head.seq + 1) {
+    const message = `Record ${head.seq + 1} should be here: a record was removed, added or moved.`
+    return { code: 'audit-out-of-order', message }
+  }
+  if (prev !== head.hash) return { code: 'audit-edited', message: 'This record or the one before it was edited.' }
+  if ((type === 'start' || seq === 1) && format !== AUDIT_FORMAT) {
+    return { code: 'audit-malformed', message: `This version reads "${AUDIT_FORMAT}", and the log is not that.` }
+  }
+  return undefined
+}
+
+/** A file's first record must name the end of the file `before` it, where there is one. */
+export function gapFault({ seq, follows }: JsonObject, before: Head | undefined): Fault | undefined {
+  if (!before || seq !== 1 || (isObject(follows) && follows.hash === before.hash)) return undefined
+  const message = follows
+    ? 'This file does not go on from the one before it: that one was cut, or a file is missing or out of order.'
+    : 'This file follows no other: it is the oldest, or no gateway had the log open when it was rotated.'
+  return { code: 'audit-gap', message }
+}
+
+export function signatureFault(record: JsonObject, text: string, keys: NamedKey[]): Fault | undefined {
+  if (record.type !== 'checkpoint') return undefined
+  if (!isCheckpoint(record) || checkpointLine(record) !== text) {
+    return { code: 'audit-edited', message: 'This checkpoint was edited.' }
+  }
+  const signer = keys.find(({ id }) => id === record.key)
+  if (!signer) {
+    const message = `The key that signed this checkpoint, ${record.key.slice(0, 64)}, is not trusted.`
+    return { code: 'audit-untrusted', message }
+  }
+  if (verify(null, signedBytes(record), signer.key, Buffer.from(record.sig, 'base64url'))) return undefined
+  return {
+    code: 'audit-edited',
+    message: 'The signature is wrong: this line, or one since the last checkpoint, was edited.',
+  }
+}
