@@ -2,10 +2,10 @@ import { expect, test } from 'vitest'
 import { createExporter, createReport, exportTools, restoreCall } from '../src/export/index.js'
 import { createGateway, verifyAuditLog } from '../src/gateway/index.js'
 import { serveMcpHttp, serveMcpStdio } from '../src/gateway/mcp/index.js'
-import { diffManifests } from '../src/index.js'
+import { compile, diffManifests } from '../src/index.js'
 import { loadPolicy } from '../src/policy/index.js'
 import { createSearch, createToolkit, resultText } from '../src/toolkit/index.js'
-import { manifest } from './gateway/support.js'
+import { description, manifest } from './gateway/support.js'
 import { admin, policyOf, reader } from './support/policy.js'
 
 const policy = await policyOf(manifest, { baseUrl: 'http://127.0.0.1:1' })
@@ -57,6 +57,15 @@ test.each([
   ['Give `manifest`', () => createGateway()],
   ['Give "audit" as an object', () => createGateway({ ...gateway, audit: 'audit.jsonl' })],
   ['`audit.key`', () => createGateway({ ...gateway, audit: { file: 'audit.jsonl' } })],
+  ['`maxBody` must be a whole number', () => createGateway({ ...gateway, maxBody: '1mb' })],
+  ['`maxBody` must be a whole number', () => serveMcpHttp({ ...http, maxBody: Number.NaN })],
+  ['`maxHeaders` must be a whole number', () => serveMcpHttp({ ...http, maxHeaders: -1 })],
+  ['`anonymous` must be true or false', () => createGateway({ ...gateway, anonymous: 'false' })],
+  ['`uncheckedBody` must be true or false', () => createGateway({ ...gateway, uncheckedBody: '0' })],
+  ['`clientApprovals` must be true or false', () => serveMcpStdio({ ...files, clientApprovals: 'false' })],
+  ['`allowInsecure` must be true or false', () => createToolkit(policy, { allowInsecure: 'false' })],
+  ['`skipInvalid` must be true or false', () => compile(description, { skipInvalid: 'false' })],
+  ['Give the file of the audit log', () => verifyAuditLog([], { trust: [] })],
   ['Give `listen` a host', () => serveMcpHttp(gateway)],
   ['Give `adminListen` a host', () => serveMcpHttp({ ...http, adminListen: 9182 })],
   ['Give the options as an object', () => exportTools(manifest, format)],

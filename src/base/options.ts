@@ -21,6 +21,24 @@ export function refuseUnknownOptions(options: unknown, known: string[], prefix =
   }
 }
 
+/** The longest wait that a timer can hold. */
+const LARGEST = 2 ** 31 - 1
+
+/** No size is over a limit of `NaN` or `"1mb"`, so either would switch the limit off. */
+export function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {
+  for (const [name, value] of Object.entries(numbers)) {
+    if (value === undefined || (Number.isInteger(value) && value >= least && value <= LARGEST)) continue
+    refuseOption(`\`${prefix}${name}\` must be a whole number from ${least} to ${LARGEST}.`)
+  }
+}
+
+/** The text "false", as an environment variable gives it, would count as true. */
+export function checkSwitches<Options>(options: Options, names: (keyof Options & string)[]): void {
+  for (const name of names) {
+    if (typeof (options?.[name] ?? false) !== 'boolean') refuseOption(`\`${name}\` must be true or false.`)
+  }
+}
+
 /** Refuses an argument that lacks a member which the right one has, most often because `await` is missing. */
 export function expectArgument(value: unknown, member: string, wanted: string): void {
   if (member in Object(value)) return

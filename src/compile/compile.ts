@@ -1,5 +1,5 @@
 import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors } from '../base/errors.js'
-import { refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { checkSwitches, refuseOption, refuseUnknownOptions } from '../base/options.js'
 import { manifestBytes } from '../manifest/bytes.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
 import { LIMITS } from '../openapi/limits.js'
@@ -51,6 +51,7 @@ export async function compileSource(
   options: CompileOptions,
   loadReferenced: (root: Source) => Promise<Sources>,
 ): Promise<CompileResult> {
+  checkSwitches(options, ['includeDeprecated', 'includeHeaders', 'skipInvalid', 'flattenBody'])
   const diagnostics: Diagnostic[] = []
   const report = withoutRepeats(diagnostics)
   requireDescription(written)

@@ -1,4 +1,4 @@
-import { optionNames } from '../base/options.js'
+import { checkNumbers, checkSwitches, optionNames } from '../base/options.js'
 import { assertCallersConfigured } from './callers.js'
 import { createCore } from './core.js'
 import { type FetchHandler, protectFetch } from './http/fetch.js'
@@ -27,6 +27,8 @@ export interface Gateway extends Pick<Core, 'reload' | 'faults' | 'metrics' | 'c
  */
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
   checkCoreOptions(options, [...CALLER_OPTIONS, ...BODY_OPTIONS])
+  checkNumbers('', 0, { maxBody: options.maxBody })
+  checkSwitches(options, ['uncheckedBody'])
   assertCallersConfigured(options)
   const core = await createCore(options)
   const { reload, faults, metrics, close } = core

@@ -1,4 +1,4 @@
-import { optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { checkSwitches, optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
 import type { CallerOptions, CoreOptions } from './types.js'
 
 export const CALLER_OPTIONS = optionNames<CallerOptions>({
@@ -21,6 +21,7 @@ const RATE_OPTIONS = optionNames<NonNullable<CoreOptions['rateLimit']>>({ reques
 export function checkCoreOptions(options: CoreOptions, own: string[]): void {
   refuseUnknownOptions(options, [...CORE_OPTIONS, ...own])
   if (typeof options?.manifest !== 'string') refuseOption("Give `manifest`, the path of the manifest's file.")
+  checkSwitches(options, ['anonymous', 'metrics'])
   const { audit, rateLimit } = options
   refuseUnknownOptions(audit, AUDIT_OPTIONS, 'audit.')
   refuseUnknownOptions(rateLimit, RATE_OPTIONS, 'rateLimit.')

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici'
 import { getOwn } from '../base/json.js'
-import { optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { checkNumbers, checkSwitches, optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
 import type { Config } from '../config/types.js'
 import { TOOL_SET_OPTIONS } from '../export/tool-set.js'
 import type { ToolSetOptions } from '../export/types.js'
@@ -92,9 +92,6 @@ const AUTH_OPTIONS: Record<string, string[]> = {
   }),
 }
 
-/** The longest wait that a timer can hold. */
-const LARGEST = 2 ** 31 - 1
-
 /** A misspelt `baseUrl` or `methods` would silently reach further than was meant, so it is an error. */
 export function checkOptions(options: ToolkitOptions): void {
   const { timeoutMs, maxResponseBytes, maxRedirects, retry, rateLimit, cache, pagination } = options
@@ -102,6 +99,7 @@ export function checkOptions(options: ToolkitOptions): void {
   if (options.baseUrl === '') refuseOption('`baseUrl` is empty.')
   checkNumbers('', 1, { timeoutMs, maxResponseBytes })
   checkNumbers('', 0, { maxRedirects })
+  checkSwitches(options, ['allowInsecure'])
   if (retry) checkNumbers('retry.', 0, { ...retry })
   if (typeof cache === 'object') checkNumbers('cache.', 1, { ...cache })
   if (rateLimit) {
@@ -120,12 +118,5 @@ function checkNames(options: ToolkitOptions): void {
   for (const auth of [options.auth ?? []].flat()) {
     const known = typeof auth === 'object' && getOwn(AUTH_OPTIONS, auth.type)
     if (known) refuseUnknownOptions(auth, known, 'auth.')
-  }
-}
-
-function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {
-  for (const [name, value] of Object.entries(numbers)) {
-    if (value === undefined || (Number.isInteger(value) && value >= least && value <= LARGEST)) continue
-    refuseOption(`\`${prefix}${name}\` must be a whole number from ${least} to ${LARGEST}.`)
   }
 }

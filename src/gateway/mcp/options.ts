@@ -1,4 +1,4 @@
-import { optionNames, refuseOption, refuseUnknownOptions } from '../../base/options.js'
+import { checkNumbers, checkSwitches, optionNames, refuseOption, refuseUnknownOptions } from '../../base/options.js'
 import type { Caller } from '../../policy/types.js'
 import { SERVICE_OPTIONS } from '../../toolkit/options.js'
 import type { Address } from '../http/serve.js'
@@ -28,12 +28,14 @@ export function checkStdioOptions(options: McpStdioOptions): void {
 
 export function checkHttpOptions(options: McpHttpOptions): void {
   checkMcpOptions(options, [...CALLER_OPTIONS, ...HTTP_OPTIONS])
+  checkNumbers('', 0, { maxBody: options.maxBody, maxHeaders: options.maxHeaders })
   checkAddress('listen', options.listen)
   if (options.adminListen !== undefined) checkAddress('adminListen', options.adminListen)
 }
 
 function checkMcpOptions(options: McpOptions, own: string[]): void {
   checkCoreOptions(options, [...MCP_OPTIONS, ...own])
+  checkSwitches(options, ['clientApprovals'])
   refuseUnknownOptions(options.toolkit, SERVICE_OPTIONS, 'toolkit.')
 }
 
