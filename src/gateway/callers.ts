@@ -12,6 +12,11 @@ import type { Admission, CallerOptions, Core, Notify } from './types.js'
 const REMEMBERED_MS = 60_000
 const REMEMBERED_CHARACTERS = 16 * 1024 * 1024
 
+const NO_TOKEN =
+  'The request has no caller token. Send one as Toolseal-Token, or over MCP as the bearer token. `toolseal grant` issues one.'
+const NOT_A_JWT =
+  'The token is refused: it is not one whole JWT. Send it once, without quotes, and in Toolseal-Token without "Bearer".'
+
 /** A token is filed under the end of its signature, since hashing all of it takes longer than comparing it. */
 const keyOf = (token: string): string => token.slice(-12)
 
@@ -35,7 +40,7 @@ export function authenticator(
   })
   const withoutToken: Admission = options.anonymous
     ? { caller: Object.freeze({ id: ANONYMOUS }) }
-    : { denial: deny('token-missing', 'The request has no caller token. `toolseal grant` issues one.') }
+    : { denial: deny('token-missing', NO_TOKEN) }
 
   async function admit(token: string): Promise<Admission> {
     try {
@@ -45,7 +50,7 @@ export function authenticator(
       remembered.set(keyOf(token), { token, admission, until })
       return admission
     } catch (error) {
-      if (!(error instanceof JwksUnavailable)) return refusalOf(error)
+      if (!(error instanceof JwksUnavailable)) return refusalOf(error, token, options.audience)
       notify('jwks-unavailable', `Cannot fetch the identity provider's keys: ${error.message}`)
       return { denial: deny('jwks-unavailable', "The identity provider's keys cannot be fetched. Try again later.") }
     }
@@ -88,10 +93,14 @@ function admissionOf(claims: JWTPayload, grantsClaim: string): Admission {
 }
 
 /** The reasons are ours and not the library's, which may quote the token. */
-function refusalOf(error: unknown): Admission {
+function refusalOf(error: unknown, token: string, audience: string): Admission {
+  if (!/^[\w-]+\.[\w-]+\.[\w-]*$/.test(token)) return { denial: deny('token-invalid', NOT_A_JWT) }
   if (error instanceof errors.JWTExpired)
     return { denial: deny('token-expired', 'The token has expired. Get a new one.') }
-  if (error instanceof errors.JWTClaimValidationFailed) return invalid(`its "${error.claim}" is missing or wrong`)
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return invalid(
+      error.claim === 'aud' ? `its "aud" must be "${audience}"` : `its "${error.claim}" is missing or wrong`,
+    )
   return invalid('it is not a JWT that a key trusted for callers signed')
 }
 

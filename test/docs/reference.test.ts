@@ -98,7 +98,7 @@ describe('codes', () => {
     /(?:error|warning) \[([a-z-]+)\]/g,
     new RegExp(`(?:refuse|slip|warn)\\(\\s*${WORDS}`, 'g'),
     new RegExp(`${WORDS},\\s+(?:message\\b|\`|['"][A-Z])`, 'g'),
-    new RegExp(`^ *${WORDS}: (?:\\d{3},|\\[?\\s*['"\`][A-Z])`, 'gm'),
+    new RegExp(`^ *${WORDS}:\\s+(?:\\d{3},|\\[?\\s*['"\`][A-Z])`, 'gm'),
   ]
   /** Codes that an expression chooses or composes, or that a proxy's configuration gives. */
   const OTHERS =

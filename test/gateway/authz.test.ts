@@ -214,3 +214,10 @@ test('a subrequest that turns out malformed after its headers gets one answer, a
   const answers = Buffer.concat(await socket.toArray()).toString()
   expect(answers.match(/HTTP\/1.1 \d+/g)).toEqual(['HTTP/1.1 400'])
 })
+
+test('nginx can relay the refusal of a gateway that was told of another proxy', async () => {
+  const { url } = await authz((await site()).options, { proxy: 'caddy' })
+  const headers = { 'x-original-method': 'GET', 'x-original-uri': '/v1/orders/7' }
+  const answer = await send(url, 'GET /.toolseal-body/none', { token: reader, headers })
+  expect([answer.code, answer.headers['toolseal-problem']]).toEqual(['proxy-misconfigured', answer.text])
+})

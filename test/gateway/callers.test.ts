@@ -41,6 +41,16 @@ test('what is not a grant for this gateway is refused, with --anonymous too', as
   expect(await core.authenticate(undefined)).toEqual({ caller: { id: 'anonymous' } })
 })
 
+test('a refusal names the mistake, and never repeats the token', async () => {
+  const core = await coreFor((await site()).options)
+  const reasonFor = async (token) => (await core.authenticate(token)).denial.reasons.join()
+  for (const token of [`Bearer ${reader}`, `"${reader}"`, `\ufeff${reader}`, reader.slice(0, 40), '$TOKEN']) {
+    expect(await reasonFor(token)).toMatch(/^(?!.*eyJ).*not one whole JWT/)
+  }
+  expect(await reasonFor(undefined)).toContain('Toolseal-Token')
+  expect(await reasonFor(await tokenFor('a', [], { aud: 'other' }))).toContain(`must be "${audience}"`)
+})
+
 test('a remembered token still expires', async () => {
   const core = await coreFor((await site()).options)
   const token = await tokenFor('a', [], { seconds: 5 })

@@ -33,7 +33,7 @@ async function keygen({ out, json }: { out: string } & Json): Promise<void> {
   if (json) return printJson(files)
   print(
     `Private key: ${files.privateKeyFile} (keep it secret; ${files.ignoreFile ? `added to ${files.ignoreFile}` : 'git ignores it'})`,
-    `Public key:  ${files.publicKeyFile} (give it to --trust)`,
+    `Public key:  ${files.publicKeyFile} (give it to whatever checks this key's signatures)`,
     `Key id:      ${files.keyId}`,
   )
 }

@@ -57,6 +57,7 @@ export function readChallenge(answer: string): Challenge {
     // Writing it again shows that it holds nothing that the approver would not see.
     if (isTyped && writeChallenge(challenge) === text) return challenge
   } catch {}
-  const message = 'This is not a whole challenge. Copy the `challenge` of the needs-approval answer.'
+  const message =
+    'This is not a whole challenge. Copy the `challenge` of the needs-approval answer in one line, or save the answer as UTF-8.'
   throw new ToolsealError('challenge-invalid', message)
 }

@@ -8,7 +8,8 @@ import { verifyApproval } from './token.js'
 const HOW = 'Have a person run `toolseal approve` on the challenge, then repeat the call with the approval.'
 
 const REFUSALS = {
-  'approval-invalid': 'The approval is not one that a trusted approver signed, or it lasts too long.',
+  'approval-invalid':
+    'The approval is not one that a trusted approver signed, or it lasts too long. Send just what `toolseal approve` printed, once.',
   'approval-expired': 'The approval has expired.',
   'approval-mismatch': 'The approval is for another caller, API, tool or arguments.',
   'approval-used': 'The approval has been used.',

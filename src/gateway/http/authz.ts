@@ -39,7 +39,8 @@ function respond(proxy: ProxyName, verdict: Verdict, response: ServerResponse): 
 function problemFor(proxy: ProxyName, verdict: Verdict): Problem {
   const status = statusOf(verdict)
   const problem = problemOf(verdict, CONVENTIONS[proxy].relays(status) ? status : 403)
-  if (proxy === 'nginx') problem.headers[PROBLEM] = problem.body
+  // With the wrong `--proxy`, it may be nginx that asks.
+  if (proxy === 'nginx' || verdict.code === 'proxy-misconfigured') problem.headers[PROBLEM] = problem.body
   return problem
 }
 
