@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander'
 import type { ProxyName } from '../../gateway/http/proxies.js'
 import type { Address } from '../../gateway/http/serve.js'
+import { tuneEngineForDeciding } from '../engine.js'
 import {
   addGatewayOptions,
   callerOptions,
@@ -59,6 +60,7 @@ async function serveAuthzCommand(manifest: string, flags: AuthzFlags): Promise<v
   }
   assertCallersConfigured(options)
   const core = await createCore(options).catch(exitNoIfUnverified)
+  await tuneEngineForDeciding()
   const service = await serveAuthz(core, flags)
   const stopped = runUntilSignal(core, service)
   const { url, adminUrl } = service
