@@ -1,6 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
-import { optionNames, refuseUnknownOptions } from '../base/options.js'
+import { checkSwitches, optionNames, refuseUnknownOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
 import {
@@ -43,6 +43,7 @@ export function createExporter<F extends ProviderFormat>(
 ): Exporter<F> {
   expectManifest(manifest)
   refuseUnknownOptions(options, EXPORTER_OPTIONS)
+  checkSwitches(options, ['strict'])
   const provider = providerOf({ ...options })
   const dialect = options.strict ? provider.strictMode : undefined
   const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)

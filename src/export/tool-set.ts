@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import { optionNames, refuseUnknownOptions } from '../base/options.js'
+import { checkSwitches, optionNames, refuseUnknownOptions } from '../base/options.js'
 import { didYouMean } from '../base/suggest.js'
 import { createMatcher } from '../manifest/filter.js'
 import type { Manifest, Tool } from '../manifest/types.js'
@@ -21,6 +21,7 @@ export interface ToolSet {
 }
 
 export function chooseToolSet(manifest: Pick<Manifest, 'api' | 'tools'>, options: ToolSetOptions = {}): ToolSet {
+  checkSwitches(options, ['discovery'])
   const { mode = 'typed', discovery = true } = options
   if (!MODES.includes(mode)) throw invalid(`There is no mode "${mode}". Use ${MODES.join(', ')}.`)
   const canSend = methodChoice(manifest.tools, options.methods)

@@ -99,7 +99,7 @@ export function checkOptions(options: ToolkitOptions): void {
   if (options.baseUrl === '') refuseOption('`baseUrl` is empty.')
   checkNumbers('', 1, { timeoutMs, maxResponseBytes })
   checkNumbers('', 0, { maxRedirects })
-  checkSwitches(options, ['allowInsecure'])
+  checkSwitches(options, ['allowInsecure', 'strict'])
   if (retry) checkNumbers('retry.', 0, { ...retry })
   if (typeof cache === 'object') checkNumbers('cache.', 1, { ...cache })
   if (rateLimit) {
