@@ -1,4 +1,6 @@
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { once } from 'node:events'
+import { request as httpRequest } from 'node:http'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { createGateway } from '../../src/gateway/index.js'
 import { approve, listening, reader, send, site, writer } from './support.js'
 
@@ -101,6 +103,7 @@ describe('the middleware', () => {
     ['listens to it', (request) => request.on('data', () => {})],
     ['listens to it, paused', (request) => request.on('data', () => {}).pause()],
     ['reads it by hand', (request) => request.on('readable', () => request.read())],
+    ['has read a piece', (request) => once(request, 'readable').then(() => request.read(1))],
     ['discards it', (request) => request.resume()],
     ['has it decoded', (request) => request.setEncoding('utf8')],
   ])('denies a body when earlier code %s', async (_, before) => {
@@ -109,6 +112,21 @@ describe('the middleware', () => {
       const { code } = await send(url, 'DELETE /v1/notes', { token: writer, body: { count: 'invalid' }, chunked })
       expect(code).toBe('body-unseen')
     }
+  })
+
+  test('denies a body that other code has decoded while it is awaited', async () => {
+    const { middleware } = await gatewayWith()
+    const { url, close } = await listening(async (request, response) => {
+      middleware(request, response, () => response.end())
+      await vi.waitFor(() => expect(request.listenerCount('readable')).toBe(1))
+      request.setEncoding('utf8')
+      outgoing.end('{"sku":"a"}')
+    })
+    onTestFinished(close)
+    const headers = { 'toolseal-token': writer, 'content-type': 'application/json' }
+    const outgoing = httpRequest(`${url}/v1/orders`, { method: 'POST', headers })
+    outgoing.flushHeaders()
+    expect((await once(outgoing, 'response'))[0].statusCode).toBe(400)
   })
 
   test('denies a body that other code takes while the token is checked', async () => {

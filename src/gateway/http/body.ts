@@ -13,7 +13,13 @@ export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Bu
     const chunks: Buffer[] = []
     let size = 0
     const onClose = (): void => reject(new Error('The client closed the connection.'))
+    const stop = (): unknown => request.off('readable', onReadable).off('close', onClose)
     const onReadable = (): void => {
+      if (request.readableEncoding) {
+        stop()
+        reject(new Error('Something else has the body decoded.'))
+        return
+      }
       // Reading only what is there keeps the stream from ending, after which nothing could be put back.
       while (request.readableLength > 0) {
         const chunk: Buffer = request.read(request.readableLength)
@@ -22,7 +28,7 @@ export function peekBody(request: IncomingMessage, maxBytes: number): Promise<Bu
       }
       const fits = size <= maxBytes
       if (fits && !request.complete) return
-      request.off('readable', onReadable).off('close', onClose)
+      stop()
       const body = fits ? Buffer.concat(chunks) : undefined
       if (body) request.unshift(body)
       else request.resume()
