@@ -12,7 +12,7 @@ export interface TrustFlags {
 }
 
 /**
- * Adds `--trust` to a command with one argument. The flag takes every word up to the next flag, so in
+ * Adds `--trust` to a command with an argument. The flag takes every word up to the next flag, so in
  * `--trust KEY MANIFEST` it has the argument too, and gives its last word back.
  */
 export function addTrustFlag(command: Command, description: string): Command {
@@ -22,8 +22,11 @@ export function addTrustFlag(command: Command, description: string): Command {
     const trust: string[] = command.getOptionValue('trust') ?? []
     if (parsed.operands.length + parsed.unknown.length > 0 || trust.length < 2) return parsed
     const last = trust.pop() as string
-    if (words[words.lastIndexOf(last) - 1] === trust.at(-1)) return { ...parsed, operands: [last] }
-    const name = command.registeredArguments[0]?.name()
+    const [argument] = command.registeredArguments
+    // Where there may be several arguments, nothing shows where the keys end.
+    const isClear = !argument?.variadic || trust.length === 1
+    if (isClear && words[words.lastIndexOf(last) - 1] === trust.at(-1)) return { ...parsed, operands: [last] }
+    const name = argument?.name()
     return command.error(`error: --trust takes every word after it, so no ${name} is left. Name the ${name} first.`)
   }
   return command.requiredOption('--trust <file|dir...>', description)

@@ -85,12 +85,9 @@ function notifier(onEvent: (event: GatewayEvent) => void, metrics: Metrics | und
     metrics?.countEvent(code)
     if (message === last.message && Date.now() - last.at < 10_000) return
     last = { message, at: Date.now() }
-    try {
-      onEvent({ code, message })
-    } catch {
-      // A listener's fault must not change a verdict, or the event go untold.
-      tellStandardError({ code, message })
-    }
+    const event = { code, message }
+    // A listener's fault must not change a verdict or end the process, and the event must still be told.
+    new Promise((resolve) => resolve(onEvent(event))).catch(() => tellStandardError(event))
   }
 }
 

@@ -165,12 +165,14 @@ test('the records of a write that failed never reach the log, and a listener tha
   const { options, audit, path } = await site()
   const told = vi.spyOn(process.stderr, 'write').mockReturnValue(true)
   onTestFinished(() => told.mockRestore())
-  const core = await coreFor({ ...options, audit, onEvent: () => JSON.parse('{') })
+  const onEvent = vi.fn(() => JSON.parse('{')).mockRejectedValueOnce(new Error('The alert was not sent.'))
+  const core = await coreFor({ ...options, audit, onEvent })
   appendFileSync(audit.file, 'from another program\n')
   expect((await core.record(entry(1))).code).toBe('audit-unavailable')
   renameSync(audit.file, path('old.jsonl'))
   expect((await core.record(entry(2))).code).toBe('allowed')
   expect(readFileSync(audit.file, 'utf8').match(/caller-\d/g)).toEqual(['caller-2'])
+  await vi.waitFor(() => expect(told).toHaveBeenCalledTimes(2))
   expect(told.mock.calls.join()).toMatch(/audit-unavailable.*audit-restored/s)
 })
 
@@ -229,7 +231,10 @@ describe('verification finds', () => {
     expect((await verify(place.file)).verified).toBe(true)
     expect((await verify(place.file, { checkpoint })).fault.code).toBe('audit-cut')
     await run(place, 5)
-    expect((await verify(place.file, { checkpoint })).fault.code).toBe('audit-cut')
+    expect(await verify(place.file, { checkpoint })).toMatchObject({
+      fault: { code: 'audit-cut', line: 6 },
+      decisions: 1,
+    })
     const forged = checkpoint.replace('"seq":6', '"seq":4')
     await expect(verify(place.file, { checkpoint: forged })).rejects.toMatchObject({ code: 'checkpoint-invalid' })
   })
@@ -273,6 +278,16 @@ test('the files of a rotated log verify only whole and in order', async () => {
   expect((await verify([second, third])).fault).toMatchObject({ code: 'audit-unsigned', file: second, line: 7 })
   writeFileSync(first, `${linesOf(first).slice(0, -2).join('\n')}\n`)
   expect((await verify([first, second])).fault.code).toBe('audit-gap')
+})
+
+test('an idle log that is rotated gets its next file', async () => {
+  const { options, audit, path } = await site()
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] })
+  onTestFinished(() => vi.useRealTimers())
+  await coreFor({ ...options, audit })
+  renameSync(audit.file, path('old.jsonl'))
+  vi.advanceTimersByTime(1000)
+  expect((await verify([path('old.jsonl'), audit.file])).verified).toBe(true)
 })
 
 test('a log in a folder that does not exist says so', async () => {

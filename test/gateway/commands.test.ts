@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { decodeJwt } from 'jose'
 import { expect, onTestFinished, test, vi } from 'vitest'
@@ -89,11 +90,16 @@ test('audit --save-checkpoint replaces only a checkpoint that the log still hold
     const before = text(target)
     expect([(await save(target, logs)).status, text(target)]).toEqual([status, before])
   }
+  execFileSync('mkfifo', [path('pipe')])
+  expect([(await save('pipe')).status, statSync(path('pipe')).isFIFO()]).toEqual([2, true])
   renameSync(audit.file, path('old.jsonl'))
   await ask('GET /v1/orders/7', { token: reader })
   expect((await save('kept.json')).stdout).toMatch(/audit-cut.*rotation/)
   expect((await save('kept.json', ['old.jsonl', 'audit.jsonl'])).stdout).toContain('3 decisions')
   expect((await save('kept.json')).status).toBe(0)
+  const logsLast = (...logs) => toolseal(folder, 'audit', '--trust', 'audit.pub', ...logs)
+  expect((await logsLast('old.jsonl')).status).toBe(0)
+  expect((await logsLast('old.jsonl', 'audit.jsonl')).stderr).toContain('Name the log first')
 })
 
 test('serve authz refuses to start on bad flags, and says no to a manifest that is not verified', async () => {

@@ -41,16 +41,18 @@ async function audit(files: string[], flags: AuditFlags): Promise<void> {
   print(
     `Verified ${files.join(', ')}: ${decisions} decisions, signed up to record ${checkpoint?.seq} at ${checkpoint?.time}.`,
   )
-  if (tornFrom) tell(`warning [audit-torn] The last write is torn. From line ${tornFrom} on, nothing is signed.`)
+  if (tornFrom)
+    tell(`warning [audit-torn] The last write is torn. From ${files.at(-1)}:${tornFrom} on, nothing is signed.`)
   if (kept.length === 0) tell('Only a kept checkpoint can show that the end of the log was not cut off.')
 }
 
 /** What saving would overwrite. An earlier checkpoint may be the only evidence of a cut, and anything else is not ours. */
 async function checkpointsIn(file: string): Promise<string[]> {
   const { isCheckpoint, LONGEST_LINE, parseRecord } = await import('../../gateway/audit/format.js')
-  const size = existsSync(file) ? statSync(file).size : 0
-  if (size === 0) return []
-  const text = size > LONGEST_LINE ? '' : readText(file, 'the checkpoint')
+  if (!existsSync(file)) return []
+  const stats = statSync(file)
+  if (stats.isFile() && stats.size === 0) return []
+  const text = stats.isFile() && stats.size <= LONGEST_LINE ? readText(file, 'the checkpoint') : ''
   if (isCheckpoint(parseRecord(text))) return [text]
   const message = '--save-checkpoint would overwrite a file that is not a checkpoint. Choose another.'
   throw new ToolsealError('usage', message, { file })

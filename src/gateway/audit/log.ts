@@ -62,7 +62,12 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
     return isWritten
   }
 
-  const syncing = setInterval(() => chain.sync().catch(fail), SYNC_EVERY_MS).unref()
+  // An idle log gets its next file too, or after a restart nothing would join the two.
+  const catchUp = (): unknown => (waiting || chain.wasMoved()) && flush()
+  const syncing = setInterval(() => {
+    catchUp()
+    chain.sync().catch(fail)
+  }, SYNC_EVERY_MS).unref()
   return {
     append(record) {
       if (isClosed) return Promise.resolve(false)
@@ -75,8 +80,7 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
     isWritable: () => !isClosed && (!isFailing || flush()),
     async close() {
       if (isClosed) return
-      // A log that was rotated while idle gets its next file now, or nothing would join the two.
-      if (waiting || chain.wasMoved()) flush()
+      catchUp()
       isClosed = true
       clearInterval(syncing)
       await chain.close().catch(fail)

@@ -39,19 +39,24 @@ export interface AuditReport {
   tornFrom?: number
 }
 
+interface Kept {
+  seq: number
+  line: string
+}
+
 /** What the files that were read so far have shown. */
 interface Progress {
   signed: Pick<AuditReport, 'decisions' | 'checkpoint'>
   /** Where the last of them ends. */
   head?: Head
-  /** The lines of the kept checkpoints that none of them holds. */
-  awaited: Set<string>
+  /** The kept checkpoints that none of them holds. */
+  awaited: Kept[]
 }
 
 const CUT: Fault = {
   code: 'audit-cut',
   message:
-    'The kept checkpoint is not in the log, which was cut or replaced. After a rotation, name the earlier file first.',
+    'The kept checkpoint is not here. The log was cut or replaced, unless a file from before a rotation holds it.',
 }
 const UNSIGNED: Fault = { code: 'audit-unsigned', message: 'No checkpoint signs the log from here on.' }
 
@@ -65,7 +70,7 @@ export async function verifyAuditLog(log: string | string[], options: AuditOptio
   if (files.length === 0) refuseOption('Give the file of the audit log.')
   const keys = await readPublicKeys(options?.trust)
   const kept = options.checkpoint === undefined ? [] : [options.checkpoint].flat()
-  const progress: Progress = { signed: { decisions: 0 }, awaited: new Set(kept.map((text) => keptLine(text, keys))) }
+  const progress: Progress = { signed: { decisions: 0 }, awaited: kept.map((text) => readKept(text, keys)) }
   let found: Finding = {}
   for (const [index, file] of files.entries()) {
     found = await checkFile(file, keys, progress, index === files.length - 1)
@@ -89,26 +94,29 @@ async function checkFile(file: string, keys: NamedKey[], progress: Progress, isL
     if (!record) return refuse({ code: 'audit-malformed', message: 'This line is not a record.' }, number)
     const fault = linkFault(record, head) ?? gapFault(record, progress.head) ?? signatureFault(record, text, keys)
     if (fault) return refuse(fault, number)
+    if (isLast && progress.awaited.some(({ seq, line }) => seq === record.seq && line !== text))
+      return refuse(CUT, number)
     head = { seq: head.seq + 1, hash: hashOf(text) }
     if (record.type === 'decision') decisions++
     if (!isCheckpoint(record)) continue
     progress.signed = { decisions, checkpoint: record }
-    progress.awaited.delete(text)
+    progress.awaited = progress.awaited.filter(({ line }) => line !== text)
     lastSigned = { seq: head.seq, line: number }
   }
   progress.head = head
 
   const firstUnsigned = lastSigned.line + 1
-  if (isLast && progress.awaited.size > 0) return refuse(CUT, firstUnsigned)
+  if (isLast && progress.awaited.length > 0) return refuse(CUT, firstUnsigned)
   const unsigned = head.seq - lastSigned.seq
   const isExcused = isTorn ? isLast && unsigned <= BATCH_RECORDS : unsigned === 0
   if (lastSigned.seq === 0 || !isExcused) return refuse(UNSIGNED, firstUnsigned)
   return isTorn ? { tornFrom: firstUnsigned } : {}
 }
 
-function keptLine(text: string, keys: NamedKey[]): string {
+function readKept(text: string, keys: NamedKey[]): Kept {
   const record = parseRecord(text)
-  if (isCheckpoint(record) && !signatureFault(record, checkpointLine(record), keys)) return checkpointLine(record)
+  if (isCheckpoint(record) && !signatureFault(record, checkpointLine(record), keys))
+    return { seq: record.seq, line: checkpointLine(record) }
   const message = 'The kept checkpoint is not one that a trusted key signed. `--save-checkpoint` writes one.'
   throw new ToolsealError('checkpoint-invalid', message)
 }
