@@ -50,10 +50,7 @@ export function compareText(a: string, b: string): number {
 export function countWrittenMembers(text: string): number {
   let members = 0
   for (let open = text.indexOf('"'); open !== -1; ) {
-    let close = text.indexOf('"', open + 1)
-    while (isEscaped(text, close)) close = text.indexOf('"', close + 1)
-    if (close === -1) break
-    let next = close + 1
+    let next = endOfString(text, open)
     while (text.charCodeAt(next) <= 0x20) next++
     if (text.charCodeAt(next) === 0x3a) members++
     open = text.indexOf('"', next)
@@ -70,6 +67,13 @@ export function countKeyEndings(text: string): number {
     if (text.charCodeAt(before) === 0x22 && !isEscaped(text, before)) endings++
   }
   return endings
+}
+
+/** The index just past the JSON string that opens at `start`, or the text's end if it is never closed. */
+export function endOfString(text: string, start: number): number {
+  let close = text.indexOf('"', start + 1)
+  while (isEscaped(text, close)) close = text.indexOf('"', close + 1)
+  return close === -1 ? text.length : close + 1
 }
 
 function isEscaped(text: string, index: number): boolean {

@@ -21,6 +21,8 @@ const IS_SUBJECT = /\bto (be )?(revoke|delete|remove|disable|rotate|validate|ins
 export class Credentials {
   /** Those that hold for the whole API. */
   readonly shared: Credential[]
+  /** The security schemes that do not say who is calling, but whom to act as. */
+  readonly impersonation: Credential[] = []
   readonly #sharedKeys = new Set<string>()
   readonly #configured: Set<string>
 

@@ -67,7 +67,11 @@ export async function buildManifest(
     for (const tool of tools) flattenBody(tool, $defs)
     $defs = reachableDefs(
       $defs,
-      tools.flatMap(({ inputSchema, outputSchema }) => [inputSchema, outputSchema ?? true]),
+      tools.flatMap(({ inputSchema, outputSchema, http: { omitted = [] } }) => [
+        inputSchema,
+        outputSchema ?? true,
+        ...omitted.map(({ schema }) => schema ?? true),
+      ]),
     )
   }
   for (const { tool, operation } of published) governance.attachConditions(tool as Tool, operation, $defs)
@@ -114,6 +118,7 @@ function describeApi({ description, options, credentials }: Context): Api {
     version,
     servers: apiServers(description),
     credentials: credentials.shared,
+    ...(credentials.impersonation.length > 0 && { impersonation: credentials.impersonation }),
   }
 }
 

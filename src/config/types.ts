@@ -42,6 +42,12 @@ export interface Rule {
   require?: SchemaObject
   /** A JSON Schema over the arguments: a call that satisfies it needs an approval. */
   approve_when?: SchemaObject
+  /** Fields of the response to mask: each a name at any depth, or a dotted path from the top. */
+  mask?: string[]
+  /** Fields of the response to leave as they are, although they look secret. `*` is all. It never lifts a `mask`. */
+  reveal?: string[]
+  /** Parameters, such as `Sudo`, with which a caller may act as someone else. They become arguments. */
+  impersonate?: string[]
 }
 
 /** An operation's `x-tool-*` values, without the prefix. */

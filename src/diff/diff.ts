@@ -1,6 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { isObject } from '../base/json.js'
-import { expectManifest } from '../manifest/read.js'
+import { expectManifest, upgradeManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { isEqual } from './equal.js'
 import { compareDestination } from './http.js'
@@ -94,5 +94,10 @@ function compareApis(before: Manifest, after: Manifest, note: Note): void {
     note('neutral', { code: 'configuration-changed', message: 'It was built with other filters or rules.' })
   }
   noteUnknownFields(was, is, ['id', 'title', 'version', 'servers', 'credentials'], note)
-  noteUnknownFields(before, after, ['api', 'tools', 'withheld', '$defs', 'builtWith'], note)
+  noteUnknownFields(
+    upgradeManifest(before),
+    upgradeManifest(after),
+    ['api', 'tools', 'withheld', '$defs', 'builtWith'],
+    note,
+  )
 }

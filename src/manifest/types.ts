@@ -4,7 +4,7 @@ export type SchemaObject = { [keyword: string]: unknown }
 
 /** Everything that crosses from the build to request time. `manifest.json` is the RFC 8785 form of this value. */
 export interface Manifest {
-  format: 'toolseal.manifest/1'
+  format: 'toolseal.manifest/2'
   api: Api
   /** Sorted by name. */
   tools: Tool[]
@@ -24,6 +24,8 @@ export interface Api {
   servers: string[]
   /** Credentials that any request may carry. They are never arguments. */
   credentials?: Credential[]
+  /** Parameters that, by the description, make the API act as someone else. The usual names need no entry. */
+  impersonation?: Credential[]
 }
 
 export interface Credential {
@@ -80,6 +82,14 @@ export interface ToolPolicy {
   approveWhen?: JsonSchema[]
   /** Present when a condition reads the body: the field names that the conditions mention, at any depth. */
   bodyFields?: string[]
+  /** The response's fields that the build marked as secret: each a name at any depth, or a dotted path from the top. */
+  secrets?: string[]
+  /** The fields that the owner masks. Nothing lifts these. */
+  mask?: string[]
+  /** The fields that are not masked for their name or their mark. `*` is all. */
+  reveal?: string[]
+  /** The parameters with which a caller may act as someone else. */
+  impersonate?: string[]
 }
 
 export interface Reason {
@@ -132,8 +142,16 @@ export interface Http extends Route {
   accept?: string
   /** Credentials of this operation, beyond the API's. */
   credentials?: Credential[]
-  /** Optional header and cookie parameters that the build left out. */
-  omitted?: { in: 'header' | 'cookie'; name: string }[]
+  /** This operation's parameters that make the API act as someone else, beyond the API's. */
+  impersonation?: Credential[]
+  /** Optional header and cookie parameters that are not arguments. A request that carries one is checked all the same. */
+  omitted?: OmittedParameter[]
+}
+
+export interface OmittedParameter extends ParameterPlace {
+  in: 'header' | 'cookie'
+  /** Absent when any text will do. */
+  schema?: JsonSchema
 }
 
 export type ArgumentPlace = ParameterPlace | BodyPlace
@@ -209,4 +227,6 @@ export interface ToolExtensions {
   'x-tool-description'?: string
   /** On a path parameter: its value may span segments. */
   'x-tool-multi-segment'?: boolean
+  /** On the schema of a response's field. `true`: it is masked. `false`: it is no secret, whatever its name. */
+  'x-tool-secret'?: boolean
 }

@@ -1,4 +1,5 @@
 import type { Manifest, Tool } from '../manifest/types.js'
+import { type IsMaskedName, maskedNames } from './secrets/write-back.js'
 import { Validator } from './validate/validator.js'
 import { Layout } from './wire/layout.js'
 
@@ -8,6 +9,7 @@ export class Catalog {
   readonly validator: Validator
   readonly #layouts = new Map<Tool, Layout>()
   #byName?: Map<string, Tool>
+  #maskedNames?: IsMaskedName
 
   constructor(manifest: Manifest) {
     this.manifest = manifest
@@ -20,6 +22,11 @@ export class Catalog {
       for (const tool of this.manifest.tools) this.#byName.set(tool.name, tool)
     }
     return this.#byName.get(name)
+  }
+
+  readonly isMaskedName: IsMaskedName = (name) => {
+    this.#maskedNames ??= maskedNames(this.manifest)
+    return this.#maskedNames(name)
   }
 
   layout(tool: Tool): Layout {

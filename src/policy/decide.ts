@@ -1,12 +1,13 @@
-import { matchesGlob } from '../base/glob.js'
 import type { Tool } from '../manifest/types.js'
 import { basePathOf } from '../router/path.js'
+import { masksAlso, refusalOf } from './access.js'
 import { type Call, readAsCall, toCall } from './call.js'
 import type { Catalog } from './catalog.js'
 import { Denial, deny, quote } from './denial.js'
 import type { Router } from './router.js'
 import { byStrictness, denyUnrouted, findRouting, hasRules, serverFor, type ToolEntry } from './routing.js'
 import { applyRules } from './rules.js'
+import { denyWriteBack } from './secrets/write-back.js'
 import { suggestTool } from './suggest.js'
 import type { Approval, Caller, Decision, IncomingRequest, OutgoingRequest, ToolCall } from './types.js'
 import { Message } from './wire/message.js'
@@ -19,6 +20,8 @@ export interface Inquiry {
   catalog: Catalog
   router: Router
   baseUrl?: string
+  /** Whether the host masks responses. */
+  masking: boolean
   caller: Caller
   approval?: Approval
   /** The tool's name, once one is found. */
@@ -28,16 +31,16 @@ export interface Inquiry {
 export function decideCall(inquiry: Inquiry, asked: ToolCall): Decision {
   if (typeof asked?.tool !== 'string') deny('unknown-tool', 'A call is { tool, arguments }, and `tool` is a name.')
   const { tool: name, arguments: given } = asked
-  const { catalog, baseUrl, caller } = inquiry
+  const { catalog, baseUrl, caller, masking } = inquiry
   const tool = catalog.find(name) ?? denyUnknownTool(inquiry, name)
   inquiry.tool = tool.name
-  checkGrant(tool, caller)
+  checkAccess(tool, caller, masking)
   const call = toCall(catalog.layout(tool), given ?? {}, tool.http.body, catalog.validator)
   return conclude(inquiry, call, baseUrl ?? (tool.http.servers ?? catalog.manifest.api.servers)[0] ?? '', [])
 }
 
 export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Decision {
-  const { catalog, router, caller } = inquiry
+  const { catalog, router, caller, masking } = inquiry
   const message = new Message(incoming?.method, incoming?.url, incoming?.headers)
   const body = incoming.body ?? ''
   if (typeof body !== 'string' && !ArrayBuffer.isView(body))
@@ -45,7 +48,7 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
   const { owners, candidates } = findRouting(router, message) ?? denyUnrouted(router, message)
   const strictestFirst = byStrictness(owners)
   inquiry.tool = strictestFirst[0]?.operation.name
-  for (const { operation } of candidates) checkGrant(operation, caller, inquiry.tool)
+  for (const { operation } of candidates) checkAccess(operation, caller, masking, inquiry.tool)
   const [entry, call] = firstThatFits(strictestFirst, (owner) =>
     readAsCall(catalog.layout(owner.operation), owner, message, incoming, catalog.validator),
   )
@@ -58,19 +61,21 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
 /** The steps that calls and requests share. `awaiting` are other tools, already found to need an approval. */
 function conclude(inquiry: Inquiry, call: Call, server: string | undefined, awaiting: string[]): Decision {
   const { layout, args, format } = call
+  denyWriteBack(call, inquiry.catalog.isMaskedName)
   const request = server === undefined ? undefined : writeRequest(layout, args, server, format)
   if (request) awaiting.push(...checkOwnRoute(inquiry, call, request, server as string))
   const isAsked = applyRules(call, inquiry.catalog.validator) || layout.tool.annotations.requiresApproval
   if (isAsked) awaiting.unshift(layout.tool.name)
-  const decision = awaiting.length === 0 ? allowed(layout.tool) : weighApproval(call, awaiting, inquiry.approval)
+  const decision =
+    awaiting.length === 0 ? allowed(layout.tool, inquiry.masking) : weighApproval(call, awaiting, inquiry.approval)
   decision.arguments = args
   if (request) decision.request = request
   return decision
 }
 
-function allowed({ name, policy }: Tool): Decision {
-  const reason =
-    policy.default === 'allow' ? `${name} is open to any authenticated caller.` : `The caller has a grant for ${name}.`
+function allowed({ name, policy }: Tool, masking: boolean): Decision {
+  const isOpen = policy.default === 'allow' && (masking || !policy.secrets)
+  const reason = isOpen ? `${name} is open to any authenticated caller.` : `The caller has a grant for ${name}.`
   return { outcome: 'allow', code: 'allowed', tool: name, reasons: [reason] }
 }
 
@@ -119,7 +124,7 @@ function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, s
 
 /** Applies the policy of each other tool that a backend could run for a request, and names those that need an approval. */
 function checkOthers(
-  { catalog, caller, tool: own }: Inquiry,
+  { catalog, caller, masking, tool: own }: Inquiry,
   candidates: ToolEntry[],
   message: Message,
   payload: Payload,
@@ -128,27 +133,23 @@ function checkOthers(
   const others = candidates.filter(({ operation }) => operation.name !== own)
   const needsApproval = (entry: ToolEntry): boolean => {
     const tool = entry.operation
-    checkGrant(tool, caller, own)
+    // The response will be masked as the own tool's, whichever the backend ran.
+    checkAccess(tool, caller, masking && masksAlso(catalog.find(own as string) as Tool, tool), own)
     const call = hasRules(tool) && readAsCall(catalog.layout(tool), entry, message, payload, catalog.validator)
     return (call && applyRules(call, catalog.validator)) || tool.annotations.requiresApproval
   }
   return others.filter(needsApproval).map(({ operation }) => operation.name)
 }
 
-export function isGranted({ name, policy }: Tool, { grants }: Caller): boolean {
-  if (policy.default === 'allow') return true
-  return Array.isArray(grants) && grants.some((grant) => typeof grant === 'string' && matchesGlob(grant, name))
-}
-
-function checkGrant(tool: Tool, caller: Caller, own = tool.name): void {
-  if (isGranted(tool, caller)) return
+function checkAccess(tool: Tool, caller: Caller, isMasked: boolean, own = tool.name): void {
   const subject = own === tool.name ? tool.name : `A backend could take this request for ${tool.name}, which`
-  deny('grant-required', `${subject} needs a grant that the caller does not have.`)
+  const refusal = refusalOf(tool, caller, isMasked, subject)
+  if (refusal) throw refusal
 }
 
 /** A withheld tool gets the same answer as one that never was. */
-function denyUnknownTool({ catalog, caller }: Inquiry, name: string): never {
-  const usable = catalog.manifest.tools.filter((tool) => isGranted(tool, caller)).map((tool) => tool.name)
+function denyUnknownTool({ catalog, caller, masking }: Inquiry, name: string): never {
+  const usable = catalog.manifest.tools.filter((tool) => !refusalOf(tool, caller, masking)).map((tool) => tool.name)
   const suggestion = suggestTool(name, usable, (other) => catalog.find(other))
   return deny('unknown-tool', `There is no tool named ${quote(name)}.${suggestion}`)
 }

@@ -1,4 +1,4 @@
-import { refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { checkSwitches, refuseOption, refuseUnknownOptions } from '../base/options.js'
 import { parseManifest } from '../manifest/read.js'
 import { type VerifyFileOptions, verifyManifestFile } from '../verify/files.js'
 import { VERIFY_OPTIONS } from '../verify/verify.js'
@@ -9,6 +9,8 @@ import type { Policy } from './types.js'
 export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
   /** Replaces every server of the manifest, base path included. */
   baseUrl?: string
+  /** Your word that every response goes through `policy.mask`. Without it, a tool that returns a secret needs a grant. */
+  masking?: boolean
   /** The time to check the seal's expiry against, at loading and at each decision. Default: the clock. */
   now?: Date | number | (() => Date | number)
 }
@@ -21,13 +23,15 @@ export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
  * policy.decideCall({ tool: 'getOrder', arguments: { orderId: '7' } }, { id: 'agent-7' })
  */
 export async function loadPolicy(manifest: string | Uint8Array, options: LoadPolicyOptions): Promise<Policy> {
-  refuseUnknownOptions(options, [...VERIFY_OPTIONS, 'seal', 'baseUrl'])
+  refuseUnknownOptions(options, [...VERIFY_OPTIONS, 'seal', 'baseUrl', 'masking'])
+  checkSwitches(options, ['masking'])
   if (typeof manifest !== 'string' && !ArrayBuffer.isView(manifest))
     refuseOption("Give the manifest's path, as a string, or its bytes, as a Uint8Array: they are what is signed.")
-  const { baseUrl, now: clock = () => Date.now(), ...trust } = { ...options }
+  const { baseUrl, masking = false, now: clock = () => Date.now(), ...trust } = { ...options }
   const now = (): number => Number(typeof clock === 'function' ? clock() : clock)
   const { bytes, seal } = await verifyManifestFile(manifest, { ...trust, now: now() })
   const catalog = new Catalog(parseManifest(bytes, typeof manifest === 'string' ? manifest : undefined))
   const { digest, serial, issuedAt, expiresAt } = seal
-  return createPolicy({ catalog, digest, seal: { serial, issuedAt, ...(expiresAt && { expiresAt }) }, now }, baseUrl)
+  const claims = { serial, issuedAt, ...(expiresAt && { expiresAt }) }
+  return createPolicy({ catalog, digest, seal: claims, now, masking }, baseUrl)
 }

@@ -1,11 +1,13 @@
 import { ToolsealError } from '../base/errors.js'
 import type { Tool } from '../manifest/types.js'
+import { refusalOf } from './access.js'
 import { type Catalog, frozen } from './catalog.js'
-import { decideCall, decideRequest, firstThatFits, type Inquiry, isGranted } from './decide.js'
-import { Denial, deny } from './denial.js'
+import { decideCall, decideRequest, firstThatFits, type Inquiry } from './decide.js'
+import { Denial, deny, quote } from './denial.js'
 import { metered } from './limits.js'
 import { Router } from './router.js'
 import { byStrictness, denyUnrouted, findRouting } from './routing.js'
+import { maskBody } from './secrets/mask.js'
 import type { Approval, Caller, Decision, HeaderSource, Policy, ReadCall } from './types.js'
 import { Message } from './wire/message.js'
 import { readPathValues } from './wire/path.js'
@@ -14,11 +16,12 @@ import { readParameters } from './wire/read-request.js'
 export interface Source extends Pick<Policy, 'digest' | 'seal'> {
   catalog: Catalog
   now: () => number
+  masking: boolean
 }
 
 /** Makes the policy of a manifest that has been verified. It is not public: `loadPolicy` is the only way in. */
 export function createPolicy(source: Source, givenBaseUrl?: string): Policy {
-  const { catalog, digest, seal, now } = source
+  const { catalog, digest, seal, now, masking } = source
   const baseUrl = givenBaseUrl === undefined ? undefined : checkBaseUrl(givenBaseUrl)
   const router = new Router(catalog.manifest, baseUrl)
   const expiry = seal.expiresAt === undefined ? undefined : Date.parse(seal.expiresAt)
@@ -29,7 +32,7 @@ export function createPolicy(source: Source, givenBaseUrl?: string): Policy {
     approval: Approval | undefined,
     steps: (inquiry: Inquiry) => Decision,
   ): Decision {
-    const inquiry = { catalog, router, baseUrl, caller, approval } as Inquiry
+    const inquiry = { catalog, router, baseUrl, masking, caller, approval } as Inquiry
     try {
       if (!isCaller(caller)) deny('no-caller', 'There is no authenticated caller.')
       if (isExpired())
@@ -53,7 +56,14 @@ export function createPolicy(source: Source, givenBaseUrl?: string): Policy {
 
   function permits(name: string, caller: Caller | undefined): boolean {
     const tool = catalog.find(name)
-    return tool !== undefined && isCaller(caller) && !isExpired() && isGranted(tool, caller)
+    return tool !== undefined && isCaller(caller) && !isExpired() && !refusalOf(tool, caller, masking)
+  }
+
+  function mask<Body>(given: string | Tool, body: Body): Body {
+    const name = typeof given === 'string' ? given : given?.name
+    const tool = catalog.find(name)
+    if (!tool) throw new ToolsealError('unknown-tool', `There is no tool named ${quote(String(name))}.`)
+    return maskBody(tool, body) as Body
   }
 
   return Object.freeze<Policy>({
@@ -69,6 +79,8 @@ export function createPolicy(source: Source, givenBaseUrl?: string): Policy {
       decide(caller, approval, (inquiry) => decideRequest(inquiry, request)),
     readCall: (request) => readCall(catalog, router, request),
     withBaseUrl: (url) => createPolicy(source, url),
+    withMasking: () => createPolicy({ ...source, masking: true }, baseUrl),
+    mask,
   })
 }
 

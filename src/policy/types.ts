@@ -61,6 +61,8 @@ export type DenialCode =
   | 'invalid-url'
   | 'method-override'
   | 'grant-required'
+  | 'mask-unavailable'
+  | 'masked-value'
   | 'invalid-arguments'
   | 'undeclared-parameter'
   | 'repeated-parameter'
@@ -111,4 +113,11 @@ export interface Policy {
   readCall(request: Pick<IncomingRequest, 'method' | 'url' | 'headers'>): ReadCall | Decision
   /** The same policy with another base URL in the place of every server, base path included. */
   withBaseUrl(baseUrl: string): Policy
+  /** The same policy for a host that passes every response through `mask`. */
+  withMasking(): Policy
+  /**
+   * A response's body with the tool's secrets replaced, in the form that it was given: JSON text, its bytes, or a
+   * parsed value. It throws `response-unmaskable` if the tool has fields to mask and the text is not whole JSON.
+   */
+  mask<Body>(tool: string | Tool, body: Body): Body
 }

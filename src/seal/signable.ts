@@ -1,14 +1,14 @@
 import { canonicalBytes } from '../base/canonical.js'
 import { messageOf, ToolsealError } from '../base/errors.js'
-import { parseManifest } from '../manifest/read.js'
+import { parseAsWritten, upgradeManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
 import { validateManifest } from '../manifest/validate.js'
 
 /** Refuses to let a key vouch for anything but a valid manifest, in the one form that has a single reading. */
 export function checkSignable(source: Uint8Array | Manifest, file?: string): { bytes: Uint8Array; api: string } {
   const isBytes = source instanceof Uint8Array
-  const manifest = isBytes ? parseManifest(source, file) : source
-  validateManifest(manifest, file)
+  const manifest = isBytes ? parseAsWritten(source, file) : source
+  validateManifest(upgradeManifest(manifest), file)
   const bytes = canonicalForm(manifest, file)
   if (isBytes && Buffer.compare(bytes, source) !== 0) {
     throw new ToolsealError(

@@ -39,7 +39,7 @@ export function toolWith(name, properties, required = []) {
 
 export function manifestWith(tools, $defs = {}) {
   const api = { id: 'sample', title: 'Sample', version: '1', servers: [] }
-  return { format: 'toolseal.manifest/1', api, tools, withheld: [], $defs }
+  return { format: 'toolseal.manifest/2', api, tools, withheld: [], $defs }
 }
 
 /** A manifest whose one tool, `send`, requires this body exactly as it is written. */

@@ -27,7 +27,7 @@ export async function writeSealed(folder, manifest, signOptions = {}, name = 'ma
 /** A valid manifest with one tool, which needs no compiler. */
 export function sampleManifest(id = 'orders') {
   return {
-    format: 'toolseal.manifest/1',
+    format: 'toolseal.manifest/2',
     api: { id, title: 'Orders', version: '1', servers: ['https://api.example.test/v1'] },
     tools: [
       {

@@ -58,6 +58,7 @@ export async function createGovernance(document: Node, options: CompileOptions, 
       const target: FilterTarget = { name, aliases: operationId ? [operationId] : [], method, path, tags }
       const texts = rules?.apply(operation, target, draft)
       const verdict: Verdict = Object.assign(conclude(draft), texts)
+      Object.assign(verdict.policy, rules?.listsFor(operation))
       if (filter && !filter.keeps(target)) verdict.withheld = 'filtered'
       if (!draft.state.publish) verdict.withheld = 'unpublished'
       return verdict

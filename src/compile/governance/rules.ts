@@ -5,7 +5,7 @@ import { normalizeMatch } from '../../config/built-with.js'
 import type { Match, Rule } from '../../config/types.js'
 import { configProblems } from '../../config/validate.js'
 import { type Aspect, createMatcher, type FilterTarget } from '../../manifest/filter.js'
-import type { Manifest, Tool } from '../../manifest/types.js'
+import type { Manifest, Tool, ToolPolicy } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { CompileOptions } from '../options.js'
 import { applySettings, outrankedSettings, type PlacedRule } from './rule-settings.js'
@@ -13,9 +13,13 @@ import { contradiction, type Draft } from './settings.js'
 
 type Texts = { name?: string; description?: string }
 
+const LISTS = ['mask', 'reveal', 'impersonate'] as const
+
 export interface Rules {
   /** Applies the matching rules to the draft. A new name joins the target's aliases. */
   apply(operation: Operation, target: FilterTarget, draft: Draft): Texts
+  /** What the rules that match an operation list between them. */
+  listsFor(operation: Operation): Pick<ToolPolicy, (typeof LISTS)[number]>
   attachConditions(tool: Tool, operation: Operation, $defs: Manifest['$defs']): void
   finish(): void
 }
@@ -57,6 +61,13 @@ export async function loadRules({ rules = [], configFile }: CompileOptions, repo
       }
       const description = textOf('description', matching, target, report)
       return { ...(name !== undefined && { name }), ...(description !== undefined && { description }) }
+    },
+    listsFor(operation) {
+      const lists = LISTS.map((key) => {
+        const entries = new Set(matched.get(operation)?.flatMap((rule) => rule[key] ?? []))
+        return [key, [...entries].sort(compareText)] as const
+      })
+      return Object.fromEntries(lists.filter(([, entries]) => entries.length > 0))
     },
     attachConditions: (tool, operation, $defs) => attach?.(tool, matched.get(operation) ?? [], $defs),
     finish() {

@@ -1,0 +1,54 @@
+import { isObject, pointerKeys } from '../../base/json.js'
+import { pathOf } from '../../manifest/response-fields.js'
+import { isPlainSecretName } from '../../manifest/secret-names.js'
+import type { Manifest } from '../../manifest/types.js'
+import type { Call } from '../call.js'
+import { deny, quotePath } from '../denial.js'
+import { PASSWORD_IN_URL, REDACTED } from './mask.js'
+
+/** Whether some tool masks a field of this name. What one tool reads is written back through another. */
+export type IsMaskedName = (name: string) => boolean
+
+/** In a body of YAML, XML or the like, the word that stands just before the mask. */
+const NAME_BEFORE = /([\w-]+)["']?\s*[:=>]\s*["']?$/
+const LONGEST_NAME = 128
+
+const bare = (name: string): string => name.toLowerCase().replace(/[-_]/g, '')
+
+export function maskedNames({ tools }: Manifest): IsMaskedName {
+  const fields = new Set(tools.flatMap(({ policy: { secrets = [], mask = [] } }) => [...secrets, ...mask]))
+  const lastName = (field: string): string => (pathOf(field) ?? [field]).findLast((key) => key !== '*') ?? 'body'
+  const names = new Set([...fields].flatMap((field) => [field, lastName(field)]).map(bare))
+  return (name) => names.has(bare(name)) || isPlainSecretName(name)
+}
+
+/** Otherwise an agent that reads an object, edits it and saves it would put the mask in the secret's place. */
+export function denyWriteBack({ layout, args, format }: Call, isMaskedName: IsMaskedName): void {
+  if (layout.tool.annotations.readOnly) return
+  const path: string[] = []
+
+  function check(value: unknown, holder?: unknown): void {
+    if (typeof value === 'string' && value.includes(REDACTED) && isMask(value, holder)) {
+      const advice = 'Leave the field out, or give its real value.'
+      deny('masked-value', `${quotePath(path)} holds ${REDACTED}, which would replace the secret. ${advice}`)
+    }
+    if (typeof value !== 'object' || value === null) return
+    for (const [key, member] of Object.entries(value)) {
+      path.push(key)
+      check(member, value)
+      path.pop()
+    }
+  }
+
+  function isMask(text: string, holder: unknown): boolean {
+    if (PASSWORD_IN_URL.exec(text)?.[2] === REDACTED) return true
+    // JSON Patch names the field beside its value.
+    const patched = isObject(holder) && typeof holder.path === 'string' ? pointerKeys(holder.path) : []
+    if (text === REDACTED) return [...path, ...patched].some(isMaskedName)
+    if (format?.encoding !== 'text' || path[0] !== layout.bodyArgument) return false
+    const before = text.split(REDACTED).slice(0, -1)
+    return before.some((piece) => isMaskedName(NAME_BEFORE.exec(piece.slice(-LONGEST_NAME))?.[1] ?? ''))
+  }
+
+  check(args)
+}
