@@ -5,7 +5,7 @@ import project from '../package.json' with { type: 'json' }
 import { licences } from './licences.mjs'
 
 /** The small libraries that every build or verification needs. The command holds its own copy of them. */
-const START_UP_LIBRARIES = ['commander', 'canonicalize', 'tweetnacl', 'fastest-levenshtein', 'write-file-atomic']
+const START_UP_LIBRARIES = ['commander', 'canonicalize', 'tweetnacl', 'fastest-levenshtein']
 
 const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' }
 const define = { TOOLSEAL_VERSION: JSON.stringify(project.version) }
