@@ -1,10 +1,12 @@
 import { ToolsealError } from '../base/errors.js'
 import { didYouMean } from '../base/suggest.js'
 import { approvalOf, argumentRows, effectOf, policyRows, reasonRow, requestRows } from '../export/wording.js'
+import { maskedFields } from '../manifest/response-fields.js'
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { table } from './table.js'
 
 export function toolTable({ tools }: Manifest): string[] {
+  const hasSecrets = tools.some((tool) => maskedFields(tool).length > 0)
   const rows = tools.map((tool) => {
     const { name, http, tags, annotations, policy } = tool
     return [
@@ -13,17 +15,34 @@ export function toolTable({ tools }: Manifest): string[] {
       policy.default,
       approvalOf(tool),
       policy.sensitivity,
+      ...(hasSecrets ? [secretsCell(tool)] : []),
       `${http.method} ${http.path}`,
       tags.join(', '),
     ]
   })
-  return table([['TOOL', 'EFFECT', 'DEFAULT', 'APPROVAL', 'SENSITIVITY', 'ROUTE', 'TAGS'], ...rows])
+  return table([
+    ['TOOL', 'EFFECT', 'DEFAULT', 'APPROVAL', 'SENSITIVITY', ...(hasSecrets ? ['MASKED'] : []), 'ROUTE', 'TAGS'],
+    ...rows,
+  ])
+}
+
+function secretsCell(tool: Tool): string {
+  const [first = '-', ...others] = maskedFields(tool)
+  return others.length > 0 ? `${first} +${others.length}` : first
 }
 
 /** A row of the table, as data. */
 export function toolEntry({ name, http, tags, annotations, policy }: Tool): object {
   const { method, path } = http
-  return { name, method, path, tags, annotations, policy: { default: policy.default, sensitivity: policy.sensitivity } }
+  const { sensitivity, secrets, mask, reveal } = policy
+  return {
+    name,
+    method,
+    path,
+    tags,
+    annotations,
+    policy: { default: policy.default, sensitivity, secrets, mask, reveal },
+  }
 }
 
 /** A withheld operation is found too, since "why is it not a tool" is as good a question. */

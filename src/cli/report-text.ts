@@ -54,15 +54,18 @@ function countLines({
   skipped,
   arguments: argumentCount,
   policy,
+  secrets,
   baseUrls,
 }: Summary): string[] {
   const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
   const urls = baseUrls.map(
     ({ url, tools }) => baseUrlText(url) + (baseUrls.length > 1 ? ` (${counted(tools, 'tool')})` : ''),
   )
+  const masked = secrets.map(({ tool, fields }) => `${tool} (${examples(fields)})`)
   return [
     `${api.title} ${api.version}: ${counted(operations, 'operation')}, ${counted(tools, 'tool')} with ${counted(argumentCount, 'argument')}, ${reasons ? `${grouped(operations - tools)} skipped (${reasons})` : 'none skipped'}`,
     `Policy: ${grouped(policy.allow)} open to any caller, ${grouped(policy.deny)} by grant, ${grouped(policy.approval)} with approval`,
+    ...(secrets.length > 0 ? [`Secrets are masked in ${counted(secrets.length, 'tool')}: ${examples(masked)}`] : []),
     ...(urls.length > 0 ? [`Base URL: ${examples(urls)}`] : []),
   ]
 }

@@ -2,6 +2,7 @@ import { compareText, textOf } from '../base/json.js'
 import type { Credential } from '../manifest/types.js'
 import type { Description } from '../openapi/description.js'
 import type { Node } from '../openapi/types.js'
+import { choosesUser } from './impersonation.js'
 import type { CompileOptions } from './options.js'
 
 /** Names that are a credential wherever they stand, without their punctuation and any leading `x`. */
@@ -22,19 +23,20 @@ export class Credentials {
   /** Those that hold for the whole API. */
   readonly shared: Credential[]
   /** The security schemes that do not say who is calling, but whom to act as. */
-  readonly impersonation: Credential[] = []
-  readonly #sharedKeys = new Set<string>()
+  readonly impersonation: Credential[]
+  readonly #sharedKeys: Set<string>
   readonly #configured: Set<string>
 
   constructor(description: Description, options: CompileOptions) {
     const supplied = ['authorization', ...Object.keys(options.headers ?? {})].map((name) =>
       credentialAt('header', name),
     )
-    const all = [
-      ...supplied,
-      ...description.documents.flatMap((document) => schemeCredentials(description, document)),
-    ].sort(compareCredentials)
-    this.shared = all.filter((credential) => !this.isShared(credential) && this.#sharedKeys.add(keyOf(credential)))
+    const schemes = description.documents.flatMap((document) => keySchemes(description, document))
+    const chosen = (isImpersonation: boolean): Credential[] =>
+      schemes.filter(([place, about]) => choosesUser(place, about, true) === isImpersonation).map(([place]) => place)
+    this.impersonation = distinct(chosen(true))
+    this.shared = distinct([...supplied, ...chosen(false)])
+    this.#sharedKeys = new Set(this.shared.map(keyOf))
     this.#configured = new Set(options.credentials?.map((name) => name.toLowerCase()))
   }
 
@@ -83,16 +85,23 @@ function keyOf(credential: Credential): string {
   return `${credential.in} ${credential.name}`
 }
 
-function schemeCredentials({ references }: Description, document: Node): Credential[] {
+function distinct(credentials: Credential[]): Credential[] {
+  return [...new Map(credentials.map((credential) => [keyOf(credential), credential])).values()].sort(
+    compareCredentials,
+  )
+}
+
+/** The parameter of each `apiKey` security scheme, with its description. */
+function keySchemes({ references }: Description, document: Node): [Credential, string][] {
   const components = references.object(document, 'components')
   const schemes =
     (components && references.object(components, 'securitySchemes')) ??
     references.object(document, 'securityDefinitions')
-  return Object.keys(schemes?.value ?? {}).flatMap((key) => {
-    const { type, in: place, name } = (schemes && references.object(schemes, key))?.value ?? {}
+  return Object.keys(schemes?.value ?? {}).flatMap((key): [Credential, string][] => {
+    const { type, in: place, name, description = '' } = (schemes && references.object(schemes, key))?.value ?? {}
     const isPlaced = place === 'query' || place === 'header' || place === 'cookie'
     return textOf(type).toLowerCase() === 'apikey' && isPlaced && typeof name === 'string'
-      ? [credentialAt(place, name)]
+      ? [[credentialAt(place, name), textOf(description)]]
       : []
   })
 }

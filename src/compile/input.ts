@@ -1,5 +1,14 @@
+import { attempt } from '../base/errors.js'
 import { compareText, isObject, setOwn } from '../base/json.js'
-import type { Credential, Http, InputSchema, ParameterPlace, SchemaObject } from '../manifest/types.js'
+import { isImpersonating } from '../manifest/impersonation.js'
+import type {
+  Credential,
+  Http,
+  InputSchema,
+  OmittedParameter,
+  ParameterPlace,
+  SchemaObject,
+} from '../manifest/types.js'
 import { invalid, isTrue } from '../openapi/description.js'
 import { HTTP_TOKEN } from '../openapi/paths.js'
 import { type Operation, type Parameter, placeOf, type RequestBody } from '../openapi/types.js'
@@ -7,6 +16,7 @@ import { nameArguments } from './argument-names.js'
 import { compileBody } from './body.js'
 import type { Context } from './context.js'
 import { compareCredentials, credentialAt, looksLikeCredential } from './credentials.js'
+import { allowedParameters, choosesUser, isSwitch } from './impersonation.js'
 import { retyped } from './schema/assertions.js'
 import type { Usage } from './schema/definitions.js'
 import { readSerialization } from './serialization.js'
@@ -19,13 +29,23 @@ export interface SortedParameters {
   offered: Parameter[]
   omitted: Parameter[]
   credentials: Credential[]
+  /** Those that only their description shows to say whom to act as. */
+  impersonation: Credential[]
 }
 
-/** Tells the parameters that become arguments from credentials and from optional headers. */
-export function sortParameters(context: Context, parameters: Parameter[]): SortedParameters {
+/** Tells the parameters that become arguments from the rest. `impersonate` names those that the owner allows. */
+export function sortParameters(
+  context: Context,
+  operation: Operation,
+  declared: Parameter[],
+  impersonate: string[] = [],
+): SortedParameters {
   const { credentials, options, description } = context
-  const sorted: SortedParameters = { offered: [], omitted: [], credentials: [] }
-  for (const parameter of parameters) {
+  const sorted: SortedParameters = { offered: [], omitted: [], credentials: [], impersonation: [] }
+  for (const parameter of [
+    ...declared,
+    ...allowedParameters(operation, declared, credentials.impersonation, impersonate),
+  ]) {
     const { in: place, name, required } = parameter
     const credential = place === 'path' || place === 'querystring' ? undefined : credentialAt(place, name)
     if (place === 'header' && TRANSPORT_HEADER.test(name)) continue
@@ -37,13 +57,29 @@ export function sortParameters(context: Context, parameters: Parameter[]): Sorte
       const message = `"${name}" is named as a credential, but a path cannot hold one: the model would have to supply it. Move it into the server's URL with an overlay, and give it in \`base_url\`.`
       throw invalid(message, parameter.node)
     }
-    if (credential && (credentials.isDeclared(credential) || isPlainCredential(context, parameter, credential))) {
+    if (credential && !credentials.isDeclared(credential) && isImpersonation(context, parameter, credential)) {
+      if (!isImpersonating(credential)) sorted.impersonation.push(credential)
+      const isAllowed = impersonate.some((allowed) => allowed.toLowerCase() === name.toLowerCase())
+      if (isAllowed || required) sorted.offered.push(parameter)
+      if (required && !isAllowed) {
+        const message = `The required ${place} parameter "${name}" says whom to act as, so every call is denied until a rule lists it under \`impersonate\`.`
+        description.warn('impersonation-required', message, parameter.node)
+      }
+    } else if (
+      credential &&
+      (credentials.isDeclared(credential) || isPlainCredential(context, parameter, credential))
+    ) {
       if (!credentials.isShared(credential)) sorted.credentials.push(credential)
     } else if ((place === 'header' || place === 'cookie') && !required && !options.includeHeaders)
       sorted.omitted.push(parameter)
     else sorted.offered.push(parameter)
   }
   return sorted
+}
+
+function isImpersonation({ description, credentials }: Context, parameter: Parameter, place: Credential): boolean {
+  if (credentials.impersonation.some((scheme) => compareCredentials(scheme, place) === 0)) return true
+  return choosesUser(place, description.references.text(parameter.node, 'description') ?? '') && !isSwitch(parameter)
 }
 
 function isPlainCredential(
@@ -104,7 +140,9 @@ export function compileInput(
 
   const credentials = [...parameters.credentials, ...(compiled?.credentials ?? [])]
   if (credentials.length > 0) http.credentials = credentials.sort(compareCredentials)
-  if (omitted.length > 0) http.omitted = noteOmitted(context, omitted)
+  if (parameters.impersonation.length > 0) http.impersonation = parameters.impersonation.sort(compareCredentials)
+  if (omitted.length > 0)
+    http.omitted = omitted.map((one) => compileOmitted(context, one, usage)).sort(compareCredentials)
   return inputSchema
 }
 
@@ -162,11 +200,19 @@ function parameterPlace(
   return Object.assign({ in: place, name }, mediaType ? { mediaType } : readSerialization(description, node, place))
 }
 
-function noteOmitted({ report, budget }: Context, omitted: Parameter[]): Http['omitted'] {
-  for (const { in: place, name, node } of omitted) {
-    const message = `The optional ${place} "${name}" is not an argument. --include-headers makes it one.`
-    report({ severity: 'advice', code: 'header-left-out', message, ...placeOf(node) })
-  }
-  const places = omitted.map(({ in: place, name }) => ({ in: place as 'header' | 'cookie', name }))
-  return budget.spendOn(places.sort(compareCredentials))
+/** The tool works without it, so one that cannot be compiled fails no build. A request that carries it is denied. */
+function compileOmitted(context: Context, parameter: Parameter, usage: Usage): OmittedParameter {
+  const { name, node } = parameter
+  const place = { in: parameter.in as OmittedParameter['in'], name }
+  const message = `The optional ${place.in} "${name}" is not an argument. --include-headers makes it one.`
+  context.report({ severity: 'advice', code: 'header-left-out', message, ...placeOf(node) })
+  const own: Usage = { uses: new Set(), errors: [] }
+  const written = attempt(own.errors, () => parameterPlace(context, parameter))
+  const schema = context.schemas.convert(parameter.schema, { direction: 'input' }, own)
+  if (own.errors.length > 0) return { ...place, schema: false }
+  for (const used of own.uses) usage.uses.add(used)
+  // No model is shown it.
+  delete schema.description
+  const isAnyText = Object.keys(schema).every((keyword) => keyword === 'type' && schema.type === 'string')
+  return { ...written, ...place, ...(!isAnyText && { schema }) }
 }

@@ -49,7 +49,8 @@ export function draftOperation(context: Context, operation: Operation, setting: 
     if (servers && servers.join(' ') !== setting.apiServers.join(' ')) route.servers = context.budget.spendOn(servers)
     const declared = declaredParameters(description, operation)
     errors.push(...(operation.failure ? [operation.failure] : declared.errors))
-    const parameters = sortParameters(context, placeParameters(description, operation, declared, route))
+    const placed = placeParameters(description, operation, declared, route)
+    const parameters = sortParameters(context, operation, placed, verdict.policy.impersonate)
     const selectors =
       setting.sharesTemplate || route.query ? selectorsOf(route, parameters.offered, context.schemas.fields) : []
     if (selectors.length > 0) route.selectors = context.budget.spendOn(selectors)

@@ -93,7 +93,7 @@ function compareApis(before: Manifest, after: Manifest, note: Note): void {
   if (!isEqual(before.builtWith, after.builtWith)) {
     note('neutral', { code: 'configuration-changed', message: 'It was built with other filters or rules.' })
   }
-  noteUnknownFields(was, is, ['id', 'title', 'version', 'servers', 'credentials'], note)
+  noteUnknownFields(was, is, ['id', 'title', 'version', 'servers', 'credentials', 'impersonation'], note)
   noteUnknownFields(
     upgradeManifest(before),
     upgradeManifest(after),

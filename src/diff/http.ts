@@ -5,7 +5,7 @@ import type { Note } from './types.js'
 import { noteUnknownFields } from './unknown.js'
 
 const ROUTE_FIELDS = ['method', 'path', 'servers', 'multiSegment', 'query', 'selectors']
-const HTTP_FIELDS = [...ROUTE_FIELDS, 'arguments', 'body', 'accept', 'credentials', 'omitted']
+const HTTP_FIELDS = [...ROUTE_FIELDS, 'arguments', 'body', 'accept', 'credentials', 'impersonation', 'omitted']
 
 /** All of `http` but its arguments. */
 export function compareHttp(before: Http, after: Http, note: Note): void {
@@ -17,7 +17,11 @@ export function compareHttp(before: Http, after: Http, note: Note): void {
   const compare = loosensOnChange(before, after, note)
   if (!isBodyTightened(before, after)) compare('body', 'mapping-changed', 'The body is sent differently.')
   compare('accept', 'mapping-changed', 'It asks for another kind of response.')
-  compare('omitted', 'mapping-changed', 'Other headers or cookies pass unchecked.')
+  const [was, is] = [before, after].map(({ omitted }) => omitted?.map(({ in: place, name }) => ({ in: place, name })))
+  if (!isEqual(was, is)) {
+    const message = 'It declares other optional headers or cookies.'
+    note('loosened', { code: 'mapping-changed', message, before: was, after: is })
+  }
   noteUnknownFields(before, after, HTTP_FIELDS, note)
 }
 
@@ -26,6 +30,7 @@ export function compareDestination(before: Api | Http, after: Api | Http, note: 
   const compare = loosensOnChange(before, after, note)
   compare('servers', 'servers-changed', 'The servers that get requests and credentials changed.')
   compare('credentials', 'credentials-changed', 'The parameters that count as credentials changed.')
+  compare('impersonation', 'credentials-changed', 'The parameters that say whom to act as changed.')
 }
 
 function loosensOnChange<Part>(before: Part, after: Part, note: Note) {

@@ -1,5 +1,6 @@
 import type { JsonSchema, Tool } from '../manifest/types.js'
 import { isEqual } from './equal.js'
+import { compareLists } from './lists.js'
 import type { Prover } from './schema/applicators.js'
 import type { Direction, Note } from './types.js'
 import { noteUnknownFields } from './unknown.js'
@@ -53,7 +54,18 @@ const SCALES: Scale[] = [
 ]
 
 const ANNOTATIONS = ['readOnly', 'destructive', 'idempotent', 'requiresApproval']
-const POLICY_FIELDS = ['default', 'sensitivity', 'reasons', 'require', 'approveWhen', 'bodyFields']
+const POLICY_FIELDS = [
+  'default',
+  'sensitivity',
+  'reasons',
+  'require',
+  'approveWhen',
+  'bodyFields',
+  'secrets',
+  'mask',
+  'reveal',
+  'impersonate',
+]
 
 /** `rules` proves schemas of the new manifest to lie within those of the old. */
 export function comparePolicy(before: Tool, after: Tool, rules: Prover, note: Note): void {
@@ -65,6 +77,7 @@ export function comparePolicy(before: Tool, after: Tool, rules: Prover, note: No
     note(direction, { code, message, ...(typeof is === 'string' && { before: was, after: is }) })
   }
   compareRules(before, after, rules, note)
+  compareLists(before.policy, after.policy, note)
   noteUnknownFields(before.annotations, after.annotations, ANNOTATIONS, note)
   noteUnknownFields(before.policy, after.policy, POLICY_FIELDS, note)
 }

@@ -1,3 +1,4 @@
+import { omittedAsTool, omittedName } from '../manifest/omitted.js'
 import type { Tool } from '../manifest/types.js'
 import { compareArguments } from './arguments.js'
 import { isEqual } from './equal.js'
@@ -18,6 +19,8 @@ export function compareTools(before: Tool, after: Tool, provers: Provers, note: 
   comparePolicy(before, after, provers.rules, note)
   if (!isEqual(before.http, after.http)) compareHttp(before.http, after.http, note)
   compareArguments(before, after, provers.inputs, note)
+  if (before.http.omitted && after.http.omitted)
+    compareArguments(sharedOmitted(before, after), sharedOmitted(after, before), provers.inputs, note)
   if (!provers.inputs.same.schemas(after.outputSchema, before.outputSchema)) {
     note('neutral', { code: 'output-changed', message: 'Its output schema changed.' })
   }
@@ -32,4 +35,10 @@ export function compareTools(before: Tool, after: Tool, provers: Provers, note: 
     note('neutral', { code: 'reasons-changed', message: 'The recorded reasons for its policy changed.' })
   }
   noteUnknownFields(before, after, TOOL_FIELDS, note)
+}
+
+/** The optional headers and cookies that both versions of a tool declare, as the arguments of the first. */
+function sharedOmitted(tool: Tool, other: Tool): Tool {
+  const names = new Set(other.http.omitted?.map(omittedName))
+  return omittedAsTool(tool, tool.http.omitted?.filter((parameter) => names.has(omittedName(parameter))) ?? [])
 }

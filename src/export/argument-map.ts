@@ -6,7 +6,7 @@ export function baseUrlOf(api: Api, { http }: Tool): string | null {
 }
 
 export function argumentMap(api: Api, tool: Tool): ArgumentMap {
-  const { method, path, servers: _servers, selectors: _selectors, credentials: own = [], ...rest } = tool.http
+  const { method, path, servers: _servers, selectors: _selectors, credentials: own = [], omitted, ...rest } = tool.http
   const credentials = [...(api.credentials ?? []), ...own]
   return {
     name: tool.name,
@@ -14,6 +14,7 @@ export function argumentMap(api: Api, tool: Tool): ArgumentMap {
     method,
     path,
     ...rest,
+    ...(omitted && { omitted: omitted.map(({ in: place, name }) => ({ in: place, name })) }),
     ...(credentials.length > 0 && { credentials }),
   }
 }

@@ -1,3 +1,4 @@
+import { maskedFields } from '../manifest/response-fields.js'
 import type { Manifest, Withheld } from '../manifest/types.js'
 import { type Advice, manifestAdvice } from './advice.js'
 import { baseUrlOf } from './argument-map.js'
@@ -13,6 +14,8 @@ export interface Summary {
   arguments: number
   /** Tools open to any authenticated caller, tools that need a grant, and tools that always need an approval. */
   policy: { allow: number; deny: number; approval: number }
+  /** The tools whose responses have fields to mask, with those fields. */
+  secrets: { tool: string; fields: string[] }[]
   /** What the executor must hold, the most used first. `url` may be relative, and is null if there is no server. */
   baseUrls: { url: string | null; tools: number }[]
   advice: Advice[]
@@ -43,6 +46,9 @@ export function summarize(manifest: Manifest): Summary {
     skipped: skipped.filter(({ operations }) => operations.length > 0),
     arguments: argumentCount,
     policy,
+    secrets: tools
+      .map((tool) => ({ tool: tool.name, fields: maskedFields(tool) }))
+      .filter(({ fields }) => fields.length > 0),
     baseUrls: [...urls].map(([url, count]) => ({ url, tools: count })).sort((a, b) => b.tools - a.tools),
     advice: manifestAdvice(manifest),
   }

@@ -15,11 +15,17 @@ export function approvalOf({ annotations, policy }: Tool): string {
 
 export function policyRows(tool: Tool): string[][] {
   const { annotations, policy } = tool
+  const list = (label: string, entries: string[] | undefined, effect: string): string[][] =>
+    entries ? [[label, `${entries.join(', ')}: ${effect}`]] : []
   return [
     ['default', policy.default === 'allow' ? 'allow: any authenticated caller' : 'deny: only a caller with a grant'],
     ['approval', approvalOf(tool)],
     ['effect', `${effectOf(annotations)}, ${annotations.idempotent ? 'idempotent' : 'not idempotent'}`],
     ['sensitivity', policy.sensitivity],
+    ...list('secrets', policy.secrets, 'masked; a host that cannot mask needs a grant'),
+    ...list('mask', policy.mask, 'masked; a host that cannot mask denies the tool'),
+    ...list('reveal', policy.reveal, 'not masked'),
+    ...list('impersonate', policy.impersonate, 'a caller may act as someone else'),
   ]
 }
 

@@ -1,10 +1,17 @@
 // How `secrets`, `mask` and `reveal` name the fields of a response.
 
+import type { Tool } from './types.js'
+
 /** The keys that lead from the top of a body to a value. Lists add none. */
 export type FieldPath = readonly string[]
 
 const TOP = '$'
 const ANY_KEY = '*'
+
+/** The fields that the build marked and those that the owner masks. */
+export function maskedFields({ policy: { secrets = [], mask = [] } }: Tool): string[] {
+  return [...new Set([...secrets, ...mask])]
+}
 
 /** `config.secret` and `$.secret` as their keys, and `$` as none. Nothing for a bare name, which stands at any depth. */
 export function pathOf(field: string): FieldPath | undefined {

@@ -2,17 +2,21 @@ import type { Tool } from '../manifest/types.js'
 import { basePathOf } from '../router/path.js'
 import { masksAlso, refusalOf } from './access.js'
 import { type Call, readAsCall, toCall } from './call.js'
+import { carriedBy } from './carried.js'
 import type { Catalog } from './catalog.js'
 import { Denial, deny, quote } from './denial.js'
+import { denyImpersonatingFields, denyImpersonation } from './impersonation.js'
 import type { Router } from './router.js'
 import { byStrictness, denyUnrouted, findRouting, hasRules, serverFor, type ToolEntry } from './routing.js'
 import { applyRules } from './rules.js'
 import { denyWriteBack } from './secrets/write-back.js'
 import { suggestTool } from './suggest.js'
 import type { Approval, Caller, Decision, IncomingRequest, OutgoingRequest, ToolCall } from './types.js'
+import type { Validator } from './validate/validator.js'
+import type { Layout } from './wire/layout.js'
 import { Message } from './wire/message.js'
 import { readPathValues, writePathValues } from './wire/path.js'
-import type { Payload } from './wire/read-request.js'
+import { type Payload, readHeaders } from './wire/read-request.js'
 import { writeRequest } from './wire/write-request.js'
 
 /** One decision in the making. Every step either passes or throws a `Denial`. */
@@ -53,23 +57,34 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
     readAsCall(catalog.layout(owner.operation), owner, message, incoming, catalog.validator),
   )
   inquiry.tool = entry.operation.name
+  checkOmitted(call.layout, message, catalog.validator)
   const others = checkOthers(inquiry, candidates, message, incoming)
-  const server = incoming.rebuild === false ? undefined : serverFor(entry, message.target.origin)
-  return conclude(inquiry, call, server, others)
+  // The request is built even where the original goes on, since building it is one of the checks.
+  const decision = conclude(inquiry, call, serverFor(entry, message.target.origin) as string, others)
+  if (incoming.rebuild !== false) return decision
+  const { request: _, ...passedOn } = decision
+  const carried = decision.code === 'allowed' ? {} : carriedBy(call, message, body)
+  return Object.keys(carried).length > 0 ? { ...passedOn, carried } : passedOn
+}
+
+/** An optional header or cookie that is no argument must still have a value that its schema allows. */
+function checkOmitted({ omitted }: Layout, message: Message, validator: Validator): void {
+  if (omitted) toCall(omitted, readHeaders(omitted, message), undefined, validator)
 }
 
 /** The steps that calls and requests share. `awaiting` are other tools, already found to need an approval. */
-function conclude(inquiry: Inquiry, call: Call, server: string | undefined, awaiting: string[]): Decision {
+function conclude(inquiry: Inquiry, call: Call, server: string, awaiting: string[]): Decision {
   const { layout, args, format } = call
   denyWriteBack(call, inquiry.catalog.isMaskedName)
-  const request = server === undefined ? undefined : writeRequest(layout, args, server, format)
-  if (request) awaiting.push(...checkOwnRoute(inquiry, call, request, server as string))
+  denyImpersonatingFields(layout, args)
+  const request = writeRequest(layout, args, server, format)
+  awaiting.push(...checkOwnRoute(inquiry, call, request, server))
   const isAsked = applyRules(call, inquiry.catalog.validator) || layout.tool.annotations.requiresApproval
   if (isAsked) awaiting.unshift(layout.tool.name)
   const decision =
     awaiting.length === 0 ? allowed(layout.tool, inquiry.masking) : weighApproval(call, awaiting, inquiry.approval)
   decision.arguments = args
-  if (request) decision.request = request
+  decision.request = request
   return decision
 }
 
@@ -106,6 +121,7 @@ function weighApproval(call: Call, awaiting: string[], approval?: Approval): Dec
 function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, server: string): string[] {
   const { layout, args, isBodyUnchecked } = call
   const message = new Message(request.method, basePathOf(server) + request.url.slice(server.length), request.headers)
+  denyImpersonation(layout, message)
   const routing = findRouting(inquiry.router, message)
   const own = routing?.owners.find(({ operation }) => operation === layout.tool)
   const path = own && readPathValues(own, message.target.path)

@@ -40,7 +40,7 @@ export interface IncomingRequest {
    * if a rule or an approval depends on it.
    */
   uncheckedBody?: boolean
-  /** `false` leaves `request` out of the decision, and saves its cost, for a host that passes on the original. */
+  /** `false` is for a host that passes on the original: the decision has no `request`, and may have `carried`. */
   rebuild?: boolean
 }
 
@@ -60,6 +60,7 @@ export type DenialCode =
   | 'withheld'
   | 'invalid-url'
   | 'method-override'
+  | 'impersonation'
   | 'grant-required'
   | 'mask-unavailable'
   | 'masked-value'
@@ -89,6 +90,11 @@ export interface Decision {
   arguments?: Record<string, unknown>
   /** Rebuilt from `arguments`. Absent from a denial. */
   request?: OutgoingRequest
+  /**
+   * With `rebuild: false`, where an approval is needed: the headers, cookies, credentials and file names that travel
+   * beside the arguments, if any. The approval must cover them too.
+   */
+  carried?: Record<string, string>
 }
 
 /** The decisions of one verified manifest. All are synchronous, and none throws on a caller's input. */

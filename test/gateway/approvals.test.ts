@@ -46,6 +46,19 @@ test('an approval fits no other caller, tool or arguments, and trying does not u
   expect((await ask(DELETE, { token: writer, approval })).status).toBe(200)
 })
 
+test('an approval covers every header that reaches the API, and none that only traces the attempt', async () => {
+  const { ask } = await challenged()
+  const headers = { authorization: 'Bearer one', 'x-cascade': 'false' }
+  const { challenge } = await ask(DELETE, { token: writer, headers: { ...headers, 'x-request-id': '1' } })
+  expect(readChallenge(challenge).call.carried).toMatchObject({ 'header x-cascade': 'false' })
+  const approval = await approve(challenge)
+  const repeat = async (more) => ask(DELETE, { token: writer, approval, headers: { ...headers, ...more } })
+  for (const more of [{ 'x-cascade': 'true' }, { 'x-force': '1' }, { authorization: 'Bearer two' }, { cookie: 'a=1' }])
+    expect((await repeat(more)).code, JSON.stringify(more)).toBe('approval-mismatch')
+  expect((await repeat({ sudo: 'alice' })).code).toBe('impersonation')
+  expect((await repeat({ 'x-request-id': '2' })).status).toBe(200)
+})
+
 test('an approval covers the body, in any spelling of the same value and no other', async () => {
   const { ask } = await challenged()
   const refund = (body, approval) => ask('POST /v1/refunds', { token: writer, body, approval })

@@ -57,12 +57,17 @@ async function approve(source: string, flags: TokenFlags & { yes?: boolean }): P
 }
 
 /** Every value is JSON, so none can pose as a label. The arguments come first, so they cannot scroll the rest away. */
-function describeCall({ arguments: args, api, caller, tool, route }: Call): string[] {
-  const lines = visibleJson(args, 2).split('\n')
+function describeCall({ arguments: args, carried, api, caller, tool, route }: Call): string[] {
+  const block = (heading: string, value: object): string[] => [
+    heading,
+    ...visibleJson(value, 2)
+      .split('\n')
+      .map((line) => `  ${line}`),
+  ]
   const labelled = Object.entries({ API: api, Caller: caller, Tool: tool, Route: route })
   return [
-    'Arguments:',
-    lines.map((line) => `  ${line}`),
+    block('Arguments:', args),
+    carried ? block('Sent with them:', carried) : [],
     labelled.map(([label, value]) => `${label}:`.padEnd(8) + visibleJson(value)),
   ].flat()
 }

@@ -14,6 +14,8 @@ export interface Call {
   /** The method and the path template. */
   route: string
   arguments: Record<string, unknown>
+  /** What else reaches the API with a request that is passed on as it came. */
+  carried?: Record<string, string>
 }
 
 /**
@@ -27,7 +29,7 @@ export interface Challenge {
 }
 
 export function callOf({ policy, caller, decision }: PendingCall): Call {
-  const { tool = '', arguments: args = {} } = decision
+  const { tool = '', arguments: args = {}, carried } = decision
   const http = policy.tool(tool)?.http
   return {
     api: policy.manifest.api.id,
@@ -35,6 +37,7 @@ export function callOf({ policy, caller, decision }: PendingCall): Call {
     tool,
     route: `${http?.method} ${http?.path}`,
     arguments: args,
+    ...(carried && { carried }),
   }
 }
 
@@ -51,9 +54,10 @@ export function readChallenge(answer: string): Challenge {
   const [text = ''] = /toolseal1\.[\w-]+/.exec(answer) ?? []
   try {
     const { call, scope } = JSON.parse(Buffer.from(text.slice(CHALLENGE_PREFIX.length), 'base64url').toString())
-    const { api, caller, tool, route, arguments: args } = call
-    const challenge = { call: { api, caller, tool, route, arguments: args }, scope }
-    const isTyped = isObject(args) && [api, caller, tool, route, scope].every((value) => typeof value === 'string')
+    const { api, caller, tool, route, arguments: args, carried } = call
+    const challenge = { call: { api, caller, tool, route, arguments: args, ...(carried && { carried }) }, scope }
+    const texts = [api, caller, tool, route, scope]
+    const isTyped = [args, carried ?? {}].every(isObject) && texts.every((value) => typeof value === 'string')
     // Writing it again shows that it holds nothing that the approver would not see.
     if (isTyped && writeChallenge(challenge) === text) return challenge
   } catch {}

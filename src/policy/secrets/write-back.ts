@@ -1,5 +1,5 @@
 import { isObject, pointerKeys } from '../../base/json.js'
-import { pathOf } from '../../manifest/response-fields.js'
+import { maskedFields, pathOf } from '../../manifest/response-fields.js'
 import { isPlainSecretName } from '../../manifest/secret-names.js'
 import type { Manifest } from '../../manifest/types.js'
 import type { Call } from '../call.js'
@@ -16,7 +16,7 @@ const LONGEST_NAME = 128
 const bare = (name: string): string => name.toLowerCase().replace(/[-_]/g, '')
 
 export function maskedNames({ tools }: Manifest): IsMaskedName {
-  const fields = new Set(tools.flatMap(({ policy: { secrets = [], mask = [] } }) => [...secrets, ...mask]))
+  const fields = new Set(tools.flatMap(maskedFields))
   const lastName = (field: string): string => (pathOf(field) ?? [field]).findLast((key) => key !== '*') ?? 'body'
   const names = new Set([...fields].flatMap((field) => [field, lastName(field)]).map(bare))
   return (name) => names.has(bare(name)) || isPlainSecretName(name)

@@ -1,4 +1,5 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../../base/json.js'
+import { omittedAsTool } from '../../manifest/omitted.js'
 import type { Api, BodyFormat, Credential, JsonSchema, ParameterPlace, Tool } from '../../manifest/types.js'
 import { selectorsOf } from '../../router/selectors.js'
 import type { Validator } from '../validate/validator.js'
@@ -27,6 +28,10 @@ export class Layout {
   readonly bodyArgument?: string
   /** In a flattened body, the argument for each field. */
   readonly fieldArguments = new Map<string, string>()
+  /** The parameters that the description gives for acting as someone else. */
+  readonly impersonation: Credential[]
+  /** Where its optional headers and cookies stand, which are checked although they are not arguments. */
+  readonly omitted?: Layout
   readonly #validator: Validator
   readonly #byPlace: Record<Parameter['in'], Parameter[]> = {
     path: [],
@@ -39,8 +44,10 @@ export class Layout {
   readonly #forms = new Map<string, FieldSet>()
   #bodyShape?: Shape
 
-  constructor(tool: Tool, api: Api, validator: Validator) {
+  constructor(tool: Tool, api: Api, validator: Validator, omitted = tool.http.omitted ?? []) {
     this.tool = tool
+    this.impersonation = [...(api.impersonation ?? []), ...(tool.http.impersonation ?? [])]
+    if (omitted.length > 0) this.omitted = new Layout(omittedAsTool(tool, omitted), api, validator, [])
     this.#validator = validator
     this.#credentials = groupBy(
       [...(api.credentials ?? []), ...(tool.http.credentials ?? [])],
@@ -60,8 +67,8 @@ export class Layout {
       whole && isFormType(whole.mediaType ?? '')
         ? this.#fieldsOf('form', whole.shape, this.#reserved())
         : new FieldSet(this.placed('query'), this.#reserved())
-    const omitted = (tool.http.omitted ?? []).filter((parameter) => parameter.in === 'cookie').map(({ name }) => name)
-    this.cookies = new FieldSet(this.placed('cookie'), [...this.credentials('cookie'), ...omitted])
+    const others = (tool.http.omitted ?? []).filter((parameter) => parameter.in === 'cookie').map(({ name }) => name)
+    this.cookies = new FieldSet(this.placed('cookie'), [...this.credentials('cookie'), ...others])
   }
 
   placed(place: Parameter['in']): Parameter[] {

@@ -4,11 +4,11 @@ import type { Carried } from '../../router/selectors.js'
 import { deny } from '../denial.js'
 import type { HeaderSource } from '../types.js'
 import { denyOverride, METHOD_KEY } from './field-set.js'
-import { groupBy, type Pair, parseForm } from './pairs.js'
+import { groupBy, type Pair, parseCookies, parseForm } from './pairs.js'
 import { parseTarget, type Target } from './target.js'
 import { CODECS } from './text.js'
 
-const OVERRIDE_HEADER = /^x[-_](http[-_]method([-_]override)?|method[-_]override)$/
+const OVERRIDE_HEADER = /^x[-_.](http[-_.]method([-_.]override)?|method[-_.]override)$/
 
 /** A request's method, URL and headers, parsed but not yet tied to a tool. One that overrides its method is denied. */
 export class Message implements Carried {
@@ -17,6 +17,7 @@ export class Message implements Carried {
   readonly pairs: Pair[]
   /** Every line, with its name in lower case. */
   readonly headers: Pair[]
+  #cookies?: Pair[]
   #byHeaderName?: Map<string, Pair[]>
   #byFoldedKey?: Map<string, Pair[]>
 
@@ -37,6 +38,11 @@ export class Message implements Carried {
     for (const line of this.headers)
       if (line[0] === name) joined = joined === undefined ? line[1] : `${joined}, ${line[1]}`
     return joined
+  }
+
+  get cookies(): Pair[] {
+    this.#cookies ??= this.header('cookie') === undefined ? [] : parseCookies(this.linesOf('cookie').join(';'))
+    return this.#cookies
   }
 
   linesOf(name: string): string[] {

@@ -36,8 +36,20 @@ function writePart([name, text]: Pair, field: Field, value: unknown): Buffer {
   return Buffer.concat([toBuffer(head), field.file ? fromBase64(text, name) : toBuffer(text)])
 }
 
-/** Takes only the plain form that every parser reads alike: no preamble, no folded header, no transfer encoding. */
 export function readMultipart(body: Buffer, contentType: string, fields: FieldSet): Pair[] {
+  return partsOf(body, contentType).map(([head, content]) =>
+    readPart(readHead(head), Buffer.from(content, 'latin1'), fields),
+  )
+}
+
+/** The headers of each part that names a file. No argument holds that name, or the file's type. */
+export function fileHeadsOf(body: Buffer, contentType: string): string[] {
+  const heads = partsOf(body, contentType).map(([head]) => head.replaceAll(CRLF, '; '))
+  return heads.filter((head) => /filename/i.test(head))
+}
+
+/** Takes only the plain form that every parser reads alike: no preamble, no folded header, no transfer encoding. */
+function partsOf(body: Buffer, contentType: string): [head: string, content: string][] {
   const boundary = parametersOf(contentType)?.get('boundary')
   if (!boundary || contentType.split(/boundary/i).length > boundary.split(/boundary/i).length + 1)
     malformed('its Content-Type needs one boundary')
@@ -49,8 +61,7 @@ export function readMultipart(body: Buffer, contentType: string, fields: FieldSe
     const headEnd = piece.indexOf(CRLF + CRLF)
     const isFramed = piece.startsWith(CRLF) && piece.endsWith(CRLF) && headEnd > 0 && headEnd + 6 <= piece.length
     if (!isFramed || headEnd > LONGEST_HEAD) malformed('a part is not set off by its boundary and a blank line')
-    const head = toText(Buffer.from(piece.slice(2, headEnd), 'latin1'))
-    return readPart(readHead(head), Buffer.from(piece.slice(headEnd + 4, -2), 'latin1'), fields)
+    return [toText(Buffer.from(piece.slice(2, headEnd), 'latin1')), piece.slice(headEnd + 4, -2)]
   })
 }
 

@@ -2,6 +2,7 @@ import { isObject, type JsonObject, setOwn } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
 import type { BodyFormat } from '../../manifest/types.js'
 import { deny, quote } from '../denial.js'
+import { denyImpersonation } from '../impersonation.js'
 import type { IncomingRequest } from '../types.js'
 import { checkBodySize, matchFormat, readBody } from './body.js'
 import { spreads } from './field.js'
@@ -9,7 +10,7 @@ import type { FieldSet } from './field-set.js'
 import type { Layout, Parameter } from './layout.js'
 import { isFormType } from './media-type.js'
 import type { Message } from './message.js'
-import { type Pair, parseCookies, parseForm } from './pairs.js'
+import { type Pair, parseForm } from './pairs.js'
 import type { PathValues } from './path.js'
 import { readStyled } from './styles.js'
 
@@ -17,10 +18,16 @@ export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody'>
 
 /** The arguments in a request's path, query, headers and cookies. They are typed, and not yet validated. */
 export function readParameters(layout: Layout, message: Message, path: PathValues | undefined): JsonObject {
+  denyImpersonation(layout, message)
   const args: JsonObject = {}
   for (const parameter of layout.placed('path')) addStyled(args, parameter, path?.raw(parameter.name))
-  for (const parameter of layout.placed('header')) addStyled(args, parameter, headerOf(parameter, message))
   if (message.pairs.length > 0) addQuery(args, layout, message)
+  return readHeaders(layout, message, args)
+}
+
+/** The arguments in a request's headers and cookies. */
+export function readHeaders(layout: Layout, message: Message, args: JsonObject = {}): JsonObject {
+  for (const parameter of layout.placed('header')) addStyled(args, parameter, headerOf(parameter, message))
   if (layout.placed('cookie').length > 0) addPairs(args, layout.cookies, ownCookies(layout, message))
   return args
 }
@@ -36,9 +43,9 @@ function addPairs(args: JsonObject, parameters: FieldSet, pairs: Pair[]): void {
 
 function headerOf({ name, shape }: Parameter, message: Message): string | undefined {
   const wanted = name.toLowerCase()
-  // CGI, WSGI and Rack give `X_Shop` and `X-Shop` one name.
+  // CGI, WSGI and Rack give `X_Shop` and `X-Shop` one name, and PHP `X.Shop` too.
   const isTwin = (other: string): boolean =>
-    other.length === wanted.length && other !== wanted && other.replaceAll('_', '-') === wanted.replaceAll('_', '-')
+    other.length === wanted.length && other !== wanted && other.replace(/[_.]/g, '-') === wanted.replace(/[_.]/g, '-')
   const twin = message.headers.find(([other]) => isTwin(other))?.[0]
   if (twin) deny('ambiguous-value', `The header ${quote(twin)} could pass for ${quote(name)}. Use that spelling.`)
   const lines = message.linesOf(wanted)
@@ -82,7 +89,7 @@ function ownCookies(layout: Layout, message: Message): Pair[] {
       !isOmitted && (layout.cookies.knows(key) || declared.some((cookie) => spreads(cookie) && cookie.shape.isOpen))
     )
   }
-  return parseCookies(message.linesOf('cookie').join(';')).filter(isOwn)
+  return message.cookies.filter(isOwn)
 }
 
 /** Adds the body to the arguments, and gives the format that it came in. */

@@ -1,0 +1,81 @@
+import { hash } from 'node:crypto'
+import { isIP } from 'node:net'
+import type { Call } from './call.js'
+import { toBuffer } from './wire/bytes.js'
+import type { Layout } from './wire/layout.js'
+import { parametersOf } from './wire/media-type.js'
+import type { Message } from './wire/message.js'
+import { fileHeadsOf } from './wire/multipart.js'
+import { groupBy, type Pair } from './wire/pairs.js'
+
+/** These describe one attempt and its way here, and differ when a client repeats a call. */
+const INCIDENTAL = new RegExp(
+  `^(?:${[
+    'connection|keep-alive|content-length|transfer-encoding|te|expect|priority|date|user-agent',
+    'accept-(?:encoding|language)|sec-(?:fetch|ch)-.*|(?:x-)?idempotency-key',
+    'via|forwarded|x-forwarded-(?:for|port|proto|server)|x-real-ip|cdn-loop|cf-(?:ray|connecting-ip)|x-azure-ref',
+    'x-envoy-(?:internal|external-address|expected-rq-timeout-ms|attempt-count|auth-partial-body|peer-metadata.*)',
+    'traceparent|tracestate|baggage|b3|x-b3-.*|x-datadog-.*|x-cloud-trace-context|x-request-start',
+    '(?:x-)?(?:amzn-|uber-|ms-client-|client-)?(?:trace|request|correlation)-?id|sentry-trace',
+    'amz-sdk-(?:invocation-id|request)|x-stainless-.*|x-stripe-client-.*|kubectl-session',
+  ].join('|')})$`,
+)
+const MAY_BE_SECRET = /auth|token|key|secret|pass|session|signature|credential|jwt/
+
+/**
+ * All that a request takes to the API beside its arguments, where the original is passed on. An approval must cover it,
+ * and a person must be able to read it, so a credential stands as its fingerprint.
+ */
+export function carriedBy(
+  { layout, format }: Call,
+  message: Message,
+  body: string | Uint8Array,
+): Record<string, string> {
+  const inQuery = layout.credentials('query')
+  const contentType = message.header('content-type') ?? ''
+  const boundary = format?.encoding === 'multipart' ? parametersOf(contentType)?.get('boundary') : undefined
+  const entries: Pair[] = [
+    ...message.headers.flatMap((line) => headerEntries(layout, line, boundary)),
+    ...message.cookies.flatMap((pair) => cookieEntries(layout, pair)),
+    ...message.pairs
+      .filter(([key]) => inQuery.includes(key))
+      .map(([key, raw]): Pair => [`query ${key}`, fingerprint(raw)]),
+    ...(boundary ? fileHeadsOf(toBuffer(body), contentType).map((head): Pair => ['file', head]) : []),
+  ]
+  if (layout.credentials('body').length > 0) {
+    const text = toBuffer(body).toString('latin1')
+    entries.push(['body', fingerprint(boundary ? text.replaceAll(boundary, '') : text)])
+  }
+  const lines = [...groupBy(entries, ([name]) => name)]
+  return Object.fromEntries(lines.map(([name, own]) => [name, own.map(([, value]) => value).join('\n')]))
+}
+
+function headerEntries(layout: Layout, [name, value]: Pair, boundary?: string): Pair[] {
+  const isArgument = layout.placed('header').some((parameter) => parameter.name.toLowerCase() === name)
+  if (isArgument || name === 'cookie' || INCIDENTAL.test(name) || (name === 'accept' && value === '*/*')) return []
+  if (name === 'host' || name === 'x-forwarded-host') {
+    // A name may choose a tenant. An address and a port only choose a replica.
+    const host = value.replace(/:\d+$/, '').toLowerCase()
+    return host === 'localhost' || isIP(host.replace(/^\[|\]$/g, '')) ? [] : [[`header ${name}`, host]]
+  }
+  if (name === 'content-type' && boundary) return []
+  const isSecret =
+    layout.credentials('header').includes(name) || (MAY_BE_SECRET.test(name) && !isOmitted(layout, 'header', name))
+  return [[`header ${name}`, isSecret ? fingerprint(value) : value]]
+}
+
+function cookieEntries(layout: Layout, [name, raw]: Pair): Pair[] {
+  if (layout.placed('cookie').some((parameter) => parameter.name === name)) return []
+  const isShown = isOmitted(layout, 'cookie', name) && !MAY_BE_SECRET.test(name.toLowerCase())
+  return [[`cookie ${name}`, isShown ? raw : fingerprint(raw)]]
+}
+
+function isOmitted({ tool }: Layout, place: 'header' | 'cookie', name: string): boolean {
+  return (
+    tool.http.omitted?.some((other) => other.in === place && other.name.toLowerCase() === name.toLowerCase()) ?? false
+  )
+}
+
+function fingerprint(secret: string): string {
+  return `sha256:${hash('sha256', secret).slice(0, 32)}`
+}

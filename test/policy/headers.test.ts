@@ -1,0 +1,117 @@
+import { describe, expect, test } from 'vitest'
+import { compile, diffManifests } from '../../src/index.js'
+import { describeApi } from '../support/describe.js'
+import { bodyOf, object, oneTool } from './support.js'
+
+const optional = (place, name, schema) => ({ name, in: place, schema })
+const SCOPE = { components: { schemas: { Scope: { enum: ['own'] } } } }
+const parameters = [
+  optional('header', 'X-Scope', { $ref: '#/components/schemas/Scope' }),
+  optional('header', 'X-Cascade', { type: 'boolean' }),
+  optional('header', 'X-Ids', { type: 'array', items: { type: 'integer' } }),
+  optional('header', 'X-Broken', { type: 'string', pattern: '(' }),
+  optional('cookie', 'view', { enum: ['short'] }),
+]
+
+describe.each([{}, { flattenBody: true }])('optional headers and cookies, built with %j', (options) => {
+  test.each([
+    [{}, 'allowed'],
+    [{ 'x-scope': 'own', 'x-cascade': 'true', 'x-ids': ['1', '2'], cookie: 'other=1; view=short' }, 'allowed'],
+    [{ 'X-Scope': 'all' }, 'invalid-arguments'],
+    [{ 'x-scope': ['own', 'all'] }, 'repeated-parameter'],
+    [{ 'x-scope': 'own, all' }, 'invalid-arguments'],
+    [{ x_scope: 'all' }, 'ambiguous-value'],
+    [{ 'x.scope': 'all' }, 'ambiguous-value'],
+    [{ 'x-ids': '1,a' }, 'invalid-arguments'],
+    [{ 'x-broken': 'a' }, 'invalid-arguments'],
+    [{ cookie: 'view=full' }, 'invalid-arguments'],
+    [{ cookie: 'view=short; view=full' }, 'repeated-parameter'],
+    [{ cookie: 'View=full' }, 'undeclared-parameter'],
+  ])('%j is %s', async (headers, code) => {
+    const { request } = await oneTool({ parameters }, options, SCOPE)
+    for (const rebuild of [true, false]) expect(request('POST /things', { headers, rebuild }).code).toBe(code)
+  })
+})
+
+test.each([
+  [['own'], ['own', 'all'], 'loosened', 'input-widened'],
+  [['own', 'all'], ['own'], 'tightened', 'input-narrowed'],
+])("a header's enum going from %j to %j is %s", async (was, is, direction, code) => {
+  const build = async (values) => {
+    const paths = { '/things': { get: { parameters: [parameters[0]] } } }
+    return (await compile(describeApi(paths, { components: { schemas: { Scope: { enum: values } } } }))).manifest
+  }
+  const diff = diffManifests(await build(was), await build(is))
+  expect([...diff.loosened, ...diff.tightened]).toEqual(diff[direction])
+  expect(diff[direction]).toMatchObject([{ code, at: 'X-Scope' }])
+})
+
+test.each([
+  ['header', 'é'],
+  ['header', 'a\tb'],
+  ['cookie', 'a"b'],
+])('a %s with the value %j has one answer, whether or not the request is rebuilt', async (place, value) => {
+  const declared = { name: 'note', in: place, required: true, style: place === 'cookie' ? 'cookie' : undefined }
+  const { call, request } = await oneTool({ parameters: [{ ...declared, schema: { type: 'string' } }] })
+  const headers = place === 'header' ? { note: value } : { cookie: `note=${value}` }
+  const codes = [call('op', { note: value }), request('POST /things', { headers, rebuild: false })].map((d) => d.code)
+  expect(codes).toEqual(['invalid-arguments', 'invalid-arguments'])
+})
+
+describe('what an approval must cover beside the arguments', () => {
+  const KEY = {
+    components: { ...SCOPE.components, securitySchemes: { k: { type: 'apiKey', in: 'query', name: 'k' } } },
+  }
+  const held = async (operation = { parameters }) => {
+    const { request } = await oneTool({ ...operation, 'x-tool-approval-required': true }, {}, KEY)
+    return (headers, line = 'POST /things', body = undefined) => {
+      const decision = request(line, { headers, body, rebuild: false })
+      expect(decision.outcome).toBe('needs-approval')
+      return decision.carried
+    }
+  }
+
+  test('is every header and cookie, with a fingerprint for each that may be a credential', async () => {
+    const carried = await held()
+    const headers = { 'x-cascade': 'true', 'x-force': ['1', '2'], authorization: 'Bearer s3cret', host: 'Shop.test:80' }
+    const fingerprint = expect.stringMatching(/^sha256:[\da-f]{32}$/)
+    expect(carried({ ...headers, cookie: 'view=short; sid=s3cret' }, 'POST /things?k=s3cret')).toEqual({
+      'header x-cascade': 'true',
+      'header x-force': '1\n2',
+      'header authorization': fingerprint,
+      'header host': 'shop.test',
+      'cookie view': 'short',
+      'cookie sid': fingerprint,
+      'query k': fingerprint,
+    })
+    expect(carried({ authorization: 'Bearer a' })).not.toEqual(carried({ authorization: 'Bearer b' }))
+  })
+
+  test('is nothing that differs when a client repeats a call', async () => {
+    const names = ['traceparent', 'x-request-id', 'x-amzn-trace-id', 'x-forwarded-for', 'user-agent', 'idempotency-key']
+    const headers = { ...Object.fromEntries(names.map((name) => [name, '1'])), host: '10.0.0.7:9180', accept: '*/*' }
+    expect((await held())(headers)).toBeUndefined()
+  })
+
+  test("is a file's name and type, whatever the boundary", async () => {
+    const schema = object({ file: { type: 'string', format: 'binary' } })
+    const carried = await held({ requestBody: bodyOf(schema, 'multipart/form-data') })
+    const upload = (boundary, name) =>
+      carried(
+        { 'content-type': `multipart/form-data; boundary=${boundary}` },
+        'POST /things',
+        `--${boundary}\r\nContent-Disposition: form-data; name="file"; filename="${name}"\r\n\r\nhi\r\n--${boundary}--`,
+      )
+    expect(upload('x1', 'a.txt')).toEqual(upload('y2', 'a.txt'))
+    expect(upload('x1', 'a.php').file).toContain('a.php')
+  })
+
+  test('is a credential in the body', async () => {
+    const schema = object({ access_token: { type: 'string' }, a: { type: 'string' } })
+    const carried = await held({ requestBody: bodyOf(schema, 'application/x-www-form-urlencoded') })
+    const send = (token) =>
+      carried({ 'content-type': 'application/x-www-form-urlencoded' }, 'POST /things', `a=1&access_token=${token}`)
+    expect(send('one')).not.toEqual(send('two'))
+    expect(JSON.stringify(send('one'))).not.toContain('one')
+  })
+})
