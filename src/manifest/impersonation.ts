@@ -23,6 +23,9 @@ const IN_A_HEADER = new RegExp(
   ].join('|'),
 )
 
+/** Every name above has one of these. It spares most headers of most requests the two searches. */
+const TELLING = new RegExp(`sudo|impersonat|behalf|as|extra|stripe|caller|${PERSON}(?![-_]agent)`, 'i')
+
 /** A name as a lenient backend compares it. */
 export function bareName(name: string): string {
   return name.toLowerCase().replace(/(?<=\w)\]?\[.*|[^a-z0-9]/g, '')
@@ -30,6 +33,7 @@ export function bareName(name: string): string {
 
 /** Whether a parameter of this name makes any API take its caller for someone else. */
 export function isImpersonating({ in: place, name }: Credential): boolean {
+  if (!TELLING.test(name)) return false
   const bare = bareName(name)
   return ANYWHERE.test(bare) || (place === 'header' && IN_A_HEADER.test(bare))
 }

@@ -30,7 +30,7 @@ export function carriedBy(
   { layout, format }: Call,
   message: Message,
   body: string | Uint8Array,
-): Record<string, string> {
+): Record<string, string> | undefined {
   const inQuery = layout.credentials('query')
   const contentType = message.header('content-type') ?? ''
   const boundary = format?.encoding === 'multipart' ? parametersOf(contentType)?.get('boundary') : undefined
@@ -46,6 +46,7 @@ export function carriedBy(
     const text = toBuffer(body).toString('latin1')
     entries.push(['body', fingerprint(boundary ? text.replaceAll(boundary, '') : text)])
   }
+  if (entries.length === 0) return undefined
   const lines = [...groupBy(entries, ([name]) => name)]
   return Object.fromEntries(lines.map(([name, own]) => [name, own.map(([, value]) => value).join('\n')]))
 }

@@ -40,7 +40,9 @@ export function decideCall(inquiry: Inquiry, asked: ToolCall): Decision {
   inquiry.tool = tool.name
   checkAccess(tool, caller, masking)
   const call = toCall(catalog.layout(tool), given ?? {}, tool.http.body, catalog.validator)
-  return conclude(inquiry, call, baseUrl ?? (tool.http.servers ?? catalog.manifest.api.servers)[0] ?? '', [])
+  const server = baseUrl ?? (tool.http.servers ?? catalog.manifest.api.servers)[0] ?? ''
+  const request = writeRequest(call.layout, call.args, server, call.format)
+  return Object.assign(conclude(inquiry, call, checkOwnRoute(inquiry, call, request, server)), { request })
 }
 
 export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Decision {
@@ -59,12 +61,27 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
   inquiry.tool = entry.operation.name
   checkOmitted(call.layout, message, catalog.validator)
   const others = checkOthers(inquiry, candidates, message, incoming)
-  // The request is built even where the original goes on, since building it is one of the checks.
-  const decision = conclude(inquiry, call, serverFor(entry, message.target.origin) as string, others)
-  if (incoming.rebuild !== false) return decision
-  const { request: _, ...passedOn } = decision
-  const carried = decision.code === 'allowed' ? {} : carriedBy(call, message, body)
-  return Object.keys(carried).length > 0 ? { ...passedOn, carried } : passedOn
+  const isPassedOn = incoming.rebuild === false
+  const isOnlyRoute = candidates.length === 1
+  // Building the request is one of the checks, so it is spared only where it cannot fail.
+  const needsBuilding = !(isPassedOn && isOnlyRoute && isPlain(call, message))
+  const server = serverFor(entry, message.target.origin) as string
+  const request = needsBuilding ? writeRequest(call.layout, call.args, server, call.format) : undefined
+  if (request && !(isOnlyRoute && targetOf(request, server).split('?', 1)[0] === message.target.path))
+    others.push(...checkOwnRoute(inquiry, call, request, server))
+  const decision = conclude(inquiry, call, others)
+  if (!isPassedOn) return Object.assign(decision, { request })
+  const carried = decision.code === 'allowed' ? undefined : carriedBy(call, message, body)
+  return carried ? { ...decision, carried } : decision
+}
+
+/** A path of plain words, single values in the query, and JSON: all that was read can be written again. */
+function isPlain({ layout, args, format }: Call, { target }: Message): boolean {
+  const isSingle = (argument: string): boolean => {
+    const place = layout.parameters.get(argument)?.in
+    return place === undefined || ((place === 'path' || place === 'query') && typeof args[argument] !== 'object')
+  }
+  return /^[\w/.~-]*$/.test(target.path) && (format?.encoding ?? 'json') === 'json' && Object.keys(args).every(isSingle)
 }
 
 /** An optional header or cookie that is no argument must still have a value that its schema allows. */
@@ -73,18 +90,15 @@ function checkOmitted({ omitted }: Layout, message: Message, validator: Validato
 }
 
 /** The steps that calls and requests share. `awaiting` are other tools, already found to need an approval. */
-function conclude(inquiry: Inquiry, call: Call, server: string, awaiting: string[]): Decision {
-  const { layout, args, format } = call
+function conclude(inquiry: Inquiry, call: Call, awaiting: string[]): Decision {
+  const { layout, args } = call
   denyWriteBack(call, inquiry.catalog.isMaskedName)
   denyImpersonatingFields(layout, args)
-  const request = writeRequest(layout, args, server, format)
-  awaiting.push(...checkOwnRoute(inquiry, call, request, server))
   const isAsked = applyRules(call, inquiry.catalog.validator) || layout.tool.annotations.requiresApproval
   if (isAsked) awaiting.unshift(layout.tool.name)
   const decision =
     awaiting.length === 0 ? allowed(layout.tool, inquiry.masking) : weighApproval(call, awaiting, inquiry.approval)
   decision.arguments = args
-  decision.request = request
   return decision
 }
 
@@ -120,7 +134,7 @@ function weighApproval(call: Call, awaiting: string[], approval?: Approval): Dec
 /** Routes the request that was built, so that no value can move it to another operation or another variable. */
 function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, server: string): string[] {
   const { layout, args, isBodyUnchecked } = call
-  const message = new Message(request.method, basePathOf(server) + request.url.slice(server.length), request.headers)
+  const message = new Message(request.method, targetOf(request, server), request.headers)
   denyImpersonation(layout, message)
   const routing = findRouting(inquiry.router, message)
   const own = routing?.owners.find(({ operation }) => operation === layout.tool)
@@ -136,6 +150,10 @@ function checkOwnRoute(inquiry: Inquiry, call: Call, request: OutgoingRequest, s
   }
   call.isPathAmbiguous ||= path.isAmbiguous
   return checkOthers(inquiry, routing.candidates, message, { body: request.body, uncheckedBody: isBodyUnchecked })
+}
+
+function targetOf({ url }: OutgoingRequest, server: string): string {
+  return basePathOf(server) + url.slice(server.length)
 }
 
 /** Applies the policy of each other tool that a backend could run for a request, and names those that need an approval. */

@@ -1,7 +1,8 @@
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { compile, diffManifests } from '../../src/index.js'
 import { describeApi } from '../support/describe.js'
-import { bodyOf, object, oneTool } from './support.js'
+import { bodyOf, fromPaths, object, oneTool } from './support.js'
 
 const optional = (place, name, schema) => ({ name, in: place, schema })
 const SCOPE = { components: { schemas: { Scope: { enum: ['own'] } } } }
@@ -56,6 +57,28 @@ test.each([
   const headers = place === 'header' ? { note: value } : { cookie: `note=${value}` }
   const codes = [call('op', { note: value }), request('POST /things', { headers, rebuild: false })].map((d) => d.code)
   expect(codes).toEqual(['invalid-arguments', 'invalid-arguments'])
+})
+
+test('a request has one outcome, whether or not it is rebuilt', async () => {
+  const text = { type: 'string' }
+  const parameters = [
+    { name: 'id', in: 'path', required: true, schema: text },
+    { name: 'q', in: 'query', schema: text },
+    { name: 'tags', in: 'query', explode: false, schema: { type: 'array', items: text } },
+    { name: 'note', in: 'header', schema: text },
+  ]
+  const paths = { '/a/{id}': { get: { parameters } }, '/a/b': { get: { 'x-tool-publish': false } } }
+  const { request } = await fromPaths(paths, { includeHeaders: true })
+  const piece = fc.string({ unit: fc.constantFrom(...'abB1.,;é/', '%2F', '%2C', '%62', '%2562'), minLength: 1 })
+  const outcomes = new Set()
+  const sameOutcome = (id, key, value, note) => {
+    const ask = (rebuild) => request(`GET /a/${id}?${key}=${value}`, { headers: { note }, rebuild }).code
+    outcomes.add(ask(true))
+    expect(ask(false)).toBe(ask(true))
+  }
+  const notes = fc.option(piece, { nil: undefined, freq: 2 })
+  fc.assert(fc.property(piece, fc.constantFrom('q', 'tags'), piece, notes, sameOutcome), { seed: 12, numRuns: 2000 })
+  expect([...outcomes]).toEqual(expect.arrayContaining(['allowed', 'withheld', 'invalid-arguments']))
 })
 
 describe('what an approval must cover beside the arguments', () => {
