@@ -226,7 +226,7 @@ try {
   const { releases, tokens, tools } = await prepare()
   const gateway = await startServer([
     ...[bin, 'serve', 'authz', path('manifest.json'), '--proxy', 'caddy', '--listen', '0', '--admin-listen', '0'],
-    ...['--trust', path('signing.pub'), '--trust-grants', path('grants.pub')],
+    ...['--trust', path('signing.pub'), '--trust-grants', path('grants.pub'), '--state', path('state')],
     ...['--audit', path('audit.jsonl'), '--audit-key', path('audit.key')],
   ])
   console.log(`GitHub's ${tools} tools, ${CALLERS} callers, ${CONNECTIONS} connections, audit log and metrics on`)

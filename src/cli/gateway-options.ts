@@ -10,6 +10,7 @@ export interface GatewayFlags extends Omit<CallerOptions, 'grantKeys'> {
   trustApprovals?: string[]
   audit?: string
   auditKey?: string
+  state?: string
   redis?: string
   rateLimit?: CoreOptions['rateLimit']
   adminListen?: Address
@@ -22,14 +23,21 @@ export function addGatewayOptions(command: Command): Command {
     .option('--trust-grants <file|dir>', 'a public key whose caller tokens are accepted (repeatable)', collect)
     .option('--jwks <url|file>', "an identity provider's keys, whose caller tokens are accepted")
     .option('--issuer <iss>', "the identity provider's issuer")
-    .option('--audience <aud>', "the audience that tokens must name (default: the manifest's API id)")
+    .option(
+      '--audience <aud>',
+      "an audience that tokens may name (repeatable; default: the manifest's API id)",
+      collect,
+    )
     .option('--grants-claim <name>', "the claim with the grants in the provider's tokens (default: grants)")
     .option('--anonymous', 'let a request with no token use the tools that need no grant')
     .option('--trust-approvals <file|dir>', 'a public key whose approvals are accepted (repeatable)', collect)
     .option('--audit <file>', 'append every decision to this log', outputPath)
     .option('--audit-key <file>', "the private key that signs the log's checkpoints")
     .option('--rate-limit <n/period>', "each caller's limit, such as 100/s, 600/m or 50/10s", parseRate)
-    .addOption(new Option('--redis <url>', 'share used approvals and rate limits').env('TOOLSEAL_REDIS_URL'))
+    .option('--state <dir>', 'remember the newest seal here (default for a listener: .toolseal)', outputPath)
+    .addOption(
+      new Option('--redis <url>', 'share the newest seal, used approvals and rate limits').env('TOOLSEAL_REDIS_URL'),
+    )
     .option('--admin-listen <host:port>', 'serve /healthz, /readyz and /metrics here', parseAddress)
     .option('--max-body <bytes>', 'the largest request body (default: 1048576)', parseBytes)
     .option('--max-headers <bytes>', "the largest size of a request's headers (default: 65536)", parseBytes)
@@ -43,11 +51,12 @@ export function callerOptions(flags: GatewayFlags): CallerOptions {
 
 /** The other options for `createCore` that these flags stand for. */
 export function gatewayOptions(flags: GatewayFlags): Omit<CoreOptions, 'manifest' | 'trust'> {
-  const { redis, rateLimit, audit, auditKey } = flags
+  const { state, redis, rateLimit, audit, auditKey } = flags
   if ((audit ?? auditKey) !== undefined && !(audit && auditKey)) {
     throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
   }
   return {
+    state,
     redis,
     rateLimit,
     approvalKeys: flags.trustApprovals,

@@ -1,9 +1,10 @@
-import { decodeProtectedHeader, errors, type JWTPayload, jwtVerify } from 'jose'
+import { decodeProtectedHeader, errors, type JWTPayload, jwtVerify, type ProtectedHeaderParameters } from 'jose'
 import { LRUCache } from 'lru-cache'
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
+import { refuseOption } from '../base/options.js'
 import { deny } from './denials.js'
-import { ANONYMOUS, isCallerId } from './grant.js'
+import { ANONYMOUS, GRANT_TYPE, isCallerId } from './grant.js'
 import { JwksUnavailable, providerKeys } from './jwks.js'
 import { type Keys, keyFinder } from './keys.js'
 import type { Admission, CallerOptions, Core, Notify } from './types.js'
@@ -16,6 +17,8 @@ const NO_TOKEN =
   'The request has no caller token. Send one as Toolseal-Token, or over MCP as the bearer token. `toolseal grant` issues one.'
 const NOT_A_JWT =
   'The token is refused: it is not one whole JWT. Send it once, without quotes, and in Toolseal-Token without "Bearer".'
+const BOUND_TO_A_KEY =
+  'it is bound to a key ("cnf"), and the gateway cannot check a proof of possession, so it takes only bearer tokens'
 
 /** A token is filed under the end of its signature, since hashing all of it takes longer than comparing it. */
 const keyOf = (token: string): string => token.slice(-12)
@@ -28,8 +31,20 @@ export function assertCallersConfigured({ grantKeys, jwks, anonymous }: CallerOp
   throw new ToolsealError('callers-not-configured', message)
 }
 
+/** One audience is text, however it was given. */
+export function audienceOf({ audience }: CallerOptions, api: string): Core['audience'] {
+  const names = [...new Set([audience ?? api].flat())]
+  if (names.length === 0 || names.some((name) => typeof name !== 'string' || name === ''))
+    refuseOption('Give --audience (audience) a name, or a list of names.')
+  return names.length === 1 ? (names[0] as string) : names
+}
+
+export function describeAudience(audience: Core['audience']): string {
+  return `"${[audience].flat().join('" or "')}"`
+}
+
 export function authenticator(
-  options: CallerOptions & { audience: string },
+  options: CallerOptions & Pick<Core, 'audience'>,
   keys: Keys,
   notify: Notify,
 ): Core['authenticate'] {
@@ -44,7 +59,10 @@ export function authenticator(
 
   async function admit(token: string): Promise<Admission> {
     try {
-      const { claims, grantsClaim } = await verify(token)
+      const header = decodeProtectedHeader(token)
+      const objection = headerObjection(header)
+      if (objection) return invalid(objection)
+      const { claims, grantsClaim } = await verify(token, header.kid)
       const admission = admissionOf(claims, grantsClaim)
       const until = Math.min(Number(claims.exp) * 1000, Date.now() + REMEMBERED_MS)
       remembered.set(keyOf(token), { token, admission, until })
@@ -66,13 +84,12 @@ export function authenticator(
 function tokenVerifier(
   { jwks, issuer, audience, grantsClaim = 'grants' }: CallerOptions,
   keys: Keys,
-): (token: string) => Promise<{ claims: JWTPayload; grantsClaim: string }> {
+): (token: string, kid?: string) => Promise<{ claims: JWTPayload; grantsClaim: string }> {
   if (!jwks !== !issuer) throw new ToolsealError('usage', 'Give --jwks and --issuer together.')
   const findOwn = keyFinder(keys.grants)
   const findProviders = jwks && providerKeys(jwks, keys.notForGrants)
   const checks = { audience, requiredClaims: ['exp', 'sub'] }
-  return async (token) => {
-    const { kid } = decodeProtectedHeader(token)
+  return async (token, kid) => {
     if (findProviders && !keys.grants.some(({ id }) => id === kid)) {
       return { claims: (await jwtVerify(token, findProviders, { ...checks, issuer })).payload, grantsClaim }
     }
@@ -81,7 +98,20 @@ function tokenVerifier(
   }
 }
 
+/** A trusted key may sign other things too, and an approval or a logout token has a `sub` and an `aud` (RFC 8725 §3.11). */
+function headerObjection({ typ, crit }: ProtectedHeaderParameters): string | undefined {
+  if (crit !== undefined) return 'its "crit" header demands an extension that the gateway does not know'
+  const type = String(typ)
+    .toLowerCase()
+    .replace(/^application\//, '')
+  if (!type.includes('+') || type === GRANT_TYPE || /(^|-)at\+jwt$/.test(type)) return undefined
+  return 'its "typ" header says that it is not an access token, but an approval, a proof or the like'
+}
+
 function admissionOf(claims: JWTPayload, grantsClaim: string): Admission {
+  // Its issuer meant a stolen copy to be useless (RFC 7800).
+  if (Object.hasOwn(claims, 'cnf')) return invalid(BOUND_TO_A_KEY)
+  if (Object.hasOwn(claims, 'events')) return invalid('its "events" claim makes it a notice, and not an access token')
   const claim = getOwn(claims, grantsClaim) ?? []
   // OAuth writes `scope` as one string with spaces.
   const grants = typeof claim === 'string' ? claim.split(' ').filter(Boolean) : claim
@@ -93,13 +123,15 @@ function admissionOf(claims: JWTPayload, grantsClaim: string): Admission {
 }
 
 /** The reasons are ours and not the library's, which may quote the token. */
-function refusalOf(error: unknown, token: string, audience: string): Admission {
+function refusalOf(error: unknown, token: string, audience: Core['audience']): Admission {
   if (!/^[\w-]+\.[\w-]+\.[\w-]*$/.test(token)) return { denial: deny('token-invalid', NOT_A_JWT) }
   if (error instanceof errors.JWTExpired)
     return { denial: deny('token-expired', 'The token has expired. Get a new one.') }
   if (error instanceof errors.JWTClaimValidationFailed)
     return invalid(
-      error.claim === 'aud' ? `its "aud" must be "${audience}"` : `its "${error.claim}" is missing or wrong`,
+      error.claim === 'aud'
+        ? `its "aud" must be ${describeAudience(audience)}`
+        : `its "${error.claim}" is missing or wrong`,
     )
   return invalid('it is not a JWT that a key trusted for callers signed')
 }

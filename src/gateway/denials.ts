@@ -9,6 +9,7 @@ const STATUSES = {
   'rate-limited': 429,
   'redis-unavailable': 503,
   'audit-unavailable': 503,
+  'manifest-outdated': 503,
   'approvals-not-configured': 403,
   'body-unseen': 403,
   'body-too-large': 413,
@@ -28,7 +29,7 @@ export function statusOf({ code }: Outcome): number {
 }
 
 export function redisUnavailable(tool?: string): Outcome {
-  return deny('redis-unavailable', 'The gateway cannot reach Redis, which this request needs. Try again later.', tool)
+  return deny('redis-unavailable', 'The gateway cannot use Redis, which this request needs. Try again later.', tool)
 }
 
 export function bodyTooLarge(): Outcome {

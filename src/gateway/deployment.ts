@@ -3,15 +3,16 @@ import { messageOf, ToolsealError } from '../base/errors.js'
 import { assertBuiltWith } from '../config/assert-built-with.js'
 import { resolveConnection } from '../config/connection.js'
 import { loadConfig } from '../config/load.js'
-import { loadPolicy } from '../policy/index.js'
+import { loadSignedPolicy } from '../policy/load.js'
 import type { Policy } from '../policy/types.js'
 import { sealFileOf } from '../verify/files.js'
 import type { Core, CoreOptions, Deployment, Notify } from './types.js'
 
 const POLL_MS = 500
+const RETRY_MS = 2000
 
 /** Sees each deployment just before it takes over, and refuses it by throwing. */
-export type Prepare = (deployment: Deployment) => void
+export type Prepare = (deployment: Deployment) => void | Promise<void>
 
 export type Deployments = Pick<Core, 'current' | 'reload' | 'onReload'> & { close(): void }
 
@@ -26,8 +27,9 @@ export async function watchDeployment(options: CoreOptions, prepare: Prepare, no
   let settled = await stampOf(files)
   let lastConfigStamp = await stampOf(configFiles)
   let failedOnce: string | undefined
+  let retryAt = Number.POSITIVE_INFINITY
   let current = await load(options)
-  prepare(current)
+  await prepare(current)
 
   async function attempt(isAsked: boolean): Promise<boolean> {
     const [stamp, configStamp] = [await stampOf(files), await stampOf(configFiles)]
@@ -35,18 +37,22 @@ export async function watchDeployment(options: CoreOptions, prepare: Prepare, no
     // must lie still first, and takes over only with a new seal or when asked.
     const isConfigChanging = configStamp !== lastConfigStamp
     lastConfigStamp = configStamp
-    if (!isAsked && (stamp === settled || isConfigChanging)) return false
+    const isRetry = !isAsked && stamp === settled
+    if ((isRetry && performance.now() < retryAt) || (!isAsked && isConfigChanging)) return false
+    retryAt = Number.POSITIVE_INFINITY
     try {
       const next = await load(options)
-      assertMayReplace(next.policy, current.policy)
+      assertSameApi(next.policy, current.policy)
       const isNew = identityOf(next, isAsked) !== identityOf(current, isAsked)
-      if (isNew) prepare(next)
+      if (isNew) await prepare(next)
       settled = stamp
       if (!isNew) return false
       current = next
     } catch (error) {
+      // The files may be right, and the store mended without a change to them.
+      if (codeOf(error) === 'state-unavailable') retryAt = performance.now() + RETRY_MS
       // A manifest and its seal arrive one after the other, so only files that stay wrong are worth an alarm.
-      if (isAsked || failedOnce === stamp) {
+      if (isAsked || (failedOnce === stamp && !isRetry)) {
         settled = stamp
         notify('reload-refused', `The last good manifest stays in force: [${codeOf(error)}] ${messageOf(error)}`)
       }
@@ -76,7 +82,7 @@ export async function watchDeployment(options: CoreOptions, prepare: Prepare, no
 
 async function load(options: CoreOptions): Promise<Deployment> {
   const { trust, threshold, minSerial, api, seal } = options
-  const policy = await loadPolicy(options.manifest, {
+  const { policy, keyIds } = await loadSignedPolicy(options.manifest, {
     trust,
     threshold,
     minSerial,
@@ -84,28 +90,22 @@ async function load(options: CoreOptions): Promise<Deployment> {
     seal,
     baseUrl: options.baseUrl,
   })
-  if (options.config === undefined) return { policy }
+  if (options.config === undefined) return { policy, keyIds }
   const config = await loadConfig(options.config)
   assertBuiltWith(config, policy.manifest)
-  if (options.baseUrl) return { policy, config }
+  if (options.baseUrl) return { policy, keyIds, config }
   // The headers are left out: only a server that calls the API needs their secrets.
   const { baseUrl } = resolveConnection({ base_url: config.base_url }, process.env)
-  return { policy: baseUrl ? policy.withBaseUrl(baseUrl) : policy, config }
+  return { policy: baseUrl ? policy.withBaseUrl(baseUrl) : policy, keyIds, config }
 }
 
-function assertMayReplace(next: Policy, current: Policy): void {
+function assertSameApi(next: Policy, current: Policy): void {
   const [was, is] = [current.manifest.api.id, next.manifest.api.id]
   if (is !== was) throw new ToolsealError('manifest-other-api', `The new manifest is for "${is}", not "${was}".`)
-  // The default serial counts seconds, so two seals can share one.
-  const lead =
-    next.seal.serial - current.seal.serial || Date.parse(next.seal.issuedAt) - Date.parse(current.seal.issuedAt)
-  if (lead > 0 || (lead === 0 && next.digest === current.digest)) return
-  const message = `The new seal (serial ${next.seal.serial}) is no newer than the one in force (${current.seal.serial}). To roll back, sign the old manifest again.`
-  throw new ToolsealError('manifest-not-newer', message)
 }
 
-function identityOf({ policy, config }: Deployment, withConfig: boolean): string {
-  return JSON.stringify([policy.digest, policy.seal, withConfig && config])
+function identityOf({ policy, keyIds, config }: Deployment, withConfig: boolean): string {
+  return JSON.stringify([policy.digest, policy.seal, keyIds, withConfig && config])
 }
 
 async function stampOf(files: string[]): Promise<string> {

@@ -3,7 +3,7 @@ import { ToolsealError } from '../base/errors.js'
 import type { Caller } from '../policy/types.js'
 import type { NamedKey } from './keys.js'
 
-const GRANT_TYPE = 'toolseal-grant+jwt'
+export const GRANT_TYPE = 'toolseal-grant+jwt'
 /** The caller of a request with no token. No token may claim it. */
 export const ANONYMOUS = 'anonymous'
 

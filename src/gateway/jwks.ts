@@ -2,6 +2,7 @@ import {
   calculateJwkThumbprint,
   createLocalJWKSet,
   createRemoteJWKSet,
+  customFetch,
   errors,
   exportJWK,
   type JWTVerifyGetKey,
@@ -10,6 +11,8 @@ import { messageOf, ToolsealError } from '../base/errors.js'
 import { readText } from '../base/files.js'
 
 const RETRY_MS = 2000
+const DEADLINE_MS = 5000
+const LARGEST_KEY_SET = 1024 * 1024
 
 export class JwksUnavailable extends Error {}
 
@@ -39,20 +42,40 @@ function remoteKeys(source: string): JWTVerifyGetKey {
   if (!url || (url.protocol !== 'https:' && !['127.0.0.1', '[::1]', 'localhost'].includes(url.hostname))) {
     throw new ToolsealError('jwks-invalid', 'The URL of a key set must be https, unless it is on loopback.')
   }
-  const find = createRemoteJWKSet(url)
   let retryAt = 0
   let cause = ''
+  const find = createRemoteJWKSet(url, {
+    timeoutDuration: DEADLINE_MS,
+    // Without a pause, every request with an unknown key would be passed on to a provider that is already in trouble.
+    [customFetch]: (href, init) =>
+      Date.now() < retryAt ? Promise.reject(new JwksUnavailable(cause)) : fetchKeySet(href, init),
+  })
   return async (header, token) => {
-    // Without a pause, every request with a token would be passed on to a provider that is already in trouble.
-    if (!find.fresh && Date.now() < retryAt) throw new JwksUnavailable(cause)
     try {
       return await find(header, token)
     } catch (error) {
       const aboutTheToken = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported]
-      if (aboutTheToken.some((kind) => error instanceof kind)) throw error
+      if (error instanceof JwksUnavailable || aboutTheToken.some((kind) => error instanceof kind)) throw error
       retryAt = Date.now() + RETRY_MS
       cause = messageOf(error)
       throw new JwksUnavailable(cause)
     }
   }
+}
+
+/** The limit is on the decoded bytes. Leaving the loop closes the connection. */
+async function fetchKeySet(url: string, init: RequestInit): Promise<Response> {
+  const { status, body } = await fetch(url, init)
+  if (status !== 200 || !body) {
+    await body?.cancel()
+    throw new Error(`the provider answered ${status}`)
+  }
+  const chunks: Uint8Array[] = []
+  let size = 0
+  for await (const chunk of body) {
+    size += chunk.length
+    if (size > LARGEST_KEY_SET) throw new Error(`the key set is over ${LARGEST_KEY_SET} bytes`)
+    chunks.push(chunk)
+  }
+  return new Response(Buffer.concat(chunks))
 }

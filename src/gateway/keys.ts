@@ -18,6 +18,7 @@ export interface NamedKey {
 /** Read once, at the start: a key that appears in a trust folder later has not been checked against the others. */
 export interface Keys {
   manifests: Pem[]
+  manifestKeyIds: string[]
   grants: NamedKey[]
   approvals: NamedKey[]
   audit?: NamedKey
@@ -41,7 +42,7 @@ export async function readKeys(options: CoreOptions): Promise<Keys> {
     }
   }
   const notForGrants = new Set([...purposes.keys()].filter((id) => purposes.get(id) !== 'grants'))
-  return { manifests, grants, approvals, audit, notForGrants }
+  return { manifests, manifestKeyIds: uses.manifests.map(({ id }) => id), grants, approvals, audit, notForGrants }
 }
 
 function reused(id: string, first: string, second: string): ToolsealError {

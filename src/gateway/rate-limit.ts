@@ -1,8 +1,8 @@
-import type { Redis } from 'ioredis'
 import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible'
 import { ToolsealError } from '../base/errors.js'
 import { deny, redisUnavailable } from './denials.js'
-import type { Core, CoreOptions } from './types.js'
+import type { RedisConnection } from './store/connection.js'
+import type { Core, CoreOptions, Outcome } from './types.js'
 
 /** The limiter ends a window with a timer, and Node fires one of over 24.8 days at once. */
 const LONGEST_WINDOW_SECONDS = 24 * 86_400
@@ -11,7 +11,7 @@ const LONGEST_WINDOW_SECONDS = 24 * 86_400
 export function rateLimiter(
   limit: NonNullable<CoreOptions['rateLimit']>,
   api: string,
-  redis?: Redis,
+  redis?: RedisConnection,
 ): Core['throttle'] {
   const { requests, seconds } = limit
   if (![requests, seconds].every((value) => Number.isInteger(value) && value > 0)) {
@@ -20,16 +20,24 @@ export function rateLimiter(
   if (seconds > LONGEST_WINDOW_SECONDS)
     throw new ToolsealError('usage', "A rate limit's period is at most 24 days (576h).")
   const settings = { points: requests, duration: seconds, keyPrefix: `toolseal:rate:${encodeURIComponent(api)}` }
-  const limiter = redis ? new RateLimiterRedis({ ...settings, storeClient: redis }) : new RateLimiterMemory(settings)
-  return async ({ id }) => {
+  const limiter = redis
+    ? new RateLimiterRedis({ ...settings, storeClient: redis.client })
+    : new RateLimiterMemory(settings)
+
+  async function consume(id: string): Promise<Outcome | undefined> {
     try {
       await limiter.consume(id)
       return undefined
     } catch (refusal) {
-      if (!(refusal instanceof RateLimiterRes)) return redisUnavailable()
+      if (!(refusal instanceof RateLimiterRes)) throw refusal
       const retryAfter = Math.max(1, Math.ceil(refusal.msBeforeNext / 1000))
       const reason = `The limit is ${requests} requests in ${seconds} s. Try again in ${retryAfter} s.`
       return { ...deny('rate-limited', reason), retryAfter }
     }
   }
+
+  if (!redis) return ({ id }) => consume(id)
+  // No token has an empty id.
+  redis.addProbe(() => consume(''))
+  return ({ id }) => redis.run(consume(id)).catch(() => redisUnavailable())
 }

@@ -3,11 +3,13 @@ import { messageOf } from '../base/errors.js'
 import type { Decision } from '../policy/types.js'
 import type { AuditLog } from './audit/log.js'
 import { decisionRecorder } from './audit/record.js'
+import type { Refusals } from './audit/summary.js'
 import { deny } from './denials.js'
+import type { Floor } from './floor.js'
 import type { Metrics } from './metrics.js'
 import type { Core, Outcome, Question, Verdict } from './types.js'
 
-const NO_LOG = Promise.resolve(true)
+const NO_RECORD = Promise.resolve(true)
 const UNWRITTEN = 'The audit log cannot be written. Try again later.'
 
 export function settler({
@@ -45,13 +47,22 @@ export function settler({
   }
 }
 
-export function recorder(log: AuditLog | undefined, metrics: Metrics | undefined): Core['record'] {
+interface RecorderParts {
+  log?: AuditLog
+  refusals?: Refusals
+  metrics?: Metrics
+  floor: Floor
+}
+
+export function recorder({ log, refusals, metrics, floor }: RecorderParts): Core['record'] {
   const decisionRecord = decisionRecorder()
-  return (entry) => {
-    // Node joins a UUID from twenty strings. Changing its case makes it one, which is then quick to keep and to copy.
-    const receipt = randomUUID().toLowerCase()
+  return (given) => {
+    const entry = floor.denial && given.caller ? { ...given, decision: floor.denial } : given
     const { decision, caller } = entry
-    return (log?.append(decisionRecord(entry, receipt)) ?? NO_LOG).then((isWritten) => {
+    const summary = refusals?.count(entry)
+    // Node joins a UUID from twenty strings. Changing its case makes it one, which is then quick to keep and to copy.
+    const receipt = summary ?? randomUUID().toLowerCase()
+    return (log && !summary ? log.append(decisionRecord(entry, receipt)) : NO_RECORD).then((isWritten) => {
       const answer: Outcome = isWritten ? decision : deny('audit-unavailable', UNWRITTEN, decision.tool)
       metrics?.countDecision(answer)
       const { outcome, code, tool, reasons, challenge, retryAfter } = answer

@@ -10,8 +10,8 @@ export interface CallerOptions {
   jwks?: string
   /** The `iss` of the identity provider's tokens. */
   issuer?: string
-  /** The `aud` that every token must name. Default: the manifest's API id. */
-  audience?: string
+  /** The `aud` that every token must name, or a list of which it must name one. Default: the manifest's API id. */
+  audience?: string | string[]
   /** The claim that holds the grants in the identity provider's tokens. Default: `grants`. */
   grantsClaim?: string
   /** A request with no token is the caller `anonymous`, who has no grants. */
@@ -31,7 +31,9 @@ export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now
   approvalKeys?: string[]
   /** The audit log's file, and the private key, as a file or PEM text, that signs its checkpoints. */
   audit?: { file: string; key: string }
-  /** A `redis://` or `rediss://` URL, through which replicas share used approvals and rate limits. */
+  /** The folder that remembers the newest seal. Default: `.toolseal`, and over standard I/O none. */
+  state?: string
+  /** A `redis://` or `rediss://` URL, through which replicas share the newest seal, used approvals and rate limits. */
   redis?: string
   /** How many requests each caller may make in a window. */
   rateLimit?: { requests: number; seconds: number }
@@ -51,6 +53,8 @@ export type Notify = (code: string, message: string) => void
 /** A verified manifest and the configuration that goes with it. A reload replaces the whole object. */
 export interface Deployment {
   policy: Policy
+  /** The trusted keys that signed its seal. */
+  keyIds: string[]
   config?: Config
 }
 
@@ -65,7 +69,7 @@ export interface Outcome extends Decision {
   retryAfter?: number
 }
 
-/** A final answer. If there is an audit log, it is in it. */
+/** A final answer. If there is an audit log, it is in it, or counted for the summary that has this receipt. */
 export interface Verdict extends Omit<Outcome, 'arguments' | 'request'> {
   receipt: string
   /** Who asked, if that is known. */
@@ -105,7 +109,9 @@ export interface Question extends Pick<Entry, 'via' | 'sent'> {
 export interface Core {
   /** The last good deployment. Read it once for each request. */
   readonly current: Deployment
-  readonly audience: string
+  /** The denial that `record` makes of every decision, while the replicas are known to have had a newer seal at our start. */
+  readonly outdated: Outcome | undefined
+  readonly audience: string | string[]
   readonly notify: Notify
   /** Checks a token, at once if it was seen lately. It does not record a denial: pass that to `record`. */
   authenticate(token: string | undefined): Admission | Promise<Admission>
@@ -122,7 +128,7 @@ export interface Core {
   /** Looks at the files now, and says whether a new deployment took over. */
   reload(): Promise<boolean>
   onReload(listener: (deployment: Deployment) => void): void
-  /** The codes of the faults for which every request would be denied. Empty when ready. */
+  /** The codes of the faults for which the gateway is not ready. */
   faults(): Promise<string[]>
   /** Prometheus text. Empty without the option `metrics`. */
   metrics(): Promise<string>

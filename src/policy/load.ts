@@ -23,6 +23,14 @@ export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
  * policy.decideCall({ tool: 'getOrder', arguments: { orderId: '7' } }, { id: 'agent-7' })
  */
 export async function loadPolicy(manifest: string | Uint8Array, options: LoadPolicyOptions): Promise<Policy> {
+  return (await loadSignedPolicy(manifest, options)).policy
+}
+
+/** `loadPolicy`, with the ids of the trusted keys that signed. */
+export async function loadSignedPolicy(
+  manifest: string | Uint8Array,
+  options: LoadPolicyOptions,
+): Promise<{ policy: Policy; keyIds: string[] }> {
   refuseUnknownOptions(options, [...VERIFY_OPTIONS, 'seal', 'baseUrl', 'masking'])
   checkSwitches(options, ['masking'])
   if (typeof manifest !== 'string' && !ArrayBuffer.isView(manifest))
@@ -31,7 +39,7 @@ export async function loadPolicy(manifest: string | Uint8Array, options: LoadPol
   const now = (): number => Number(typeof clock === 'function' ? clock() : clock)
   const { bytes, seal } = await verifyManifestFile(manifest, { ...trust, now: now() })
   const catalog = new Catalog(parseManifest(bytes, typeof manifest === 'string' ? manifest : undefined))
-  const { digest, serial, issuedAt, expiresAt } = seal
+  const { digest, serial, issuedAt, expiresAt, keyIds } = seal
   const claims = { serial, issuedAt, ...(expiresAt && { expiresAt }) }
-  return createPolicy({ catalog, digest, seal: claims, now, masking }, baseUrl)
+  return { policy: createPolicy({ catalog, digest, seal: claims, now, masking }, baseUrl), keyIds }
 }

@@ -1,20 +1,22 @@
 import { createPrivateKey, createPublicKey } from 'node:crypto'
+import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
+import { gzipSync } from 'node:zlib'
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose'
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { createGateway } from '../../src/gateway/index.js'
 import { testKeys } from '../support/seal.js'
-import { audience, coreFor, keys, listening, reader, site, tokenFor } from './support.js'
+import { approve, audience, authz, coreFor, keys, listening, reader, site, tokenFor, writer } from './support.js'
 
 afterEach(() => vi.useRealTimers())
 
 const later = (seconds) => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + seconds * 1000 })
 const codeOf = async (core, token) => (await core.authenticate(token)).denial?.code
 const claims = () => ({ sub: 'a', aud: audience, exp: Math.floor(Date.now() / 1000) + 3600 })
-const own = (payload) =>
+const own = (payload, header = {}) =>
   new SignJWT(payload)
-    .setProtectedHeader({ alg: 'EdDSA', kid: keys.grants.keyId })
-    .sign(createPrivateKey(keys.grants.privateKey))
+    .setProtectedHeader({ alg: 'EdDSA', kid: keys.grants.keyId, ...header })
+    .sign(createPrivateKey(keys.grants.privateKey), { crit: { x: true } })
 
 test("a token gives the caller's id and grants", async () => {
   const core = await coreFor((await site()).options)
@@ -49,6 +51,39 @@ test('a refusal names the mistake, and never repeats the token', async () => {
   }
   expect(await reasonFor(undefined)).toContain('Toolseal-Token')
   expect(await reasonFor(await tokenFor('a', [], { aud: 'other' }))).toContain(`must be "${audience}"`)
+})
+
+test('a token that is bound to a key, or is for another purpose, is refused with the reason', async () => {
+  const { core, ask } = await authz((await site()).options)
+  const { challenge } = await ask('DELETE /v1/orders/7', { token: writer })
+  const bindings = [{ jkt: 'a' }, { 'x5t#S256': 'a' }, { jwk: {} }, { kid: 'a' }, {}, 'a', '', null]
+  const refused = [
+    ...bindings.map((cnf) => [own({ ...claims(), cnf }), 'bound to a key']),
+    ...['dpop+jwt', 'application/Logout+JWT', 'dc+sd-jwt'].map((typ) => [own(claims(), { typ }), '"typ"']),
+    ...[keys.grants, keys.approver].map((key) => [approve(challenge, { key }), 'an approval']),
+    [own({ ...claims(), events: {} }), '"events"'],
+    [own(claims(), { crit: ['x'], x: 1 }), '"crit"'],
+    [own(claims(), { crit: ['b64'], b64: true }), '"crit"'],
+  ]
+  for (const [token, reason] of refused) {
+    const { denial } = await core.authenticate(await token)
+    expect(denial).toMatchObject({ code: 'token-invalid', reasons: [expect.stringContaining(reason)] })
+  }
+  for (const typ of ['JWT', 'JOSE', 'at+jwt', 'application/AT+JWT', 'application/okta-internal-at+jwt']) {
+    expect(await codeOf(core, await own(claims(), { typ })), typ).toBeUndefined()
+  }
+})
+
+test('a token must name one of several audiences', async () => {
+  const { options } = await site()
+  const core = await coreFor({ ...options, audience: ['a', 'b'] })
+  for (const aud of ['a', 'b', ['x', 'b']]) expect(await codeOf(core, await own({ ...claims(), aud }))).toBeUndefined()
+  for (const aud of [audience, 'a,b', []]) {
+    expect((await core.authenticate(await own({ ...claims(), aud }))).denial.reasons[0]).toContain('"a" or "b"')
+  }
+  for (const audience of [[], '', ['a', ''], [7]]) {
+    await expect(coreFor({ ...options, audience })).rejects.toMatchObject({ code: 'option-invalid' })
+  }
 })
 
 test('a remembered token still expires', async () => {
@@ -141,6 +176,46 @@ describe('an identity provider', async () => {
     state.status = 200
     later(3)
     expect(await codeOf(core, token)).toBeUndefined()
+  })
+
+  test('is not asked for each unknown key while it is down, and its known keys go on working', async () => {
+    const { core, state } = await provider()
+    await core.authenticate(await issue())
+    state.status = 500
+    later(60)
+    for (const kid of 'abcde') await core.authenticate(await issue({}, pair.privateKey, { alg: 'ES256', kid }))
+    expect([state.fetches, await codeOf(core, await issue({ sub: 'b' }))]).toEqual([2, undefined])
+  })
+
+  test('cannot bind a token to a key', async () => {
+    expect(await codeOf((await provider()).core, await issue({ cnf: { jkt: 'a' } }))).toBe('token-invalid')
+  })
+
+  const padded = (size) => JSON.stringify({ keys: [jwk] }).padEnd(size)
+  const gzipped = (size) => (response) => response.setHeader('content-encoding', 'gzip').end(gzipSync(padded(size)))
+  function endless(response) {
+    response.write(padded(65_536), (error) => error || setImmediate(endless, response))
+  }
+
+  test.each([
+    ['is at the limit', gzipped(1 << 20), undefined],
+    ['is too large', (response) => response.end(padded((1 << 20) + 1)), 'over 1048576 bytes'],
+    ['is too large once decompressed', gzipped(50 << 20), 'over 1048576 bytes'],
+    ['never ends', endless, 'over 1048576 bytes'],
+    ['is an error that never ends', (response) => endless(response.writeHead(500)), 'answered 500'],
+    ['stalls', (response) => response.write('{'), 'timed out'],
+  ])('whose answer %s', async (_, answer, cause) => {
+    const closed = []
+    const server = await listening((_, response) => {
+      closed.push(once(response, 'close'))
+      answer(response)
+    })
+    onTestFinished(server.close)
+    const { options, events } = await site()
+    const core = await coreFor({ ...options, jwks: server.url, issuer })
+    expect(await codeOf(core, await issue())).toBe(cause && 'jwks-unavailable')
+    expect(events.map(({ message }) => message)).toEqual(cause ? [expect.stringContaining(cause)] : [])
+    expect(await Promise.all(closed)).toHaveLength(1)
   })
 
   test('may have its keys in a file, and needs an issuer', async () => {

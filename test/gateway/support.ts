@@ -85,12 +85,13 @@ export async function site(folder = scratch()) {
   const options = {
     manifest: file,
     trust,
+    state: path('state'),
     grantKeys: [path('grants.pub')],
     approvalKeys: [path('approver.pub')],
     onEvent: (event) => events.push(event),
   }
   const flags = [file, '--trust', ...trust, '--trust-grants', path('grants.pub')]
-  flags.push('--trust-approvals', path('approver.pub'))
+  flags.push('--trust-approvals', path('approver.pub'), '--state', path('state'))
   return { folder, path, events, options, flags, audit: { file: path('audit.jsonl'), key: path('audit.key') } }
 }
 

@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { readFileSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { createGateway, verifyAuditLog } from '../../src/gateway/index.js'
-import { approve, keys, listening, manifest, reader, send, site, writer } from '../gateway/support.js'
+import { approve, keys, listening, manifest, reader, send, site, tokenFor, writer } from '../gateway/support.js'
 import { writeSealed } from '../support/seal.js'
 import { startGateway } from './gateway-support.js'
 
@@ -88,6 +89,65 @@ describe('the command', () => {
     expect(allowed).toBeGreaterThan(0)
     expect(codes.slice(allowed)).not.toContain('allowed')
     expect(await verify(place)).toEqual({ verified: true, decisions: allowed, checkpoint: expect.any(Object) })
+  })
+
+  test('goes on, with the loss recorded, when a log is deleted that there is no room to copy', async () => {
+    const place = await site()
+    const gateway = await audited(place)
+    for (let count = 0; count < 30; count++) await gateway.read()
+    execFileSync('prlimit', ['--pid', String(gateway.child.pid), '--fsize=8192'])
+    rmSync(place.audit.file)
+    expect((await gateway.read()).status).toBe(200)
+    expect(await verify(place)).toMatchObject({ decisions: 1, fault: { code: 'audit-deleted' } })
+  })
+
+  test('serves its callers through a flood that would have filled the disk', async () => {
+    const place = await site()
+    const gateway = await audited(place, ['bash', '-c', 'ulimit -f 64 && exec "$@"', 'bash'])
+    const stranger = async (_, index) => {
+      for (let count = 0; count < 100; count++) await send(gateway.url, `GET /${count}`, { token: 'x'.repeat(index) })
+    }
+    await Promise.all(Array.from({ length: 20 }, stranger))
+    expect([(await gateway.read()).status, await gateway.stop()]).toEqual([200, 0])
+    expect(await verify(place)).toMatchObject({
+      decisions: 21,
+      counted: { 'token-missing': 90, 'token-invalid': 1890 },
+    })
+    expect(gateway.output()).not.toContain('toolseal [')
+  })
+
+  test('refuses an older manifest after kill -9, whichever of several processes on the folder wrote last', async () => {
+    const state = (await site()).options.state
+    const startOn = async (serial) => {
+      const { folder, flags } = await site()
+      await writeSealed(folder, manifest, { serial })
+      const gateway = await startGateway([...flags.slice(0, -1), state, '--proxy', 'envoy'])
+      await gateway.stop('SIGKILL')
+    }
+    const results = await Promise.allSettled([24, 21, 23, 22].map(startOn))
+    expect(results[0].status).toBe('fulfilled')
+    for (const { reason } of results) if (reason) expect(reason.message).toContain('manifest-not-newer')
+    await expect(startOn(23)).rejects.toThrow(/exited with 1[\s\S]*above 24/)
+    await startOn(25)
+  })
+
+  test('takes a token for each --audience', async () => {
+    const gateway = await startGateway([
+      ...(await site()).flags,
+      '--proxy',
+      'envoy',
+      '--audience',
+      'a',
+      '--audience',
+      'b',
+    ])
+    onTestFinished(() => gateway.stop())
+    const read = async (aud) => send(gateway.url, 'GET /v1/orders/7', { token: await tokenFor('x', [], { aud }) })
+    expect((await Promise.all(['a', 'b', 'orders'].map(read))).map(({ code }) => code === 'token-invalid')).toEqual([
+      false,
+      false,
+      true,
+    ])
   })
 
   test('survives SIGHUP, tells of a refused manifest and exits cleanly on SIGINT', async () => {

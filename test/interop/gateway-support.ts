@@ -45,9 +45,9 @@ export async function whenListening(program, port) {
 }
 
 /** The real `toolseal serve authz`, on free ports. `prefix` is a command that runs it. */
-export async function startGateway(flags, prefix = []) {
+export async function startGateway(flags, prefix = [], options = {}) {
   const [command, ...args] = [...prefix, process.execPath, bin, 'serve', 'authz', ...flags]
-  const program = start(command, [...args, '--listen', '0', '--admin-listen', '0'])
+  const program = start(command, [...args, '--listen', '0', '--admin-listen', '0'], options)
   const urls = []
   for await (const line of createInterface({ input: program.child.stdout })) {
     if (urls.push(/http:\/\/[\d.:]+\d/.exec(line)[0]) === 2) break

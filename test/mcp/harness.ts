@@ -91,12 +91,13 @@ export async function deploy(served = manifest) {
 }
 
 export async function startHttp(site, options = {}) {
-  const { file, trust, grantKeys, api } = site
+  const { file, trust, grantKeys, api, folder } = site
   const listen = { host: '127.0.0.1', port: 0 }
   const service = await serveMcpHttp({
     manifest: file,
     trust,
     grantKeys,
+    state: join(folder, 'state'),
     baseUrl: api.url,
     listen,
     onEvent() {},

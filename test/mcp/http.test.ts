@@ -109,9 +109,9 @@ it('sends nothing when the audit log cannot be written', async () => {
 })
 
 it('runs as a command, reports its health, and finishes a call in hand on SIGTERM', async () => {
-  const { file, trust, api } = await deploy()
+  const { file, trust, api, folder } = await deploy()
   const flags = ['--base-url', api.url, '--listen', '0', '--admin-listen', '0', '--anonymous', '--json']
-  const child = spawn(process.execPath, [bin, 'serve', 'mcp', file, '--trust', ...trust, ...flags])
+  const child = spawn(process.execPath, [bin, 'serve', 'mcp', file, '--trust', ...trust, ...flags], { cwd: folder })
   onTestFinished(() => void child.kill())
   const service = JSON.parse((await once(child.stdout, 'data'))[0])
   expect((await fetch(`${service.adminUrl}/readyz`)).status).toBe(200)

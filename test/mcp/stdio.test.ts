@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { appendFileSync, readFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import { describe, expect, it, vi } from 'vitest'
 import { bin, toolseal } from '../support/cli.js'
 import { writeSealed } from '../support/seal.js'
@@ -93,6 +93,16 @@ it('writes nothing of its own to standard output, and exits when its input ends'
   const { file, trust, api } = await deploy()
   const args = [bin, 'serve', 'mcp', file, '--trust', ...trust, '--base-url', api.url, '--json']
   expect(spawnSync(process.execPath, args, { input: '', encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' })
+})
+
+it('remembers the newest seal only in a folder that it is given', async () => {
+  const { file, trust, api, folder } = await deploy()
+  const args = [bin, 'serve', 'mcp', file, '--trust', ...trust, '--base-url', api.url]
+  const status = (...flags) => spawnSync(process.execPath, [...args, ...flags], { input: '', cwd: folder }).status
+  expect([status(), status('--state', 'state')]).toEqual([0, 0])
+  await writeSealed(folder, manifest, { serial: 0 })
+  expect([status(), status('--state', 'state')]).toEqual([0, 1])
+  expect(existsSync(`${folder}/.toolseal`)).toBe(false)
 })
 
 describe('the start', () => {

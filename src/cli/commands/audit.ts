@@ -33,14 +33,25 @@ async function audit(files: string[], flags: AuditFlags): Promise<void> {
   const kept = flags.checkpoint === undefined ? [] : [readText(flags.checkpoint, 'the checkpoint')]
   if (flags.saveCheckpoint) kept.push(...(await checkpointsIn(flags.saveCheckpoint)))
   const report = await verifyAuditLog(files, { trust: flags.trust, checkpoint: kept })
-  const { fault, decisions, checkpoint, tornFrom } = report
+  const { fault, decisions, checkpoint, tornFrom, follows, restored, counted = {} } = report
   if (fault) process.exitCode = EXIT_NO
   else if (flags.saveCheckpoint) await writeAtomically(flags.saveCheckpoint, `${JSON.stringify(checkpoint)}\n`)
   if (flags.json) return printJson(report)
   if (fault) return print(`Not verified: [${fault.code}] ${fault.message}`, `  at ${fault.file}:${fault.line}`)
-  print(
-    `Verified ${files.join(', ')}: ${decisions} decisions, signed up to record ${checkpoint?.seq} at ${checkpoint?.time}.`,
-  )
+  const signed = `${files.join(', ')}: ${decisions} decisions, signed up to record ${checkpoint?.seq} at ${checkpoint?.time}.`
+  if (!follows) print(`Verified ${signed}`)
+  else {
+    print(
+      `Only part of the log was checked. ${follows.file} follows ${follows.seq} records that were not given: it was started at a rotation. Name the earlier file first.`,
+      `Intact ${signed}`,
+    )
+  }
+  const counts = Object.entries(counted).map(([code, count]) => `${count} ${code}`)
+  if (counts.length > 0) print(`Refusals that were only counted: ${counts.join(', ')}.`)
+  if (restored)
+    tell(
+      `warning [audit-deleted] The open log was deleted or replaced, and the gateway wrote it back: at ${restored.join(', ')}.`,
+    )
   if (tornFrom)
     tell(`warning [audit-torn] The last write is torn. From ${files.at(-1)}:${tornFrom} on, nothing is signed.`)
   if (kept.length === 0) tell('Only a kept checkpoint can show that the end of the log was not cut off.')

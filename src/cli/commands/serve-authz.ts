@@ -44,7 +44,7 @@ export function addServeAuthz(parent: Command): void {
 }
 
 async function serveAuthzCommand(manifest: string, flags: AuthzFlags): Promise<void> {
-  const { assertCallersConfigured } = await import('../../gateway/callers.js')
+  const { assertCallersConfigured, describeAudience } = await import('../../gateway/callers.js')
   const { createCore } = await import('../../gateway/core.js')
   const { serveAuthz } = await import('../../gateway/http/authz.js')
   const { runUntilSignal } = await import('../../gateway/http/serve.js')
@@ -65,7 +65,7 @@ async function serveAuthzCommand(manifest: string, flags: AuthzFlags): Promise<v
   const stopped = runUntilSignal(core, service)
   const { url, adminUrl } = service
   if (flags.json) printJson({ url, adminUrl, audience: core.audience, manifest: core.current.policy.digest })
-  else print(`Answering ${flags.proxy} on ${url}, for the audience "${core.audience}".`)
+  else print(`Answering ${flags.proxy} on ${url}, for the audience ${describeAudience(core.audience)}.`)
   if (adminUrl && !flags.json) print(`Health, readiness and metrics are on ${adminUrl}.`)
   await stopped
 }

@@ -84,6 +84,7 @@ async function overStdio(options: McpOptions, { caller = 'launcher', grant }: Mc
 }
 
 async function overHttp(options: McpOptions, listen: Address, flags: McpFlags): Promise<void> {
+  const { describeAudience } = await import('../../gateway/callers.js')
   const { serveMcpHttp } = await import('../../gateway/mcp/http.js')
   const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const { adminListen, maxBody, maxHeaders, publicUrl, allowHost: allowedHosts } = flags
@@ -92,7 +93,7 @@ async function overHttp(options: McpOptions, listen: Address, flags: McpFlags): 
   const stopped = runUntilSignal(service, service)
   const { url, adminUrl, audience } = service
   if (flags.json) printJson({ url, adminUrl, audience })
-  else print(`Serving MCP on ${url}, for the audience "${audience}".`)
+  else print(`Serving MCP on ${url}, for the audience ${describeAudience(audience)}.`)
   if (adminUrl && !flags.json) print(`Health, readiness and metrics are on ${adminUrl}.`)
   await stopped
 }

@@ -1,8 +1,8 @@
 import { deny, redisUnavailable } from '../denials.js'
 import type { NamedKey } from '../keys.js'
+import type { Ledger } from '../store/types.js'
 import type { Core, Outcome, PendingCall } from '../types.js'
 import { callOf, writeChallenge } from './challenge.js'
-import type { Ledger } from './ledger.js'
 import { verifyApproval } from './token.js'
 
 const HOW = 'Have a person run `toolseal approve` on the challenge, then repeat the call with the approval.'

@@ -1,9 +1,21 @@
-import { appendFileSync, closeSync, fdatasync, fstatSync, ftruncateSync, openSync, statSync } from 'node:fs'
+import {
+  appendFileSync,
+  closeSync,
+  fdatasync,
+  fstatSync,
+  ftruncateSync,
+  lstatSync,
+  openSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from 'node:fs'
 import { promisify } from 'node:util'
 import type { NamedKey } from '../keys.js'
 import { Batch } from './batch.js'
 import { AUDIT_FORMAT, type Head } from './format.js'
 import { resume } from './resume.js'
+import { writeBack } from './write-back.js'
 
 /** One open file of the log. `write` and `sync` fail when the file cannot be written. */
 export interface Chain {
@@ -15,17 +27,33 @@ export interface Chain {
   write(): void
   /** Whether the path no longer names this file, as after a rotation. */
   wasMoved(): boolean
+  /** Whether no path names it any more, so that closing it would lose its records. */
+  wasDeleted(): boolean
+  /** Whether another program has moved it or changed its size. */
+  wasDisturbed(): boolean
+  /** Puts a deleted file back, if it can be saved. */
+  writeBack(): boolean
   sync(): Promise<void>
   close(): Promise<void>
 }
 
-/** Opens or creates the file and records the start. `follows` is where the file before it ended. */
-export function openChain(file: string, signer: NamedKey, follows?: Head): Chain {
+/** What a start record says of the file that the process had open before. */
+export interface Predecessor {
+  /** Where it ended. */
+  follows: Head
+  /** What became of its records, if it was deleted. */
+  deleted?: 'restored' | 'lost'
+}
+
+/** Opens or creates the file and records the start. */
+export function openChain(file: string, signer: NamedKey, predecessor?: Predecessor): Chain {
   const descriptor = openSync(file, 'a+', 0o600)
   try {
     const { head, torn } = resume(descriptor, file)
     const chain = chainAt(head, descriptor, file, signer)
-    chain.batch.add(JSON.stringify({ type: 'start', format: AUDIT_FORMAT, time: new Date(), follows, torn }).slice(1))
+    chain.batch.add(
+      JSON.stringify({ type: 'start', format: AUDIT_FORMAT, time: new Date(), ...predecessor, torn }).slice(1),
+    )
     chain.write()
     return chain
   } catch (error) {
@@ -36,7 +64,16 @@ export function openChain(file: string, signer: NamedKey, follows?: Head): Chain
 
 function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey): Chain {
   let { size, ino } = fstatSync(descriptor)
+  const realFile = realpathSync(file)
   const batch = new Batch(head)
+  const statPath = (): Stats | undefined => {
+    try {
+      return statSync(file)
+    } catch {
+      // Opening the path again then creates the file, or names the fault.
+      return undefined
+    }
+  }
   const sync = (): Promise<void> => promisify(fdatasync)(descriptor)
   return {
     get head() {
@@ -56,13 +93,15 @@ function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey)
       size += signed.bytes.length
       batch.restart(head)
     },
-    wasMoved() {
-      try {
-        return statSync(file).ino !== ino
-      } catch {
-        // Opening the path again then creates the file, or names the fault.
-        return true
-      }
+    wasMoved: () => statPath()?.ino !== ino,
+    wasDeleted: () => fstatSync(descriptor).nlink === 0,
+    wasDisturbed() {
+      const found = statPath()
+      return found?.ino !== ino || found.size !== size
+    },
+    writeBack() {
+      const isLink = lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
+      return writeBack(descriptor, size, isLink ? realFile : file)
     },
     sync,
     close: () => sync().finally(() => closeSync(descriptor)),

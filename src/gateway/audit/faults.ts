@@ -21,8 +21,10 @@ export function linkFault({ seq, prev, type, format }: JsonObject, head: Head): 
 }
 
 /** A file's first record must name the end of the file `before` it, where there is one. */
-export function gapFault({ seq, follows }: JsonObject, before: Head | undefined): Fault | undefined {
+export function gapFault({ seq, follows, deleted }: JsonObject, before: Head | undefined): Fault | undefined {
   if (!before || seq !== 1 || (isObject(follows) && follows.hash === before.hash)) return undefined
+  // A recorded deletion explains the gap, and is a fault of its own.
+  if (deleted === 'lost') return undefined
   const message = follows
     ? 'This file does not go on from the one before it: that one was cut, or a file is missing or out of order.'
     : 'This file follows no other: it is the oldest, or no gateway had the log open when it was rotated.'

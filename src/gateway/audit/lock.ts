@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, rmSync, statSync, utimes } from 'node:fs'
+import { mkdir, mkdirSync, realpathSync, rmSync, statSync, utimes } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const RENEW_MS = 1000
@@ -17,7 +17,9 @@ export async function lock(file: string): Promise<(() => void) | undefined> {
     if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_MS) remove()
     // This gives the path only to the process that made the folder.
     if (!mkdirSync(folder, { recursive: true })) continue
-    const renewal = setInterval(() => utimes(folder, new Date(), new Date(), () => {}), RENEW_MS).unref()
+    // The lock is made again if it was deleted along with the log.
+    const renew = (): void => utimes(folder, new Date(), new Date(), (error) => error && mkdir(folder, () => {}))
+    const renewal = setInterval(renew, RENEW_MS).unref()
     return () => {
       clearInterval(renewal)
       remove()

@@ -4,14 +4,16 @@ import { ToolsealError } from '../../base/errors.js'
 import { causeOf } from '../../base/files.js'
 import type { NamedKey } from '../keys.js'
 import type { Notify } from '../types.js'
-import { type Chain, openChain } from './chain.js'
+import { type Chain, openChain, type Predecessor } from './chain.js'
 import { lock } from './lock.js'
 
 export interface AuditLog {
   /** Resolves once the record is written and signed, to false if it could not be. */
   append(record: string): Promise<boolean>
-  /** After a failure this tries a write, because a gateway that is not ready gets no request that would. */
-  isWritable(): boolean
+  /** Writes the record at once, and says whether it could. */
+  appendNow(record: string): boolean
+  /** It looks at the file, and after a failure tries a write: a gateway that is not ready gets no request that would. */
+  faults(): string[]
   close(): Promise<void>
 }
 
@@ -23,6 +25,8 @@ interface Waiting {
 }
 
 const SYNC_EVERY_MS = 1000
+/** How long a deletion is a fault, from when it is first asked about: any monitor sees it, and no outage follows. */
+const DELETION_SHOWN_MS = 10_000
 
 /** The records of one turn of the event loop share one write and one signature. */
 export async function openAuditLog(file: string, signer: NamedKey, notify: Notify): Promise<AuditLog> {
@@ -34,14 +38,27 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
   }
   let { chain, unlock } = await acquire(file, signer)
 
+  /** What became of the open file's records, once it is found deleted. It is kept in case the next cannot be opened. */
+  let deleted: Predecessor['deleted']
+  let deletionShownUntil = 0
+
+  const reopen = (): void => {
+    const moved = chain
+    if (!deleted && moved.wasDeleted()) {
+      deleted = moved.writeBack() ? 'restored' : 'lost'
+      deletionShownUntil = Number.POSITIVE_INFINITY
+      const fate = deleted === 'lost' ? 'are lost: it was also cut, or the disk is full' : 'have been written back'
+      notify('audit-deleted', `The audit log ${file} was deleted or replaced. Its ${moved.head.seq} records ${fate}.`)
+    }
+    chain = openChain(file, signer, { follows: moved.head, deleted })
+    deleted = undefined
+    for (const record of moved.batch.records) chain.batch.add(record)
+    moved.close().catch(fail)
+  }
+
   const write = (): boolean => {
     try {
-      if (chain.wasMoved()) {
-        const moved = chain
-        chain = openChain(file, signer, moved.head)
-        for (const record of moved.batch.records) chain.batch.add(record)
-        moved.close().catch(fail)
-      }
+      if (chain.wasMoved()) reopen()
       chain.write()
       if (isFailing) notify('audit-restored', `The audit log ${file} is being written again.`)
       isFailing = false
@@ -63,7 +80,7 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
   }
 
   // An idle log gets its next file too, or after a restart nothing would join the two.
-  const catchUp = (): unknown => (waiting || chain.wasMoved()) && flush()
+  const catchUp = (): unknown => (waiting || chain.wasDisturbed()) && flush()
   const syncing = setInterval(() => {
     catchUp()
     chain.sync().catch(fail)
@@ -77,7 +94,18 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
       if (chain.batch.isFull) flush()
       return written
     },
-    isWritable: () => !isClosed && (!isFailing || flush()),
+    appendNow(record) {
+      if (isClosed) return false
+      chain.batch.add(record)
+      return flush()
+    },
+    faults() {
+      if (isClosed) return ['audit-unavailable']
+      if (isFailing) flush()
+      else catchUp()
+      deletionShownUntil = Math.min(deletionShownUntil, Date.now() + DELETION_SHOWN_MS)
+      return [isFailing ? 'audit-unavailable' : [], Date.now() < deletionShownUntil ? 'audit-deleted' : []].flat()
+    },
     async close() {
       if (isClosed) return
       catchUp()

@@ -1,4 +1,5 @@
 import { ToolsealError } from '../../base/errors.js'
+import { isObject, type JsonObject } from '../../base/json.js'
 import { optionNames, refuseOption, refuseUnknownOptions } from '../../base/options.js'
 import { type NamedKey, readPublicKeys } from '../keys.js'
 import { type Fault, gapFault, linkFault, signatureFault } from './faults.js'
@@ -28,11 +29,18 @@ export interface AuditFault extends Fault {
 }
 
 export interface AuditReport {
+  /** Whether the files that were given are intact. With `follows`, they are only a part of the log. */
   verified: boolean
-  /** The first thing found wrong. */
+  /** The first thing found wrong. A recorded deletion is given only if all else is intact. */
   fault?: AuditFault
   /** How many decisions are signed, up to any fault. */
   decisions: number
+  /** How many more refusals, by code, the signed summaries count. */
+  counted?: Record<string, number>
+  /** The records that were not given: `file` goes on from an earlier one, which ended with this `seq` and `hash`. */
+  follows?: Head & { file: string }
+  /** When the open log was deleted and written back whole: the last ten times. */
+  restored?: string[]
   /** The last good checkpoint. */
   checkpoint?: Checkpoint
   /** In the last file, the first line of a write that a crash tore. Nothing from there on is signed or counted. */
@@ -44,9 +52,13 @@ interface Kept {
   line: string
 }
 
+type Contents = Pick<AuditReport, 'decisions' | 'counted' | 'follows' | 'restored'>
+
 /** What the files that were read so far have shown. */
 interface Progress {
-  signed: Pick<AuditReport, 'decisions' | 'checkpoint'>
+  signed: Contents & Pick<AuditReport, 'checkpoint'>
+  /** The first start that follows records which were deleted and not given. */
+  deletion?: AuditFault
   /** Where the last of them ends. */
   head?: Head
   /** The kept checkpoints that none of them holds. */
@@ -58,6 +70,7 @@ const CUT: Fault = {
   message:
     'The kept checkpoint is not here. The log was cut or replaced, unless a file from before a rotation holds it.',
 }
+const MOST_CODES = 256
 const UNSIGNED: Fault = { code: 'audit-unsigned', message: 'No checkpoint signs the log from here on.' }
 
 /**
@@ -76,6 +89,7 @@ export async function verifyAuditLog(log: string | string[], options: AuditOptio
     found = await checkFile(file, keys, progress, index === files.length - 1)
     if (found.fault) break
   }
+  if (progress.deletion) found.fault ??= progress.deletion
   return { verified: !found.fault, ...found, ...progress.signed }
 }
 
@@ -83,7 +97,7 @@ type Finding = Pick<AuditReport, 'fault' | 'tornFrom'>
 
 async function checkFile(file: string, keys: NamedKey[], progress: Progress, isLast: boolean): Promise<Finding> {
   const refuse = (fault: Fault, line: number): Finding => ({ fault: { ...fault, file, line } })
-  let { decisions } = progress.signed
+  const contents: Contents = { ...progress.signed }
   let head = EMPTY
   let lastSigned = { seq: 0, line: 0 }
   let isTorn = false
@@ -96,10 +110,18 @@ async function checkFile(file: string, keys: NamedKey[], progress: Progress, isL
     if (fault) return refuse(fault, number)
     if (isLast && progress.awaited.some(({ seq, line }) => seq === record.seq && line !== text))
       return refuse(CUT, number)
+    if (record.type === 'decision') contents.decisions++
+    if (record.type === 'summary') contents.counted = addCounts(contents.counted, record.codes)
+    if (record.type === 'start') {
+      const missing = missingBefore(record, head.seq === 0 ? progress.head : head)
+      if (missing) contents.follows ??= { ...missing, file }
+      if (missing && record.deleted) progress.deletion ??= { ...deletionFault(missing), file, line: number }
+      else if (record.deleted === 'restored')
+        contents.restored = [...(contents.restored ?? []), String(record.time)].slice(-10)
+    }
     head = { seq: head.seq + 1, hash: hashOf(text) }
-    if (record.type === 'decision') decisions++
     if (!isCheckpoint(record)) continue
-    progress.signed = { decisions, checkpoint: record }
+    progress.signed = { ...contents, checkpoint: record }
     progress.awaited = progress.awaited.filter(({ line }) => line !== text)
     lastSigned = { seq: head.seq, line: number }
   }
@@ -111,6 +133,26 @@ async function checkFile(file: string, keys: NamedKey[], progress: Progress, isL
   const isExcused = isTorn ? isLast && unsigned <= BATCH_RECORDS : unsigned === 0
   if (lastSigned.seq === 0 || !isExcused) return refuse(UNSIGNED, firstUnsigned)
   return isTorn ? { tornFrom: firstUnsigned } : {}
+}
+
+/** The end of the records that a start follows, unless they are those just read. */
+function missingBefore({ follows }: JsonObject, before: Head | undefined): Head | undefined {
+  if (!isObject(follows) || follows.hash === before?.hash) return undefined
+  return { seq: Number(follows.seq), hash: String(follows.hash) }
+}
+
+function deletionFault({ seq }: Head): Fault {
+  const message = `The log follows ${seq} records that were not given: their file was deleted while the gateway wrote it.`
+  return { code: 'audit-deleted', message }
+}
+
+function addCounts(totals: Record<string, number> | undefined, counts: unknown): Record<string, number> {
+  const sums = new Map(Object.entries(totals ?? {}))
+  for (const [code, count] of Object.entries(isObject(counts) ? counts : {})) {
+    // A summary is added before its signature is reached, so a forged one must not make the report grow.
+    if (sums.has(code) || sums.size < MOST_CODES) sums.set(code, (sums.get(code) ?? 0) + Number(count))
+  }
+  return Object.fromEntries(sums)
 }
 
 function readKept(text: string, keys: NamedKey[]): Kept {

@@ -1,7 +1,7 @@
 import { createExporter } from '../../export/index.js'
 import type { Exporter } from '../../export/types.js'
 import { createToolkit, type Toolkit } from '../../toolkit/toolkit.js'
-import { createCore } from '../core.js'
+import { createCore, type Host } from '../core.js'
 import type { Core, Deployment } from '../types.js'
 import { createElicitations, type Elicitations } from './elicitation.js'
 import type { McpOptions } from './types.js'
@@ -29,9 +29,10 @@ const MOST_PAGES = 60
 const SCHEMA_CHARACTERS_A_PAGE = 8_000_000
 
 /** Verifies the manifest. A deployment that the options do not fit fails the start, or is refused at a reload. */
-export async function openBackend(options: McpOptions): Promise<Backend> {
+export async function openBackend(options: McpOptions, host: Host = {}): Promise<Backend> {
   const offerings = new WeakMap<Deployment, Offering>()
-  const core = await createCore(options, (deployment) => void offerings.set(deployment, offer(deployment, options)))
+  const prepare = (deployment: Deployment): void => void offerings.set(deployment, offer(deployment, options))
+  const core = await createCore(options, { ...host, prepare })
   return {
     core,
     offering: () => offerings.get(core.current) as Offering,

@@ -21,7 +21,7 @@ export async function admitBearer(
 ): Promise<Caller | undefined> {
   // Any other scheme, or a second header, makes an invalid token rather than an anonymous caller.
   const token = request.headersDistinct.authorization?.join(', ').replace(/^Bearer +/i, '')
-  const { caller, denial } = await core.authenticate(token)
+  const { caller, denial = core.outdated } = await core.authenticate(token)
   if (!denial) return caller
   const { status, headers, body } = problemOf(await refuse(core, VIA, caller, denial))
   if (status === 401) headers['www-authenticate'] = bearerChallenge(token, resource)

@@ -17,7 +17,7 @@ import type { McpStdioOptions, McpStdioService } from './types.js'
 export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioService> {
   checkStdioOptions(options)
   const { caller = { id: 'launcher' }, clientApprovals = !options.approvalKeys?.length } = options
-  const backend = await openBackend({ ...options, clientApprovals })
+  const backend = await openBackend({ ...options, clientApprovals }, { hasNoFolder: true })
   const { core } = backend
   const onerror = (error: unknown): void => core.notify('mcp-error', messageOf(error))
   const checkGrants = ({ policy }: Deployment): void => {

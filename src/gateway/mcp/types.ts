@@ -42,6 +42,6 @@ export interface McpHttpService extends McpService {
   /** The endpoint, which ends in `/mcp`. */
   url: string
   adminUrl?: string
-  /** The `aud` that tokens must name. */
-  audience: string
+  /** The `aud` that tokens must name, or the list of which they must name one. */
+  audience: string | string[]
 }

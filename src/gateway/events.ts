@@ -1,0 +1,34 @@
+import { visible } from '../base/visible.js'
+import type { Metrics } from './metrics.js'
+import type { GatewayEvent, Notify } from './types.js'
+
+const QUIET_MS = 10_000
+const MOST_MESSAGES = 3
+/** Any request may raise these, and may vary their text. The others tell of a change of state. */
+const OF_A_REQUEST = ['jwks-unavailable', 'gateway-error', 'mcp-error']
+
+/** A fault that every request meets is told once in a while, and counted every time. */
+export function notifier(onEvent = tellStandardError, metrics?: Metrics): Notify {
+  const told = new Map<string, { since: number; messages: string[] }>()
+
+  function isNews(code: string, message: string): boolean {
+    if (!OF_A_REQUEST.includes(code)) return true
+    const last = told.get(code)
+    const recent = last && Math.abs(Date.now() - last.since) < QUIET_MS ? last : { since: Date.now(), messages: [] }
+    if (recent.messages.length >= MOST_MESSAGES || recent.messages.includes(message)) return false
+    told.set(code, { ...recent, messages: [...recent.messages, message] })
+    return true
+  }
+
+  return (code, message) => {
+    metrics?.countEvent(code)
+    if (!isNews(code, message)) return
+    const event = { code, message }
+    // A listener's fault must not change a verdict or end the process, and the event must still be told.
+    new Promise((resolve) => resolve(onEvent(event))).catch(() => tellStandardError(event))
+  }
+}
+
+function tellStandardError({ code, message }: GatewayEvent): void {
+  process.stderr.write(`${visible(`toolseal [${code}] ${message}`)}\n`)
+}

@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto'
+import { supersedes, USE_KEPT_SECONDS, writeSealRecord } from './records.js'
+import type { Ledger, SealRecord, Seals, Store } from './types.js'
+
+export function memoryStore(): Store {
+  return { seals: memorySeals(), ledger: memoryLedger() }
+}
+
+function memorySeals(): Seals {
+  const records = new Map<string, SealRecord>()
+  return {
+    read: async (api, keyIds) =>
+      [...records.values()].filter((seal) => seal.api === api && keyIds.includes(seal.keyId)),
+    async add(record) {
+      records.set(writeSealRecord(record), record)
+      for (const [text, other] of records) if (supersedes(record, other)) records.delete(text)
+    },
+  }
+}
+
+export function memoryLedger(): Ledger {
+  const ownScope = randomUUID()
+  const used = new Set<string>()
+  return {
+    scope: async () => ownScope,
+    async spend(id, scope) {
+      if (scope !== ownScope) return 'approval-stale'
+      if (used.has(id)) return 'approval-used'
+      used.add(id)
+      setTimeout(() => used.delete(id), USE_KEPT_SECONDS * 1000).unref()
+      return 'spent'
+    },
+  }
+}
