@@ -102,7 +102,10 @@ it('swaps in a new manifest and says so, but not one that its options no longer 
 
 it('sends nothing when the audit log cannot be written', async () => {
   const { file, trust, api, audit } = await deploy()
-  const backend = await openBackend({ manifest: file, trust, baseUrl: api.url, audit, onEvent() {} })
+  const backend = await openBackend(
+    { manifest: file, trust, baseUrl: api.url, audit, onEvent() {} },
+    { hasNoFolder: true },
+  )
   await backend.core.close()
   const result = await callTool(backend, { name: 'getOrder', args: { id: '7' }, caller: { id: 'agent' }, request: {} })
   expect([said(result).code, api.requests]).toEqual(['audit-unavailable', []])
