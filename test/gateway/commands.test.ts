@@ -42,6 +42,10 @@ test('approve shows the call as text, and signs only on yes', async () => {
       "sku": "a\u001b[2J\u202e\nTool: \"getOrder\"\u200b"
     }
   }
+Sent with them:
+  {
+    "header content-type": "application/json"
+  }
 API:    "orders"
 Caller: "writer"
 Tool:   "refund"
