@@ -12,6 +12,9 @@ http:
         customRequestHeaders:
           # After an upgrade, further requests would pass unseen.
           Upgrade: ""
+          HTTP2-Settings: ""
+          # A client could name a header here, and have it dropped after the decision.
+          Connection: ""
 
     toolseal:
       forwardAuth:

@@ -1,6 +1,12 @@
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { connect } from 'node:net'
 import { describe, expect, test } from 'vitest'
+import { parse } from 'yaml'
+import { compile } from '../../src/index.js'
+import { scratch } from '../support/cli.js'
+import { describeApi } from '../support/describe.js'
+import { writeSealed } from '../support/seal.js'
 import { ANY_PORT, approve, authz, reader, send, site, tokenFor, writer } from './support.js'
 
 const CONVENTIONS = {
@@ -52,22 +58,53 @@ describe.each(['nginx', 'traefik', 'caddy', 'envoy'])('the convention of %s', (p
     }
   })
 
-  test('where the proxy says nothing of a body, allows only what no body could change', async () => {
+  test.each([false, true])(
+    'allows nothing where the body is not stated (--unchecked-body: %s)',
+    async (uncheckedBody) => {
+      const { ask } = await gateway(proxy, { uncheckedBody })
+      for (const line of ['GET /v1/orders/7', 'DELETE /v1/orders/7', 'POST /v1/orders', 'POST /v1/orders/7/cancel']) {
+        for (const options of [
+          {},
+          { body: { sku: 'a' } },
+          { state: 'maybe' },
+          { headers: { 'toolseal-body': 'none' } },
+        ]) {
+          const answer = await ask(line, { token: writer, state: null, ...options })
+          expect(answer, line).toMatchObject({ status: 403, code: 'proxy-misconfigured' })
+          const [, setting, file] = /(\/\.toolseal-body\/\S+), as (\S+) does/.exec(answer.detail)
+          expect(readFileSync(file, 'utf8')).toContain(setting)
+        }
+      }
+    },
+  )
+
+  test('denies an upgrade, its signs, and a Connection that would drop a header', async () => {
+    const { ask } = await gateway(proxy, { uncheckedBody: true })
+    for (const headers of [
+      { connection: 'Upgrade', upgrade: 'websocket' },
+      { upgrade: 'h2c' },
+      { connection: 'keep-alive,\tUPGRADE' },
+      { 'http2-settings': 'AAMAAABk' },
+      { 'sec-websocket-key': 'a2V5' },
+      { connection: 'close, Content-Type' },
+      { connection: ['close', 'toolseal-caller'] },
+    ]) {
+      const read = await ask('GET /v1/orders/7', { token: reader, headers })
+      const write = await ask('POST /v1/orders', { token: writer, headers, body: { sku: 'a' } })
+      expect([read.code, write.code], JSON.stringify(headers)).toEqual(['header-forbidden', 'header-forbidden'])
+    }
+    for (const connection of ['close', 'Keep-Alive', 'TE, close']) {
+      const headers = { connection, 'upgrade-insecure-requests': '1' }
+      expect((await ask('GET /v1/orders/7', { token: reader, headers })).status, connection).toBe(200)
+    }
+  })
+
+  test('allows no tunnel', async () => {
     const { ask } = await gateway(proxy)
-    const codeOf = async (line, options) => (await ask(line, { token: writer, state: null, ...options })).code
-    expect(await ask('GET /v1/orders/7', { token: reader, state: null })).toMatchObject({ status: 200 })
-    expect(await codeOf('GET /v1/reports')).toBe(proxy === 'envoy' ? 'body-unseen' : undefined)
-    expect(await codeOf('DELETE /v1/orders/7')).toBe(proxy === 'envoy' ? 'body-unseen' : 'approval-required')
-    for (const line of ['POST /v1/orders', 'POST /v1/orders/7/cancel', 'DELETE /v1/notes']) {
-      expect(await codeOf(line), line).toBe('body-unseen')
-      expect(await codeOf(line, { state: 'maybe' }), line).toBeDefined()
-      expect(await codeOf(line, { headers: { 'toolseal-body': 'none' } }), line).toBe('header-forbidden')
-    }
-    for (const name of ['content-type', 'upgrade', 'http2-settings', 'sec-websocket-key']) {
-      expect(await codeOf('GET /v1/orders/7', { headers: { [name]: 'application/json' } }), name).toBe('body-unseen')
-    }
-    expect(await codeOf('POST /v1/orders', { body: { sku: 'a' } })).toBeUndefined()
-    expect(await codeOf('POST /v1/orders', { body: { sku: 1 } })).toBe('invalid-arguments')
+    const answer = ask('CONNECT /v1/orders/7', { token: writer })
+    // Node hangs up on a CONNECT of its own.
+    if (proxy === 'envoy') await expect(answer).rejects.toThrow('socket hang up')
+    else expect((await answer).code).toBe('header-forbidden')
   })
 
   test('answers a rate limit in a status that the proxy relays', async () => {
@@ -103,6 +140,39 @@ test("escapes a caller's id in its header", async () => {
   expect(headers['x-envoy-auth-headers-to-remove']).toBe('toolseal-token,toolseal-approval')
 })
 
+describe('Envoy', () => {
+  test('its example shows every header as it came, fails closed, and drops an idle connection first', () => {
+    const { listeners, clusters } = parse(readFileSync('examples/proxies/envoy.yaml', 'utf8')).static_resources
+    const manager = listeners[0].filter_chains[0].filters[0].typed_config
+    expect(manager.upgrade_configs).toBeUndefined()
+    expect(manager.http_filters[0].typed_config).toMatchObject({
+      encode_raw_headers: true,
+      allowed_headers: { patterns: [{ safe_regex: { regex: '.*' } }] },
+      failure_mode_allow: false,
+      with_request_body: { allow_partial_message: false },
+      http_service: { path_prefix: '/.toolseal-body/forwarded', server_uri: { cluster: clusters[1].name } },
+    })
+    const [protocol] = Object.values(clusters[1].typed_extension_protocol_options)
+    expect(protocol.common_http_protocol_options).toEqual({ idle_timeout: '60s' })
+  })
+
+  test('headers that it may have joined do not get past a rule', async () => {
+    const header = (name, schema) => ({ name, in: 'header', required: true, schema })
+    const parameters = [header('stage', { type: 'string' }), header('tags', { type: 'array', items: {} })]
+    const get = (operationId) => ({ get: { operationId, parameters, responses: { 204: { description: 'Done' } } } })
+    const rules = [{ match: { names: ['ruled'] }, require: { properties: { stage: { not: { const: 'live' } } } } }]
+    const { manifest } = await compile(describeApi({ '/ruled': get('ruled'), '/free': get('free') }), { rules })
+    const { file, trust } = await writeSealed(scratch(), manifest)
+    const { ask } = await gateway('envoy', {}, { manifest: file, trust, anonymous: true, baseUrl: 'http://127.0.0.1' })
+    const codeOf = async (path, stage) =>
+      (await ask(`GET ${path}`, { headers: { stage, tags: 'a,b', accept: 'text/plain,*/*' } })).code
+    for (const stage of ['live,test', 'test,live', 'live,'])
+      expect(await codeOf('/ruled', stage)).toBe('header-forbidden')
+    for (const stage of ['test', 'Mon, 4 Jan']) expect(await codeOf('/ruled', stage)).toBeUndefined()
+    expect(await codeOf('/free', 'a,b')).toBeUndefined()
+  })
+})
+
 describe('bodies', () => {
   const withheld = { token: writer, state: 'withheld', headers: { 'content-type': 'application/json' } }
 
@@ -134,8 +204,6 @@ describe('bodies', () => {
     expect((await ask('POST /v1/orders', withheld)).status).toBe(200)
     expect((await ask('POST /v1/orders', { ...withheld, token: reader })).status).toBe(403)
     expect((await ask('POST /v1/refunds', withheld)).outcome).toBe('deny')
-    expect((await ask('POST /v1/orders', { ...withheld, state: null })).status).toBe(200)
-    expect((await ask('POST /v1/refunds', { ...withheld, state: null })).outcome).toBe('deny')
   })
 
   test('--unchecked-body does not allow one where the operation takes none', async () => {
@@ -188,7 +256,9 @@ describe('operation', () => {
     const { url, adminUrl, close } = await gateway('envoy', { adminListen: ANY_PORT })
     const socket = connect(Number(new URL(url).port), '127.0.0.1')
     const headers = `Host: a\r\nToolseal-Token: ${writer}\r\nContent-Type: application/json`
-    socket.write(`POST /v1/orders HTTP/1.1\r\n${headers}\r\nExpect: 100-continue\r\nContent-Length: 11\r\n\r\n`)
+    socket.write(
+      `POST /.toolseal-body/forwarded/v1/orders HTTP/1.1\r\n${headers}\r\nExpect: 100-continue\r\nContent-Length: 11\r\n\r\n`,
+    )
     await once(socket, 'data')
     const closed = close()
     expect(await send(adminUrl, 'GET /readyz')).toMatchObject({ status: 503, text: 'shutting-down\n' })

@@ -31,6 +31,38 @@ const PROXIES = {
   },
 }
 
+/** The least that each proxy's own manual asks for, with the headers that name the original request. */
+const PLAIN = {
+  'nginx.conf': `server {
+    listen 127.0.0.1:8080;
+    location / { auth_request /auth; proxy_pass http://127.0.0.1:3000; }
+    location = /auth {
+      proxy_pass http://127.0.0.1:9180;
+      proxy_pass_request_body off;
+      proxy_set_header Content-Length "";
+      proxy_set_header X-Original-URI $request_uri;
+      proxy_set_header X-Original-Method $request_method;
+    }
+  }`,
+  Caddyfile: `{
+    admin off
+  }
+  http://:8080 {
+    bind 127.0.0.1
+    forward_auth 127.0.0.1:9180 {
+      uri /
+    }
+    reverse_proxy 127.0.0.1:3000
+  }`,
+  'traefik-routes.yaml': JSON.stringify({
+    http: {
+      routers: { api: { rule: 'PathPrefix(`/`)', middlewares: ['auth'], service: 'api' } },
+      middlewares: { auth: { forwardAuth: { address: 'http://127.0.0.1:9180' } } },
+      services: { api: { loadBalancer: { servers: [{ url: 'http://127.0.0.1:3000' }] } } },
+    },
+  }),
+}
+
 /** An API that records what reaches it, behind the real proxy and the real command. */
 async function stack(name, flags, stops, arrived = [], edit = (text) => text) {
   const folder = mkdtempSync(join(tmpdir(), 'toolseal-'))
@@ -50,7 +82,7 @@ async function stack(name, flags, stops, arrived = [], edit = (text) => text) {
   const ports = { proxy: await freePort(), http2: await freePort() }
   const shipped = { 8080: ports.proxy, 3000: api.port, 9180: new URL(gateway.url).port }
   const copy = (file, change = (text) => text) => {
-    const text = edit(readFileSync(join(root, 'examples/proxies', file), 'utf8'))
+    const text = edit(readFileSync(join(root, 'examples/proxies', file), 'utf8'), file)
     writeFileSync(join(folder, file), change(text.replace(/(?<=:)(8080|3000|9180)\b/g, (port) => shipped[port])))
   }
   const [proxy, http2Port] = PROXIES[name](folder, copy, ports)
@@ -58,7 +90,7 @@ async function stack(name, flags, stops, arrived = [], edit = (text) => text) {
   await whenListening(proxy, ports.proxy)
   const call = (line, options) => send(`http://127.0.0.1:${ports.proxy}`, line, options)
   // Traefik listens before it has loaded its routes.
-  await vi.waitFor(async () => expect((await call('GET /')).code).toBe('token-missing'), { timeout: 20_000 })
+  await vi.waitFor(async () => expect((await call('GET /')).status).toBe(401), { timeout: 20_000 })
   return { ...place, arrived, gateway, call, http2Port }
 }
 
@@ -184,24 +216,62 @@ describe.each(Object.keys(PROXIES))('through %s', (name) => {
     expect(arrived.filter(({ body }) => body)).toEqual([])
   })
 
-  test('a configuration that says nothing of bodies passes a read and an approved DELETE, and no typed body', async () => {
+  test('a request that only offers HTTP/2 arrives without the offer, and a WebSocket never does', async () => {
+    const offer = {
+      connection: 'Upgrade, HTTP2-Settings',
+      upgrade: 'h2c',
+      'http2-settings': 'AAMAAABkAAQCAAAAAAIAAAAA',
+    }
     const ownStops = []
     onTestFinished(() => stopAll(ownStops))
-    const plain = (text) => text.replace(/\.toolseal-body\/[\w${}]+|forwardBody: true/g, '')
-    const own = await stack(name, [], ownStops, [], plain)
-    await own.call('GET /v1/orders/7', { token: reader })
-    const approval = await approve((await own.call('DELETE /v1/orders/7', { token: writer })).challenge)
-    await own.call('DELETE /v1/orders/7', { token: writer, approval })
-    for (const line of ['GET /v1/orders/7', 'POST /v1/orders', 'POST /v1/orders/7/cancel', 'DELETE /v1/notes']) {
-      for (const headers of [{}, { 'toolseal-body': 'none' }]) {
-        expect((await own.call(line, { token: writer, body: { sku: 'a' }, headers })).outcome, line).toBe('deny')
-      }
-    }
-    expect(own.arrived.map(({ line }) => line)).toEqual(['GET /v1/orders/7', 'DELETE /v1/orders/7'])
-    // A type that is hidden from the gateway must be hidden from the API too.
-    await own.call('GET /v1/orders/7', { token: reader, body: { sku: 'a' }, headers: { connection: 'content-type' } })
-    expect(own.arrived.filter(({ headers }) => headers['content-type'])).toEqual([])
+    // With h2c turned on, Caddy would take the offer itself.
+    const own = await stack(name, [], ownStops, [], (text) => text.replace('admin off', 'admin  off'))
+    expect((await own.call('GET /v1/orders/7', { token: reader, headers: offer })).status).toBe(200)
+    const post = await own.call('POST /v1/orders', { token: writer, headers: offer, body: { sku: 'a' } })
+    expect(post.code).toBe(seesBodies ? undefined : 'body-unseen')
+    const socket = { connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-key': 'a2V5' }
+    expect((await own.call('GET /v1/orders/8', { token: reader, headers: socket })).code).toBe('header-forbidden')
+    expect(own.arrived.map(({ line }) => line)).toEqual([
+      'GET /v1/orders/7',
+      ...(seesBodies ? ['POST /v1/orders'] : []),
+    ])
+    expect(JSON.stringify(own.arrived)).not.toMatch(/upgrade|http2-settings/i)
   })
+
+  test('a header that Connection names is not dropped after the decision', async () => {
+    const headers = { connection: 'content-type, toolseal-caller' }
+    await call('POST /v1/orders', { token: writer, body: { sku: 'a' }, headers })
+    await call('GET /v1/orders/7', { token: writer, headers })
+    expect(arrived.length).toBeGreaterThan(0)
+    for (const { headers, body } of arrived) {
+      expect([headers['toolseal-caller'], headers['content-type']]).toEqual([
+        'writer',
+        body ? 'application/json' : undefined,
+      ])
+    }
+  })
+
+  test.each([[[]], [['--unchecked-body']]])(
+    "nothing arrives through the proxy manual's configuration %j",
+    async (flags) => {
+      const ownStops = []
+      onTestFinished(() => stopAll(ownStops))
+      const own = await stack(name, flags, ownStops, [], (text, file) => PLAIN[file] ?? text)
+      const untyped = { body: 'sku=a', headers: { 'content-type': undefined } }
+      for (const line of ['GET /v1/orders/7', 'POST /v1/orders', 'POST /v1/orders/7/cancel', 'DELETE /v1/notes']) {
+        for (const options of [{}, untyped, { body: { sku: 'a' } }, { headers: { 'toolseal-body': 'none' } }]) {
+          const answer = await own.call(line, { token: writer, ...options })
+          expect([answer.status, answer.code], line).toEqual([
+            403,
+            name === 'nginx' ? undefined : 'proxy-misconfigured',
+          ])
+        }
+      }
+      expect((await own.call('GET /.toolseal-body/none/v1/orders/7', { token: writer })).status).toBe(403)
+      expect(own.arrived).toEqual([])
+      expect(readFileSync(own.audit.file, 'utf8').match(/"proxy-misconfigured"/g)).toHaveLength(17)
+    },
+  )
 
   test('--unchecked-body and a rate limit work, and nothing arrives once the gateway is gone', async () => {
     const ownStops = []

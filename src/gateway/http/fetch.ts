@@ -1,4 +1,5 @@
 import type { Core } from '../types.js'
+import { connectionDenial } from './connection.js'
 import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN } from './headers.js'
 import { type Arrival, type BodyOptions, judge } from './judge.js'
 import { problemOf } from './problem.js'
@@ -19,6 +20,7 @@ export function protectFetch<Rest extends unknown[]>(
       token: request.headers.get(TOKEN) ?? undefined,
       approvalToken: request.headers.get(APPROVAL) ?? undefined,
       request: { method, url: pathname + search, headers, rebuild: false },
+      objection: connectionDenial(method, headers),
       body: body ? (maxBytes) => readAtMost(body, maxBytes) : undefined,
     }
     const verdict = await judge(core, arrival, options)

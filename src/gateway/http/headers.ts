@@ -37,5 +37,11 @@ export function takeHeaders(raw: string[], wanted: string[]): { taken: (string |
   return { taken, headers }
 }
 
+/** Envoy joins repeated headers with a bare comma. These are the lines that it may have joined, if there are any. */
+export function splitMerged(headers: HeaderLines): HeaderLines | undefined {
+  const lines = headers.flatMap(([name, value]): HeaderLines => value.split(/,(?! )/).map((part) => [name, part]))
+  return lines.length > headers.length ? lines : undefined
+}
+
 /** Once ours are taken out, any header of this name is forged. CGI and its heirs read `_` as `-`, and PHP `.` too. */
 export const OWN_HEADER = /^toolseal[-_.]/i

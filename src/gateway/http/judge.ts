@@ -1,8 +1,10 @@
 import type { Tool } from '../../manifest/types.js'
+import { hasRules } from '../../policy/routing.js'
 import type { Approval, Caller, IncomingRequest } from '../../policy/types.js'
 import { bodyTooLarge, deny } from '../denials.js'
 import type { Admission, Core, Entry, Outcome, Verdict } from '../types.js'
 import { DEFAULT_MAX_BODY } from './body.js'
+import { type HeaderLines, splitMerged } from './headers.js'
 import { sentArguments } from './sent.js'
 
 export interface BodyOptions {
@@ -19,20 +21,19 @@ export interface Arrival {
   approvalToken?: string
   /** Without the gateway's own headers, and without a body. */
   request: IncomingRequest
+  /** The request's header lines, where the proxy may have joined repeated ones with commas. */
+  maybeMerged?: HeaderLines
   /** A reason to deny that the way in has found. */
   objection?: Outcome
   /** Reads the body, giving nothing if it is too large; or says why it cannot be seen. Absent when there is none. */
-  body?: ((maxBytes: number) => Promise<Uint8Array | undefined>) | UnseenBody
-}
-
-interface UnseenBody {
-  unseen: string
-  /** Where there may be no body at all: whether a call of this tool can be decided as if there were none. */
-  isRuledOut?(tool: Tool): boolean
+  body?: ((maxBytes: number) => Promise<Uint8Array | undefined>) | { unseen: string }
 }
 
 const CANNOT_APPROVE =
   'This call needs an approval, and nobody can approve a body that the gateway cannot see. Send it by a way that shows the body.'
+
+const MAYBE_MERGED =
+  'A header with a comma could be several that the proxy has joined, and a rule would judge those differently. Send each header once, with a space after any comma.'
 
 /** Takes an HTTP request to its recorded verdict. It never rejects. */
 export function judge(core: Core, arrival: Arrival, options: BodyOptions): Promise<Verdict> {
@@ -57,15 +58,18 @@ async function admit(
 }
 
 function conclude(core: Core, arrival: Arrival, options: BodyOptions, { caller, denial }: Admission): Promise<Verdict> {
-  const { via, request, approvalToken, body } = arrival
+  const { via, request, approvalToken, body, maybeMerged } = arrival
   const { policy } = core.current
   if (typeof body === 'object') request.uncheckedBody = true
   const sent = (): unknown => sentArguments(policy, request)
   if (denial || arrival.objection) return refuse(core, via, caller, denial ?? (arrival.objection as Outcome), sent)
   const decide = (approval?: Approval): Outcome => {
     const decision = policy.decideRequest(request, caller, approval)
-    if (typeof body !== 'object' || decision.outcome === 'deny') return decision
-    if (body.isRuledOut?.(policy.tool(decision.tool as string) as Tool)) return decision
+    if (decision.outcome === 'deny') return decision
+    const split = maybeMerged && hasRules(policy.tool(decision.tool as string) as Tool) && splitMerged(maybeMerged)
+    if (split && policy.decideRequest({ ...request, headers: split }, caller, approval).outcome !== decision.outcome)
+      return deny('header-forbidden', MAYBE_MERGED, decision.tool)
+    if (typeof body !== 'object') return decision
     if (!options.uncheckedBody) return deny('body-unseen', body.unseen, decision.tool)
     return decision.outcome === 'allow' ? decision : deny('body-unseen', CANNOT_APPROVE, decision.tool)
   }

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Http2ServerRequest } from 'node:http2'
 import type { Core } from '../types.js'
 import { hasBody, isBodyTaken, peekBody } from './body.js'
+import { connectionDenial } from './connection.js'
 import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN, takeHeaders } from './headers.js'
 import { type Arrival, type BodyOptions, judge } from './judge.js'
 import { problemOf } from './problem.js'
@@ -22,12 +23,14 @@ export function createMiddleware(core: Core, options: BodyOptions): Middleware {
   return async (request, response, next) => {
     const { taken, headers } = takeHeaders(request.rawHeaders, [TOKEN, APPROVAL])
     const [token, approvalToken] = taken
+    const method = request.method ?? ''
     const arrival: Arrival = {
       via: 'middleware',
       token,
       approvalToken,
       // Under a mount point `url` has lost its start.
-      request: { method: request.method ?? '', url: request.originalUrl ?? request.url ?? '', headers, rebuild: false },
+      request: { method, url: request.originalUrl ?? request.url ?? '', headers, rebuild: false },
+      objection: connectionDenial(method, headers),
       body: bodyOf(request),
     }
     const verdict = await judge(core, arrival, options)

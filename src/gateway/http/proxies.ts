@@ -1,9 +1,8 @@
 import type { IncomingMessage } from 'node:http'
-import type { Tool } from '../../manifest/types.js'
-import { hasRules } from '../../policy/routing.js'
 import { deny } from '../denials.js'
 import type { Outcome } from '../types.js'
 import { hasBody, peekBody } from './body.js'
+import { connectionDenial, hiddenUpgradeDenial } from './connection.js'
 import { APPROVAL, type HeaderLines, OWN_HEADER, REPEAT, TOKEN, takeHeaders } from './headers.js'
 import type { Arrival } from './judge.js'
 
@@ -14,33 +13,33 @@ interface Convention {
   original?: { method: string; uri: string }
   /** Whether the proxy passes a denial of this status on to the client. */
   relays(status: number): boolean
-  /** Whether a body that nothing points to can be ruled out for this tool, which declares none. */
-  ignoresBody(tool: Tool): boolean
+  /** The setting that states the body, for an operator who lacks it. */
+  bodySetting: string
 }
 
-/** Backends parse the body of these methods only by its `Content-Type`. Rack reads that of a POST without one. */
-const byMethod = ({ http }: Tool): boolean => ['GET', 'HEAD', 'DELETE'].includes(http.method)
-
-const FORWARD_AUTH: Convention = {
-  original: { method: 'x-forwarded-method', uri: 'x-forwarded-uri' },
-  relays: () => true,
-  ignoresBody: byMethod,
-}
+const FORWARD_AUTH = { original: { method: 'x-forwarded-method', uri: 'x-forwarded-uri' }, relays: () => true }
 
 export const CONVENTIONS: Record<ProxyName, Convention> = {
   nginx: {
     original: { method: 'x-original-method', uri: 'x-original-uri' },
     relays: (status) => status === 401,
-    ignoresBody: byMethod,
+    bodySetting:
+      "end the subrequest's proxy_pass with /.toolseal-body/$toolseal_body, as examples/proxies/nginx.conf does",
   },
-  traefik: FORWARD_AUTH,
-  caddy: FORWARD_AUTH,
+  traefik: {
+    ...FORWARD_AUTH,
+    bodySetting:
+      "set forwardBody: true and end forwardAuth's address with /.toolseal-body/forwarded, as examples/proxies/traefik-routes.yaml does",
+  },
+  caddy: {
+    ...FORWARD_AUTH,
+    bodySetting: "set forward_auth's uri to /.toolseal-body/{toolseal_body}?, as examples/proxies/Caddyfile does",
+  },
   envoy: {
     // Envoy takes a 5xx for a failure of the authoriser, which `failure_mode_allow` would let through.
     relays: (status) => status < 500,
-    // It sends only the headers that it is told to, so a missing `Content-Type` proves nothing.
-    ignoresBody: (tool) =>
-      ['GET', 'HEAD'].includes(tool.http.method) && tool.policy.default === 'allow' && !hasRules(tool),
+    bodySetting:
+      'set with_request_body and path_prefix: /.toolseal-body/forwarded, as examples/proxies/envoy.yaml does',
   },
 }
 
@@ -52,9 +51,6 @@ const FORWARDING_HEADER = /^x[-_.](?:original|forwarded|rewrite)[-_.](?:ur[il]|m
  * could forge a header wherever the configuration does not set it.
  */
 const BODY_STATE = /^\/\.toolseal-body\/(none|withheld|forwarded)(?=[/?]|$)/
-
-/** Headers that point to a body, or to an upgrade, after which further requests would pass unseen. */
-const SIGNS_OF_MORE = ['content-type', 'upgrade', 'http2-settings', 'sec-websocket-key']
 
 const WITHHELD =
   'The proxy does not show the gateway this body, so it cannot be checked. The operator can use a proxy that forwards bodies, or pass --unchecked-body.'
@@ -69,44 +65,43 @@ export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): A
   const [token, approvalToken] = taken
   const method = (original ? taken[2] : subrequest.method) ?? ''
   const url = (original ? taken[3] : target.slice(state?.[0].length)) ?? ''
-  const request = { method, url, headers, rebuild: false }
+  const objection =
+    (original && !(isSingle(method) && isSingle(url)) ? misconfigured(proxy, original) : undefined) ??
+    (state ? undefined : bodyUnstated(proxy)) ??
+    forgery(headers) ??
+    connectionDenial(method, headers) ??
+    hiddenUpgradeDenial(headers)
+  const isPartial = proxy === 'envoy' && (subrequest.headers['x-envoy-auth-partial-body'] ?? 'false') !== 'false'
+  const isWithheld = state?.[1] === 'withheld' || isPartial
+  const lines = isWithheld ? announcingBody(headers) : headers
   return {
     via: proxy,
     token,
     approvalToken,
-    request,
-    objection: original && !(isSingle(method) && isSingle(url)) ? misconfigured(proxy, original) : forgery(headers),
-    body: bodyOf(proxy, subrequest, state?.[1], request),
+    request: { method, url, headers: lines, rebuild: false },
+    maybeMerged: proxy === 'envoy' ? lines : undefined,
+    objection,
+    body: isWithheld ? { unseen: WITHHELD } : bodyOf(subrequest),
   }
 }
 
 const isSingle = (value: string): boolean => value !== '' && !value.includes(REPEAT)
-const withoutLength = (headers: HeaderLines): HeaderLines => headers.filter(([name]) => name !== 'content-length')
 
-/** Where the body is not shown, the request loses the subrequest's framing, which is not the original's. */
-function bodyOf(
-  proxy: ProxyName,
-  subrequest: IncomingMessage,
-  state: string | undefined,
-  request: { headers: HeaderLines },
-): Arrival['body'] {
-  const { headers } = request
-  const isPartial = proxy === 'envoy' && (subrequest.headers['x-envoy-auth-partial-body'] ?? 'false') !== 'false'
-  if (state === 'withheld' || isPartial) {
-    // The policy then knows that there is a body, and denies it where the operation takes none.
-    request.headers = [...withoutLength(headers), ['transfer-encoding', 'chunked']]
-    return { unseen: WITHHELD }
-  }
-  if (hasBody(subrequest)) return (maxBytes) => peekBody(subrequest, maxBytes)
-  if (state) return undefined
-  request.headers = withoutLength(headers)
-  return {
-    unseen: `The proxy does not say whether this request has a body. Its operator can start from the example for ${proxy}.`,
-    isRuledOut: (tool) =>
-      !tool.http.body &&
-      CONVENTIONS[proxy].ignoresBody(tool) &&
-      !headers.some(([name]) => SIGNS_OF_MORE.includes(name)),
-  }
+/** The subrequest's framing is not the original's. Told of a body, the policy denies it where the operation takes none. */
+function announcingBody(headers: HeaderLines): HeaderLines {
+  return [...headers.filter(([name]) => name !== 'content-length'), ['transfer-encoding', 'chunked']]
+}
+
+function bodyOf(subrequest: IncomingMessage): Arrival['body'] {
+  return hasBody(subrequest) ? (maxBytes) => peekBody(subrequest, maxBytes) : undefined
+}
+
+/** Such a configuration was not written for this gateway, so it would also hand the caller's token to the API. */
+function bodyUnstated(proxy: ProxyName): Outcome {
+  return deny(
+    'proxy-misconfigured',
+    `The proxy does not say whether the request has a body. Its operator must ${CONVENTIONS[proxy].bodySetting}, and copy the rest of that file, which keeps Toolseal-Token and upgrades from the API.`,
+  )
 }
 
 function misconfigured(proxy: ProxyName, { method, uri }: NonNullable<Convention['original']>): Outcome {
