@@ -33,13 +33,23 @@ function createProgram(): Command {
   addServeAuthz(serve)
   addGatewayCommands(program)
   addAudit(program)
-  addJsonOption(program)
+  for (const command of leavesOf(program)) refuseRepeats(command.option('--json', 'print the result as JSON'))
   return program
 }
 
-function addJsonOption(command: Command): void {
-  if (command.commands.length === 0) command.option('--json', 'print the result as JSON')
-  for (const subcommand of command.commands) addJsonOption(subcommand)
+function leavesOf(command: Command): Command[] {
+  return command.commands.length === 0 ? [command] : command.commands.flatMap(leavesOf)
+}
+
+/** Commander would keep the last value of a repeated flag, and lose the others in silence. */
+function refuseRepeats(command: Command): void {
+  for (const option of command.options.filter(({ required, optional }) => required || optional)) {
+    let count = 0
+    command.on(`option:${option.name()}`, () => {
+      if (++count === 1 || Array.isArray(command.getOptionValue(option.attributeName()))) return
+      command.error(`error: ${option.long} takes one value, and is given more than once. Keep one.`)
+    })
+  }
 }
 
 /** Runs one command. The outcome is left in `process.exitCode`. */
