@@ -8,6 +8,8 @@ set -eu
 
 last=$(cat "$4")
 verified=$(toolseal verify "$1" --trust "$2" --api "$3" --min-serial "$last" --json)
-node -p 'String(JSON.parse(process.argv[1]).serial)' "$verified" >"$4.new"
+serial=$(node -p 'String(JSON.parse(process.argv[1]).serial)' "$verified")
+# Unlike node, the shell fails when the disk is full.
+echo "$serial" >"$4.new"
 mv "$4.new" "$4"
 echo "$1 may be deployed."

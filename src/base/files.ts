@@ -6,6 +6,7 @@ import {
   fsyncSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -14,7 +15,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs'
-import { dirname } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { messageOf, ToolsealError } from './errors.js'
 
 const CAUSES: Record<string, string> = {
@@ -45,44 +46,53 @@ export function readText(file: string, what: string): string {
 
 /** Replaces the file in one step, so that a reader never sees half of it. On failure it stays as it was. */
 export async function writeAtomically(file: string, content: Uint8Array | string): Promise<void> {
-  // A name of its own, so that two writers cannot mix their bytes.
-  const staged = `${targetOf(file)}.${Math.random().toString(36).slice(2)}.tmp`
-  stage(file, content, staged)
-  try {
-    commit(file, staged)
-  } catch (error) {
-    rmSync(staged, { force: true })
-    throw error
-  }
+  replaceWith(file, writeBeside(file, content))
 }
 
-/** Where the next content of `file` waits when it must be found again after a crash. */
-export function stagedFileOf(file: string): string {
-  return `${targetOf(file)}.staged`
-}
-
-/** Puts the next content of `file` on the disk, whole, with the file's mode and owner. */
-export function stage(file: string, content: Uint8Array | string, staged = stagedFileOf(file)): void {
+/** Puts the next content of `file` on the disk, whole and with the file's mode and owner, and returns where. */
+export function writeBeside(file: string, content: Uint8Array | string): string {
   try {
     mkdirSync(dirname(file), { recursive: true })
     const earlier = statSync(file, { throwIfNoEntry: false })
     // A rename would replace a device such as /dev/null.
     if (earlier && !earlier.isFile()) throw new Error(earlier.isDirectory() ? CAUSES.EISDIR : 'it is not a plain file')
-    rmSync(staged, { force: true })
-    createFile(staged, content, earlier?.mode, earlier)
+    const temporary = `${targetOf(file)}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`
+    createFile(temporary, content, earlier?.mode, earlier)
+    return temporary
   } catch (error) {
     throw unwritable(file, error)
   }
 }
 
-/** Makes the staged content that of `file`. */
-export function commit(file: string, staged = stagedFileOf(file)): void {
+/** Renames what `writeBeside` wrote to `file`, or removes it. */
+export function replaceWith(file: string, temporary: string): void {
   try {
-    renameSync(staged, targetOf(file))
+    renameSync(temporary, targetOf(file))
   } catch (error) {
+    rmSync(temporary, { force: true })
     throw unwritable(file, error)
   }
-  syncFolder(dirname(staged))
+  syncFolder(dirname(temporary))
+}
+
+/** Removes what `writeBeside` wrote for this file, unless another process may still rename it. */
+export function removeAbandoned(file: string): void {
+  const target = targetOf(file)
+  ifPossible(() => {
+    for (const name of readdirSync(dirname(target))) {
+      const [, owner, pid] = /^(.*)\.(\d+)-[\da-z]*\.tmp$/.exec(name) ?? []
+      if (owner === basename(target) && !isOtherProcess(Number(pid))) rmSync(join(dirname(target), name))
+    }
+  })
+}
+
+function isOtherProcess(pid: number): boolean {
+  try {
+    // Signal 0 only asks whether the process exists.
+    return pid !== process.pid && process.kill(pid, 0)
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM'
+  }
 }
 
 /** Writes a new file whole, or leaves none. */
@@ -90,8 +100,8 @@ export function createFile(file: string, content: Uint8Array | string, mode?: nu
   const descriptor = openSync(file, 'wx', mode)
   try {
     if (like) {
-      ifSupported(() => fchownSync(descriptor, like.uid, like.gid))
-      ifSupported(() => fchmodSync(descriptor, like.mode))
+      ifPossible(() => fchownSync(descriptor, like.uid, like.gid))
+      ifPossible(() => fchmodSync(descriptor, like.mode))
     }
     // Unlike `writeSync`, this goes on after a short write, and so meets its cause.
     writeFileSync(descriptor, content)
@@ -105,21 +115,21 @@ export function createFile(file: string, content: Uint8Array | string, mode?: nu
 }
 
 /** A symbolic link stays, and the file that it leads to is replaced. */
-function targetOf(file: string): string {
+export function targetOf(file: string): string {
   return existsSync(file) ? realpathSync(file) : file
 }
 
 /** A rename survives a power cut only once its folder is on the disk. */
 function syncFolder(folder: string): void {
-  ifSupported(() => {
+  ifPossible(() => {
     const descriptor = openSync(folder, 'r')
-    ifSupported(() => fsyncSync(descriptor))
+    ifPossible(() => fsyncSync(descriptor))
     closeSync(descriptor)
   })
 }
 
-/** Only root may give a file away, and not every system has modes or can sync a folder. */
-function ifSupported(step: () => void): void {
+/** For steps that the content does not depend on. Only root may give a file away, and Windows syncs no folder. */
+function ifPossible(step: () => void): void {
   try {
     step()
   } catch {}

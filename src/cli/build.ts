@@ -1,11 +1,13 @@
-import { existsSync, rmSync, statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { ToolsealError } from '../base/errors.js'
 import { readBytes, writeAtomically } from '../base/files.js'
 import { compileFile } from '../compile/compile-file.js'
 import type { CompileFileOptions, CompileResult } from '../compile/options.js'
-import { findConfig } from '../config/find.js'
-import type { Config, Filters } from '../config/types.js'
+import { chooseConfig } from '../config/find.js'
+import type { Filters } from '../config/types.js'
 import { summarize } from '../export/summary.js'
+import { recoverSealed, writeSealed } from '../seal/write-sealed.js'
+import { sealFileOf } from '../verify/files.js'
 import { tuneEngineFor } from './engine.js'
 import { filtersFrom } from './filter-options.js'
 import { EXIT_NO, print, printJson, tell, tellDiagnostics } from './output.js'
@@ -24,9 +26,9 @@ export interface BuildFlags
 }
 
 export async function build(given: string | undefined, flags: BuildFlags): Promise<void> {
-  const configFile = flags.config ?? findConfig('.')
-  const config: Config = configFile ? await (await import('../config/load.js')).loadConfig(configFile) : {}
+  const { file: configFile, config, passedOver } = await chooseConfig(given, flags.config)
   if (configFile && !flags.config) tell(`Using the configuration in ${configFile}.`)
+  for (const other of passedOver) tell(`Not using ${other}, which lies beside the description.`)
   const spec = given ?? config.spec
   if (spec === undefined) {
     throw new ToolsealError(
@@ -54,9 +56,10 @@ export async function build(given: string | undefined, flags: BuildFlags): Promi
   if (flags.check) return check(result, flags)
 
   const seal = signing && (await sealBuilt(result.bytes, result.manifest.api.id, signing))
-  const sealFile = `${flags.out}.sig`
+  const sealFile = sealFileOf(flags.out)
+  await recoverSealed(flags.out)
   const staleSeal = !seal && existsSync(sealFile) && !isCurrent(flags.out, result)
-  await writeTogether(flags.out, result.bytes, seal && { file: sealFile, text: seal.text })
+  await (seal ? writeSealed(flags.out, result.bytes, seal.text) : writeAtomically(flags.out, result.bytes))
 
   if (!seal)
     tell(
@@ -112,18 +115,4 @@ function check(result: CompileResult, { out, json }: BuildFlags): void {
     : `${existsSync(out) ? 'stale' : 'missing'}. Run the same command without --check`
   if (json) printJson({ manifest: out, current, diagnostics: result.diagnostics })
   else print(`${out} is ${state}.`)
-}
-
-/** A manifest and its seal are one result: if the manifest cannot be written, the earlier seal comes back. */
-async function writeTogether(file: string, bytes: Uint8Array, seal?: { file: string; text: string }): Promise<void> {
-  if (!seal) return writeAtomically(file, bytes)
-  const earlier = existsSync(seal.file) ? readBytes(seal.file, 'the earlier seal') : undefined
-  await writeAtomically(seal.file, seal.text)
-  try {
-    await writeAtomically(file, bytes)
-  } catch (error) {
-    if (earlier) await writeAtomically(seal.file, earlier)
-    else rmSync(seal.file)
-    throw error
-  }
 }

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process'
-import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { ToolsealError } from '../base/errors.js'
-import { causeOf } from '../base/files.js'
+import { causeOf, createFile, writeAtomically } from '../base/files.js'
 import { generateKeyPair } from './keys.js'
 
 export interface KeyFiles {
@@ -24,10 +24,10 @@ export async function writeKeyFiles(stem: string): Promise<KeyFiles> {
   try {
     mkdirSync(dirname(stem), { recursive: true })
     for (const file of [privateKeyFile, publicKeyFile]) refuseExisting(file)
-    const ignoreFile = ignoreInGit(privateKeyFile)
-    writeFileSync(privateKeyFile, privateKey, { flag: 'wx', mode: 0o600 })
+    const ignoreFile = await ignoreInGit(privateKeyFile)
+    createFile(privateKeyFile, privateKey, 0o600)
     written.push(privateKeyFile)
-    writeFileSync(publicKeyFile, publicKey, { flag: 'wx' })
+    createFile(publicKeyFile, publicKey)
     return { keyId, privateKeyFile, publicKeyFile, ignoreFile }
   } catch (error) {
     for (const file of written) rmSync(file)
@@ -43,12 +43,13 @@ function refuseExisting(file: string): void {
 }
 
 /** The rule goes beside the key, so it also holds in a folder that becomes a repository later. */
-function ignoreInGit(file: string): string | undefined {
+async function ignoreInGit(file: string): Promise<string | undefined> {
   const [folder, name] = [dirname(file), basename(file)]
   if (spawnSync('git', ['check-ignore', '--quiet', `./${name}`], { cwd: folder }).status === 0) return undefined
   const ignoreFile = join(folder, '.gitignore')
-  const rules = existsSync(ignoreFile) ? readFileSync(ignoreFile, 'utf8') : ''
-  const lineBreak = rules === '' || rules.endsWith('\n') ? '' : '\n'
-  appendFileSync(ignoreFile, `${lineBreak}/${name.replace(/[\\*?[]/g, '\\$&')}\n`)
+  const rules = existsSync(ignoreFile) ? readFileSync(ignoreFile) : Buffer.of()
+  const lineBreak = rules.length === 0 || rules.at(-1) === 0x0a ? '' : '\n'
+  const rule = `${lineBreak}/${name.replace(/[\\*?[]/g, '\\$&')}\n`
+  await writeAtomically(ignoreFile, Buffer.concat([rules, Buffer.from(rule)]))
   return ignoreFile
 }

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { ToolsealError } from '../base/errors.js'
-import { readBytes } from '../base/files.js'
+import { readBytes, targetOf } from '../base/files.js'
 import { VerificationError } from './errors.js'
 import { parsePublicKeys } from './keys.js'
 import { isPemText } from './pem.js'
@@ -26,6 +26,11 @@ export function sealFileOf(manifestFile: string): string {
   return `${manifestFile}.sig`
 }
 
+/** Where a build keeps the new seal while it replaces the manifest. */
+export function stagedSealOf(sealFile: string): string {
+  return `${targetOf(sealFile)}.staged`
+}
+
 /** `verifyManifest` for a manifest, seal and keys that may each be a path. */
 export async function verifyManifestFile(
   manifest: string | Uint8Array,
@@ -36,13 +41,31 @@ export async function verifyManifestFile(
   const trust = readTrust(options.trust)
   // Given bytes are copied, so that their owner cannot change them between the hash and the parse.
   const bytes = file === undefined ? structuredClone(manifest as Uint8Array) : readBytes(file, 'the manifest')
+  const source = options.seal ?? (file && sealFileOf(file))
+  const verifyWith = async (seal: typeof source): Promise<VerifiedSeal> =>
+    verifyManifest(bytes, readSeal(seal), { trust, threshold, minSerial, api, now })
   try {
-    const seal = readSeal(options.seal ?? (file && sealFileOf(file)))
-    return { bytes, seal: await verifyManifest(bytes, seal, { trust, threshold, minSerial, api, now }) }
+    return { bytes, seal: await verifyWith(source) }
   } catch (error) {
-    if (error instanceof VerificationError) for (const diagnostic of error.diagnostics) diagnostic.file ??= file
-    throw error
+    if (!(error instanceof VerificationError)) throw error
+    const advice = typeof source === 'string' ? await recoveryAdvice(source, verifyWith) : undefined
+    throw new VerificationError(error.code, advice ?? error.message, { file })
   }
+}
+
+/** A build that died between its renames left the right seal staged. It is named, and never used unasked. */
+async function recoveryAdvice(
+  sealFile: string,
+  verifyWith: (seal: string) => Promise<VerifiedSeal>,
+): Promise<string | undefined> {
+  const staged = stagedSealOf(sealFile)
+  if (!(await verifyWith(staged).catch(() => false))) return undefined
+  const command = ['mv', staged, targetOf(sealFile)].map(shellWord).join(' ')
+  return `A build stopped half way, and this manifest's seal is still in ${staged}. To finish it: ${command}`
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`
 }
 
 /** Turns paths and folders of `*.pub` into the PEM that they hold. */

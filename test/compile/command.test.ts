@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { generateSchema, sources } from '../../scripts/schemas.mjs'
 import { bin, toolseal } from '../support/cli.js'
 import { describeApi } from '../support/describe.js'
@@ -79,6 +79,66 @@ test("the folder's configuration is used and named, and flags narrow it", async 
   expect((await toolseal(folder, 'build', '--block', 'getCustomer')).stderr).toContain('toolseal.yaml')
   expect(JSON.parse(read(folder, 'manifest.json')).tools.map(({ name }) => name)).toEqual(['listOrders'])
   expect((await toolseal(folder, 'build', '--method', 'DELETE')).status).toBe(2)
+})
+
+describe('a configuration beside the description', () => {
+  const blocking = 'operations: {block: [getOrder]}\n'
+  async function build(files, ...args) {
+    const folder = folderWith({ 'api/orders.yaml': orders, 'api/other.yaml': orders, ...files })
+    const { status, stderr } = await toolseal(folder, 'build', ...args)
+    if (status !== 0)
+      return { stderr, code: /\[(.*?)\]/.exec(stderr)[1], wrote: existsSync(join(folder, 'manifest.json')) }
+    return { stderr, blocked: !JSON.parse(read(folder, 'manifest.json')).tools.some(({ name }) => name === 'getOrder') }
+  }
+  const stopped = { code: 'config-ambiguous', wrote: false }
+
+  test.each(['', 'spec: orders.yaml', 'spec: ../api/orders.yaml'])('is used and named (%s)', async (spec) => {
+    expect(await build({ 'api/toolseal.yaml': blocking + spec }, 'api/orders.yaml')).toMatchObject({
+      blocked: true,
+      stderr: expect.stringContaining('Using the configuration in api/toolseal.yaml'),
+    })
+  })
+
+  test("stops the build if it is for another description, or competes with the working folder's", async () => {
+    for (const files of [
+      { 'api/toolseal.yaml': `${blocking}spec: other.yaml` },
+      { 'api/toolseal.yaml': blocking, 'toolseal.yaml': '{}' },
+      { 'api/toolseal.yaml': blocking, 'toolseal.yaml': 'spec: api/other.yaml' },
+      { 'api/toolseal.yaml': blocking, 'api/toolseal.json': '{}' },
+    ]) {
+      const stderr = expect.stringContaining('api/toolseal.yaml')
+      expect(await build(files, 'api/orders.yaml')).toMatchObject({ ...stopped, stderr })
+    }
+  })
+
+  test('gives way to -c and to one that names the description, and the build says so', async () => {
+    const files = { 'api/toolseal.yaml': blocking, 'toolseal.yaml': 'spec: api/orders.yaml', 'own.yaml': '{}' }
+    for (const args of [[], ['./api/orders.yaml'], ['api/orders.yaml', '-c', 'own.yaml']]) {
+      const stderr = expect.stringContaining('Not using api/toolseal.yaml')
+      expect(await build(files, ...args)).toMatchObject({ blocked: false, stderr })
+    }
+    const { blocked, stderr } = await build(files, '-c', 'api/toolseal.yaml', 'api/orders.yaml')
+    expect([blocked, stderr.includes('Not using')]).toEqual([true, false])
+  })
+
+  test.each([
+    '.toolseal.yaml',
+    'Toolseal.yaml',
+    'toolseal.YML',
+    'toolseal.config.json',
+    'toolseal.yaml.txt',
+    '.toolsealrc',
+  ])('is not passed over for being named %s', async (name) => {
+    for (const file of [name, `api/${name}`]) {
+      expect(await build({ [file]: blocking }, 'api/orders.yaml')).toMatchObject(stopped)
+      expect((await build({ [file]: blocking }, 'api/orders.yaml', '-c', file)).blocked).toBe(true)
+    }
+  })
+
+  test('is not the description itself, a backup, or a folder of state', async () => {
+    const files = { 'api/toolseal.yaml': orders, 'toolseal.yaml.bak': blocking, '.toolseal/state': '' }
+    expect((await build(files, 'api/toolseal.yaml')).blocked).toBe(false)
+  })
 })
 
 test("a description's text cannot steer the terminal", async () => {

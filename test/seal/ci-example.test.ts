@@ -64,4 +64,7 @@ test('the deploy gate passes what the sign job sealed, and then nothing older', 
   await toolseal(folder, 'sign', 'manifest.json', '--key', 'keys/signing.key', '--serial', '7')
   expect(gate()).toMatchObject({ status: 1, stderr: expect.stringContaining('serial-too-low') })
   expect(read('serial')).toBe('8\n')
+  await toolseal(folder, 'sign', 'manifest.json', '--key', 'keys/signing.key', '--serial', '9')
+  const full = shell('ulimit -f 0; "$GATE" manifest.json keys orders serial', { GATE: example('ci/deploy-gate.sh') })
+  expect([full.status === 0, read('serial')]).toEqual([false, '8\n'])
 })

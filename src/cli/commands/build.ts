@@ -10,7 +10,10 @@ export function addBuild(program: Command): void {
     .description('compile an OpenAPI description into a manifest, and sign it if there is a key')
     .argument('[spec]', "a file, an https URL, or - for standard input (default: the configuration's spec)")
     .option('-o, --out <file>', 'where to write the manifest', outputPath, 'manifest.json')
-    .option('-c, --config <file>', 'the configuration (default: toolseal.yaml, .json or .toml in this folder)')
+    .option(
+      '-c, --config <file>',
+      'the configuration (default: toolseal.yaml, .json or .toml, here or beside the spec)',
+    )
     .option('--check', 'write nothing, and exit 1 if the manifest is missing or stale')
   addSigningOptions(command)
     .option('--id <id>', "the API's id in the manifest and the seal (default: from its title)")
