@@ -146,7 +146,9 @@ test("the manual's rules and overlay build against the example", async () => {
   const folder = scratch()
   written('toolseal.yaml', rules, folder)
   written('guard.yaml', overlay, folder)
-  expect(await toolseal(folder, 'build', example('orders.yaml'), '--overlay', 'guard.yaml')).toMatchObject({
+  expect(
+    await toolseal(folder, 'build', example('orders.yaml'), '-c', 'toolseal.yaml', '--overlay', 'guard.yaml'),
+  ).toMatchObject({
     status: 0,
   })
   const { tools } = JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8'))
