@@ -52,7 +52,7 @@ describe('the command', () => {
     const flags = [...place.flags, '--proxy', 'envoy', '--audit', place.audit.file, '--audit-key', place.audit.key]
     const gateway = await startGateway(flags, prefix)
     onTestFinished(() => gateway.stop())
-    return { ...gateway, read: () => send(gateway.url, 'GET /v1/orders/7', { token: reader }) }
+    return { ...gateway, read: () => subrequest(gateway.url, 'GET /v1/orders/7', { token: reader }) }
   }
   const verify = ({ audit }) => verifyAuditLog(audit.file, { trust: [keys.audit.publicKey] })
 
@@ -142,7 +142,7 @@ describe('the command', () => {
       'b',
     ])
     onTestFinished(() => gateway.stop())
-    const read = async (aud) => send(gateway.url, 'GET /v1/orders/7', { token: await tokenFor('x', [], { aud }) })
+    const read = async (aud) => subrequest(gateway.url, 'GET /v1/orders/7', { token: await tokenFor('x', [], { aud }) })
     expect((await Promise.all(['a', 'b', 'orders'].map(read))).map(({ code }) => code === 'token-invalid')).toEqual([
       false,
       false,
