@@ -142,7 +142,8 @@ test("the manual's configuration is the example", () => {
 
 test("the manual's rules and overlay build against the example", async () => {
   const manual = readFileSync(example('../docs/configuration.md'), 'utf8')
-  const [, rules, overlay] = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text)
+  const blocks = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text)
+  const [rules, overlay] = [blocks[1], blocks.find((text) => text.startsWith('overlay:'))]
   const folder = scratch()
   written('toolseal.yaml', rules, folder)
   written('guard.yaml', overlay, folder)
