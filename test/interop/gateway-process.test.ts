@@ -3,7 +3,18 @@ import { readFileSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { createGateway, verifyAuditLog } from '../../src/gateway/index.js'
-import { approve, keys, listening, manifest, reader, send, site, tokenFor, writer } from '../gateway/support.js'
+import {
+  approve,
+  keys,
+  listening,
+  manifest,
+  reader,
+  send,
+  site,
+  subrequest,
+  tokenFor,
+  writer,
+} from '../gateway/support.js'
 import { writeSealed } from '../support/seal.js'
 import { startGateway } from './gateway-support.js'
 
