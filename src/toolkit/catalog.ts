@@ -12,8 +12,10 @@ import { createSearch, type Search } from './search/index.js'
 
 /** What the toolkit derives from one version of the manifest. The costly parts are made on first use. */
 export interface Catalog {
+  /** It decides for a host that masks, so it must not reach one that does not. */
   policy: Policy
-
+  /** The policy as the host gave it, with the base URL applied. */
+  hostPolicy: Policy
   set: ToolSet
   search: Search
   exporter<F extends ProviderFormat>(format: F): Exporter<F>
@@ -35,7 +37,8 @@ export interface Page<T> {
 }
 
 export function createCatalog(given: Policy, options: ToolkitOptions, executor: Executor): Catalog {
-  const policy = executor.baseUrl === undefined ? given : given.withBaseUrl(executor.baseUrl)
+  const hostPolicy = executor.baseUrl === undefined ? given : given.withBaseUrl(executor.baseUrl)
+  const policy = hostPolicy.withMasking()
   const { manifest } = policy
   const set = chooseToolSet(manifest, options)
   // An operation with a server of its own is checked when it is called, so that one such cannot stop the rest.
@@ -47,6 +50,7 @@ export function createCatalog(given: Policy, options: ToolkitOptions, executor: 
   const exporters = new Map<ProviderFormat, unknown>()
   return {
     policy,
+    hostPolicy,
     set,
     search(query, searchOptions) {
       search ??= createSearch(manifest)

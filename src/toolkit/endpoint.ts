@@ -15,9 +15,10 @@ export function fillTemplate(endpoint: string, params: JsonObject): { url: strin
   const url = endpoint.replace(/^[^?]*/, (path) =>
     path.replace(/\{([^{}]*)\}/g, (variable, name: string) => {
       const value = getOwn(params, name)
-      if (!isText(value)) return deny('invalid-url', `Replace ${quote(variable)} in the endpoint with its value.`)
+      if (!isText(value) && !isLargeNumber(value))
+        return deny('invalid-url', `Replace ${quote(variable)} in the endpoint with its value.`)
       variables.push(name)
-      return encodeURIComponent(value)
+      return encodeURIComponent(value as string)
     }),
   )
   // Models write `?q=two words`, which can mean only one thing.
@@ -67,6 +68,11 @@ function withoutQuery(policy: Policy, { tool, arguments: args }: ReadCall, query
 
 function asText(entries: Entries): [string, string][] {
   return entries.filter(([, value]) => isText(value)).map(([name, value]) => [name, String(value)])
+}
+
+/** It may be a float, or an id that was rounded. Its text would hide that, so the policy must be given the number. */
+export function isLargeNumber(value: unknown): boolean {
+  return Number.isFinite(value) && !isText(value)
 }
 
 /** Whether a value can be written into a URL or a header and read back with nothing lost. */

@@ -1,5 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { resolveConnection } from '../config/connection.js'
+import type { Credential } from '../manifest/types.js'
 import { authProvider, headersProvider } from './http/credentials.js'
 import { mayBeCredential } from './http/secrets.js'
 import { transport } from './http/transport.js'
@@ -10,7 +11,7 @@ import { rateLimit } from './middleware/rate-limit.js'
 import { retry } from './middleware/retry.js'
 import type { ToolkitOptions } from './options.js'
 import type { PaginationOptions } from './pages.js'
-import type { Middleware, Send } from './types.js'
+import type { ApiResponse, Exchange, Middleware, Removed, Send } from './types.js'
 
 /** What all callers, and all versions of the manifest, share: connections, tokens, the cache and the rate limit. */
 export interface Executor {
@@ -20,7 +21,8 @@ export interface Executor {
   pagination?: PaginationOptions
   /** Throws unless requests, with their credentials, may go to this URL. */
   checkDestination(url: string | undefined): void
-  send: Send
+  /** `declared` are the credentials that the manifest declares for the whole API. */
+  send(exchange: Exchange, declared?: Credential[]): Promise<ApiResponse>
 }
 
 export function createExecutor(options: ToolkitOptions): Executor {
@@ -38,6 +40,7 @@ export function createExecutor(options: ToolkitOptions): Executor {
   }
   for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
 
+  const own = (options.middleware ?? []).filter((step) => typeof step === 'function')
   const chain = middlewareOf(options)
   const settings = { ...wire, providers, timeoutMs, checkPrivate }
   return {
@@ -49,12 +52,25 @@ export function createExecutor(options: ToolkitOptions): Executor {
       if (url === undefined || !isAbsolute(url) || !URL.canParse(url)) throw noBaseUrl()
       if (hasCredentials) checkPrivate(url)
     },
-    send({ request: decided, ...exchange }) {
-      const innermost: Send = (last) => transport(last, { tool: exchange.tool, request: decided }, settings)
-      const send = chain.reduceRight<Send>((next, step) => async (current) => step(current, next), innermost)
-      return send({ ...exchange, request: { ...decided, headers: { ...decided.headers } } })
+    async send({ request: decided, ...exchange }, ofApi = []) {
+      const { tool } = exchange
+      const declared = [...ofApi, ...(tool.http.credentials ?? [])]
+      const inner = around(chain, (last) => transport(last, { tool, request: decided }, { ...settings, declared }))
+      // A middleware that builds a new response must not lose the record of what was taken out.
+      let removed: Removed | undefined
+      const outer = around(own, async (current) => {
+        const response = await inner(current)
+        removed = response.removed
+        return response
+      })
+      const response = await outer({ ...exchange, request: { ...decided, headers: { ...decided.headers } } })
+      return { removed, ...response }
     },
   }
+}
+
+function around(steps: Middleware[], innermost: Send): Send {
+  return steps.reduceRight<Send>((next, step) => async (current) => step(current, next), innermost)
 }
 
 /** What an option replaces is not read from the configuration, so its variables need not be set. */
@@ -68,7 +84,6 @@ function connectionOf({ config = {}, env = process.env, baseUrl, headers = {} }:
 
 function middlewareOf(options: ToolkitOptions): Middleware[] {
   return [
-    ...(options.middleware ?? []),
     options.cache && cache(options.cache === true ? {} : options.cache),
     options.retry !== false && retry(options.retry ?? {}),
     options.rateLimit && rateLimit(options.rateLimit),

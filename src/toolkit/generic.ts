@@ -3,10 +3,12 @@ import { didYouMean } from '../base/suggest.js'
 import type { GenericMethod, GenericTool } from '../export/generic-tools.js'
 import type { ArgumentPlace, Tool } from '../manifest/types.js'
 import { deny, quote } from '../policy/denial.js'
+import { parseWhole } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
 import { checkArguments } from '../policy/validate/arguments.js'
 import { Validator } from '../policy/validate/validator.js'
-import { type Entries, fillTemplate, readRequest } from './endpoint.js'
+import { parseJson } from '../policy/wire/json.js'
+import { type Entries, fillTemplate, isLargeNumber, readRequest } from './endpoint.js'
 import { type Call, decideCall } from './gate.js'
 
 interface GenericArguments {
@@ -39,8 +41,10 @@ export function decideGeneric(call: Call, method: GenericMethod, given: JsonObje
 
   const args = read.arguments
   for (const name of variables) {
-    if (!placesOf(tool, 'path').some(([, place]) => place.name === name))
+    const [argument] =
+      placesOf(tool, 'path').find(([, place]) => place.name === name) ??
       deny('route-mismatch', `With that value of ${quote(name)}, the endpoint is another operation's.`)
+    if (isLargeNumber(params[name])) setOwn(args, argument, params[name])
   }
   for (const [name, value] of unread) add(args, argumentFor(tool, name, 'query', 'querystring', 'cookie'), value)
   for (const [name, value] of present(headers)) {
@@ -56,11 +60,12 @@ function decideWithBody(call: Call, tool: Tool, args: JsonObject, body: unknown)
   const decideFor = (value: unknown): Decision =>
     decideCall(call, { tool: tool.name, arguments: withBody(tool, args, value) })
   const isStructured = /^(json|form|multipart)$/.test(tool.http.body?.encoding ?? '')
-  const parsed = isStructured && typeof body === 'string' ? parseContainer(body) : undefined
+  const isJsonText = isStructured && typeof body === 'string' && /^\s*[[{]/.test(body) && parseWhole(body) !== undefined
+  const decideParsed = (): Decision => decideFor(parseJson(body as string, 'The body', 'invalid-arguments'))
   const isFlattened = placesOf(tool, 'body').some(([, place]) => place.name !== undefined)
-  if (parsed && isFlattened) return decideFor(parsed)
+  if (isJsonText && isFlattened) return decideParsed()
   const decision = decideFor(body)
-  return parsed && decision.code === 'invalid-arguments' ? decideFor(parsed) : decision
+  return isJsonText && decision.code === 'invalid-arguments' ? decideParsed() : decision
 }
 
 function withBody(tool: Tool, args: JsonObject, body: unknown): JsonObject {
@@ -71,14 +76,6 @@ function withBody(tool: Tool, args: JsonObject, body: unknown): JsonObject {
   if (!isObject(body)) return deny('invalid-arguments', 'The body must be an object.')
   const fields = Object.entries(body).map(([name, value]) => [argumentFor(tool, name, 'body'), value])
   return { ...args, ...Object.fromEntries(fields) }
-}
-
-function parseContainer(text: string): object | undefined {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined
-  } catch {
-    return undefined
-  }
 }
 
 /** The argument, in one of these places, that has this name on the wire or in the tool's schema. */

@@ -1,5 +1,6 @@
 import LinkHeader from 'http-link-header'
 import { getOwn, isObject, pointerKeys } from '../base/json.js'
+import { REDACTED } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
 import { type Call, decideCall, decideRequest, denial } from './gate.js'
 import { resolveLink } from './http/url.js'
@@ -17,6 +18,9 @@ export interface Onward {
   decision: Decision
   field?: string
 }
+
+/** The cursor or link that would lead to a next page cannot be read. */
+export const MASKED = 'masked'
 
 const HOLDERS = ['', '/meta', '/response_metadata', '/pagination', '/paging']
 const LINK_FIELDS = [
@@ -48,23 +52,32 @@ export function decideNextPage(
   body: unknown,
   args: Record<string, unknown>,
   cursors = USUAL_CURSORS,
-): Onward | undefined {
-  const linked = nextInHeader(page.response.headers.link)
+): Onward | typeof MASKED | undefined {
+  const { headers, removed } = page.response
+  const linked = nextInHeader(headers.link)
+  if (headers.link === REDACTED || (removed?.headers?.includes('link') && linked?.includes(REDACTED))) return MASKED
   const follow = (link: string, field?: string): Onward | undefined => {
     const decision = decideLink(call, page, link)
     return isSibling(page, body, decision) ? undefined : { decision, field }
   }
   if (linked) return follow(linked)
   for (const { field, argument } of cursors) {
+    if (!Object.hasOwn(page.tool.http.arguments, argument)) continue
+    if (isMaskedAt(body, field)) return MASKED
     const cursor = valueAt(body, field)
-    if (!cursor || typeof cursor === 'object' || !Object.hasOwn(page.tool.http.arguments, argument)) continue
+    if (!cursor || typeof cursor === 'object') continue
     return { field, decision: decideCall(call, { tool: page.tool.name, arguments: { ...args, [argument]: cursor } }) }
   }
   for (const field of LINK_FIELDS) {
     const link = valueAt(body, field)
     if (typeof link === 'string' && /^(https?:\/\/|[/?])/.test(link)) return follow(link, field)
   }
-  return undefined
+  return LINK_FIELDS.some((field) => isMaskedAt(body, field)) ? MASKED : undefined
+}
+
+/** Whether the field, or an object that would hold it, is masked. */
+function isMaskedAt(body: unknown, pointer: string): boolean {
+  return pointer !== '' && (valueAt(body, pointer) === REDACTED || isMaskedAt(body, pointer.replace(/\/?[^/]*$/, '')))
 }
 
 /** An object whose `next` has another path, as an episode's does, is not a page: joining would put the other in its place. */

@@ -1,8 +1,9 @@
-import { getOwn, isObject, pointerKeys, setOwn } from '../base/json.js'
+import { isObject, pointerKeys } from '../base/json.js'
 import type { Decision } from '../policy/types.js'
+import { joinJson } from './exact-json.js'
 import type { Executor } from './executor.js'
 import { type Call, record } from './gate.js'
-import { type CursorPlace, decideNextPage, valueAt } from './next-page.js'
+import { type CursorPlace, decideNextPage, MASKED, valueAt } from './next-page.js'
 import { type Arrival, sendAndFollow } from './redirects.js'
 import { failureResult, responseResult } from './result.js'
 import type { ToolResult } from './types.js'
@@ -61,7 +62,8 @@ async function addPages(
 
   for (;;) {
     const onward = decideNextPage(call, last.arrival, last.result.body, last.result.decision.arguments ?? {}, cursors)
-    if (!onward || fetched.has(identityOf(onward.decision))) return end()
+    if (onward === MASKED) notes.add('There may be more pages, but the cursor or link that leads to them is masked.')
+    if (!onward || onward === MASKED || fetched.has(identityOf(onward.decision))) return end()
     const next = onward.decision.arguments
     if (fetched.size >= maxPages) return end(`One call fetches at most ${maxPages}.`, next)
     const decision = await record(call, onward.decision, 'page')
@@ -75,9 +77,9 @@ async function addPages(
       page.arrival.tool !== first.arrival.tool ||
       Array.isArray(page.result.body) !== Array.isArray(body)
     )
-      return end(`The next did not come as a page (${page.result.status ?? page.result.code}).`, next)
+      return end(`The next did not come as a page (${page.arrival?.response.status ?? page.result.code}).`, next)
     if (onward.field) removeField(body, onward.field)
-    body = join(body, page.result.body)
+    body = joinJson(body, page.result.body)
     for (const note of page.result.notes) notes.add(note)
     fetched.add(identityOf(decision))
     last = page
@@ -92,12 +94,4 @@ function identityOf({ arguments: args, request }: Decision): string {
 function removeField(body: unknown, pointer: string): void {
   const holder = valueAt(body, pointer.slice(0, pointer.lastIndexOf('/')))
   if (isObject(holder)) delete holder[pointerKeys(pointer).at(-1) as string]
-}
-
-function join(earlier: unknown, later: unknown): unknown {
-  if (Array.isArray(earlier) && Array.isArray(later)) return earlier.concat(later)
-  if (!isObject(earlier) || !isObject(later)) return later === null && Array.isArray(earlier) ? earlier : later
-  const joined = { ...earlier }
-  for (const [key, value] of Object.entries(later)) setOwn(joined, key, join(getOwn(earlier, key), value))
-  return joined
 }

@@ -1,7 +1,10 @@
 import type { Tool } from '../manifest/types.js'
+import { masksAlso } from '../policy/access.js'
+import { mustMask } from '../policy/secrets/mask.js'
 import type { Caller, Decision, OutgoingRequest } from '../policy/types.js'
 import type { Executor } from './executor.js'
 import { type Call, decideRequest, record } from './gate.js'
+import { maskResponse } from './http/mask-response.js'
 import { resolveLink, splitUrl } from './http/url.js'
 import type { ApiResponse } from './types.js'
 
@@ -32,12 +35,14 @@ export async function sendAndFollow(executor: Executor, call: Call, decision: De
   // Once a write may have had its effect, a failure to fetch its result must not hide that.
   let write: Arrival | undefined
   const notes: string[] = []
+  const passed = new Set<Tool>()
   const stop = (why: string, at = write ?? arrival): Arrival => ({
     ...at,
     notes: [...notes, `The redirect was not followed: ${why}`],
   })
 
   for (let hops = 0; isRedirect(arrival.response); hops++) {
+    if (arrival.response.removed?.headers?.includes('location')) return stop('its address holds a masked value.')
     const url = resolveLink(arrival.response.headers.location as string, arrival.request.url)
     if (url === undefined) return stop('it leads to another origin. The location header has its address.', arrival)
     if (hops >= executor.maxRedirects) return stop(`the limit is ${executor.maxRedirects}.`)
@@ -51,7 +56,8 @@ export async function sendAndFollow(executor: Executor, call: Call, decision: De
     if (write && next.tool === write.tool.name) return stop(WOULD_REPEAT)
     if (splitUrl(next.request?.url as string).origin !== splitUrl(url).origin)
       return stop('its operation has another server.')
-    const onward = await sendDecided(executor, call, next).catch((error: unknown) => {
+    passed.add(arrival.tool)
+    const onward = await sendDecided(executor, call, next, [...passed]).catch((error: unknown) => {
       if (write) return undefined
       throw error
     })
@@ -65,11 +71,20 @@ export async function sendAndFollow(executor: Executor, call: Call, decision: De
   return { ...arrival, notes }
 }
 
-async function sendDecided(executor: Executor, { catalog, context }: Call, decision: Decision): Promise<Arrival> {
+/** What a redirect leads to is also the answer of the tools that it `passed`, so their masks hold too. */
+async function sendDecided(
+  executor: Executor,
+  { catalog, context }: Call,
+  decision: Decision,
+  passed: Tool[] = [],
+): Promise<Arrival> {
   const tool = catalog.policy.tool(decision.tool as string) as Tool
   const request = decision.request as OutgoingRequest
   executor.checkDestination(request.url)
-  const response = await executor.send({ tool, request, caller: context.caller as Caller, signal: context.signal })
+  const exchange = { tool, request, caller: context.caller as Caller, signal: context.signal }
+  const own = await executor.send(exchange, catalog.policy.manifest.api.credentials)
+  const stricter = passed.filter((earlier) => mustMask(earlier) && !masksAlso(tool, earlier))
+  const response = stricter.reduce((sofar, earlier) => maskResponse(earlier, request, sofar), own)
   return { tool, request, response, notes: [] }
 }
 

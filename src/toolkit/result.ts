@@ -1,17 +1,19 @@
 import { ToolsealError } from '../base/errors.js'
 import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { Tool } from '../manifest/types.js'
+import { quote } from '../policy/denial.js'
+import { REDACTED } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
 import { readContent } from './body.js'
+import { writeJson } from './exact-json.js'
 import { ExchangeFailure, kindOf } from './http/failure.js'
+import { isShownHeader } from './http/headers.js'
 import { resolveLink } from './http/url.js'
 import { type Arrival, isRedirect, mayBeDone } from './redirects.js'
-import type { ToolResult } from './types.js'
+import type { Removed, ToolResult } from './types.js'
 
 const MAY_HAVE_ACTED = 'The request may have taken effect. Check before you repeat it.'
-const TELLING_HEADER =
-  /^(link|etag|last-modified|retry-after|allow|deprecation|sunset|content-(range|disposition))$|location$|rate-?limit|\b(total|count|pages?|pagination|cursor|continuation|id)\b/
-const PRIVATE_HEADER = /cookie|authorization|session|secret|(?<!(page|continuation|next)-)token|api-?key/
+const MOST_NAMED_FIELDS = 10
 
 export function refusalResult(decision: Decision): ToolResult {
   const { outcome, code, tool, reasons } = decision
@@ -35,10 +37,12 @@ export function responseResult(decision: Decision, arrival: Arrival, maxBytes: n
     ok,
     code: isRedirect(response) ? 'redirect' : ok ? 'ok' : 'http-error',
     status,
-    headers: shownHeaders(response.headers, request.method),
+    headers: Object.fromEntries(
+      Object.entries(response.headers).filter(([name]) => isShownHeader(name, request.method)),
+    ),
     ...content,
     ...(truncated && { truncated }),
-    notes: [...arrival.notes, ...notes],
+    notes: [...arrival.notes, ...notesOnRemoved(response.removed), ...notes],
   })
 }
 
@@ -49,12 +53,14 @@ function succeeded({ tool, request, response }: Arrival): boolean {
   return tool.annotations.readOnly ? !resolveLink(headers.location as string, request.url) : status === 303
 }
 
-/** The headers are all that HEAD and OPTIONS return. */
-function shownHeaders(headers: Record<string, string>, method: string): Record<string, string> {
-  const showsAll = method === 'HEAD' || method === 'OPTIONS'
-  return Object.fromEntries(
-    Object.entries(headers).filter(([name]) => (showsAll || TELLING_HEADER.test(name)) && !PRIVATE_HEADER.test(name)),
-  )
+function notesOnRemoved({ fields = [], credential, body }: Removed = {}): string[] {
+  const more = fields.length - MOST_NAMED_FIELDS
+  const names = fields.slice(0, MOST_NAMED_FIELDS).map(quote).join(', ') + (more > 0 ? ` and ${more} more` : '')
+  return [
+    names && `These fields are masked as ${REDACTED}: ${names}. Leave them out when you write the data back.`,
+    credential && `The response repeated a credential of the request, which is shown as ${REDACTED}.`,
+    body,
+  ].filter((note): note is string => Boolean(note))
 }
 
 export function failureResult(decision: Decision, tool: Tool | undefined, error: unknown): ToolResult {
@@ -70,7 +76,7 @@ export function failureResult(decision: Decision, tool: Tool | undefined, error:
     return allowedResult(decision, {
       code,
       status,
-      notes: ['The request succeeded, but its response was lost.', message],
+      notes: ['The request succeeded, so do not repeat it, but its response was lost.', message],
     })
   return allowedResult(decision, {
     ok: false,
@@ -96,7 +102,7 @@ export function resultText(result: ToolResult, options: { attached?: boolean } =
       notes.push(attached ? 'The content is attached.' : 'The content is binary, and too large to show as text.')
     content = { mediaType, bytes: body.length, base64: inline ? Buffer.from(body).toString('base64') : undefined }
   }
-  return JSON.stringify({
+  return writeJson({
     ok,
     code: code === 'ok' ? undefined : code,
     status,

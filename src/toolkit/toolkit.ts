@@ -1,7 +1,10 @@
 import { ToolsealError } from '../base/errors.js'
 import { expectArgument, optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { ProviderFormat, ToolByFormat, ToolDefinition } from '../export/types.js'
+import { Denial, deny } from '../policy/denial.js'
+import { parseWhole } from '../policy/secrets/mask.js'
 import type { Policy } from '../policy/types.js'
+import { parseJson } from '../policy/wire/json.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
 import { dispatch, type Engine } from './dispatch.js'
 import { createExecutor } from './executor.js'
@@ -60,7 +63,7 @@ function viewOf(engine: Engine, base: CallContext): Toolkit {
   }
   return {
     get policy() {
-      return engine.catalog().policy
+      return engine.catalog().hostPolicy
     },
     as: (context) => viewOf(engine, merge(base, context)),
     list,
@@ -89,9 +92,10 @@ function merge(outer: CallContext, inner: CallContext): CallContext {
 async function callTranslated(engine: Engine, call: Call, { format, name, input }: Translation): Promise<ToolResult> {
   let args = input
   try {
-    if (format !== 'anthropic') args = JSON.parse((input as string) || '{}')
-  } catch {
-    return refusalResult(await record(call, denial('invalid-arguments', 'The arguments are not valid JSON.'), 'call'))
+    if (format !== 'anthropic') args = parseArguments(String(input || '{}'))
+  } catch (error) {
+    if (!(error instanceof Denial)) throw error
+    return refusalResult(await record(call, denial(error.code, error.reasons.join(' ')), 'call'))
   }
   const definition = call.catalog.definition(name)
   return dispatch(
@@ -100,6 +104,11 @@ async function callTranslated(engine: Engine, call: Call, { format, name, input 
     name,
     definition ? call.catalog.exporter(format).restoreArguments(definition, args) : args,
   )
+}
+
+function parseArguments(text: string): unknown {
+  if (parseWhole(text) === undefined) deny('invalid-arguments', 'The arguments are not valid JSON.')
+  return parseJson(text, 'The text of the arguments', 'invalid-arguments')
 }
 
 /** What cannot be evaluated is denied. Nothing that throws here has sent a request. */

@@ -63,7 +63,7 @@ export interface Exchange {
   signal?: AbortSignal
 }
 
-/** A response with its body decompressed and credentials removed. */
+/** A response with its body decompressed, its secrets masked and credentials removed. */
 export interface ApiResponse {
   status: number
   /** Names are in lower case. */
@@ -72,6 +72,19 @@ export interface ApiResponse {
   truncated?: true
   /** It answers a retry, and the API may have carried out an earlier attempt. */
   repeated?: true
+  removed?: Removed
+}
+
+/** What was taken out of a response. */
+export interface Removed {
+  /** The names of the fields that were masked. */
+  fields?: string[]
+  /** The headers that repeated a masked value. */
+  headers?: string[]
+  /** The API echoed a credential. */
+  credential?: true
+  /** Why the body is gone. */
+  body?: string
 }
 
 export type Send = (exchange: Exchange) => Promise<ApiResponse>

@@ -32,3 +32,36 @@ test('ordinary writes and reads give what direct calls give', async () => {
     expect([tool, result.notes, result.status, JSON.parse(resultText(result)).body]).toEqual([tool, [], status, body])
   }
 })
+
+test("a webhook's authorization header is masked, and the mask cannot be written back", async () => {
+  const secret = 'Bearer hook-Zq7k9Xw'
+  const config = { url: 'http://127.0.0.1:1/hook', content_type: 'json' }
+  const hook = { type: 'gitea', active: false, config, authorization_header: secret }
+  const { id } = (await gitea.request('POST', '/repos/root/shop/hooks', hook)).body
+  const direct = async () => (await gitea.request('GET', `/repos/root/shop/hooks/${id}`)).body
+  const call = (tool, args) => toolkit.call(tool, { ...repo, ...args }, { approve: () => true })
+
+  const read = await call('repoGetHook', { id })
+  expect(read.body).toEqual({ ...(await direct()), authorization_header: '[redacted]' })
+  expect(read.notes).toEqual([expect.stringContaining('authorization_header')])
+  expect((await call('repoListHooks', {})).body).toEqual([read.body])
+
+  const { authorization_header } = read.body
+  const saved = await call('repoEditHook', { id, body: { authorization_header, branch_filter: 'main' } })
+  expect(saved).toMatchObject({ outcome: 'deny', code: 'masked-value' })
+  expect((await direct()).authorization_header).toBe(secret)
+
+  const changed = await call('repoEditHook', {
+    id,
+    body: { authorization_header: 'Bearer new', branch_filter: 'main' },
+  })
+  expect(changed.body).toMatchObject({ authorization_header: '[redacted]', branch_filter: 'main' })
+  expect((await direct()).authorization_header).toBe('Bearer new')
+})
+
+test('a file that holds JSON is downloaded as it is', async () => {
+  const text = '{ "password": "example", "price": 1.10 }\n'
+  const file = { ...repo, filepath: 'sample.json' }
+  expect((await toolkit.call('repoCreateFile', { ...file, body: { content: btoa(text) } })).status).toBe(201)
+  expect(await toolkit.call('repoGetRawFile', file)).toMatchObject({ body: text, notes: [] })
+})

@@ -39,6 +39,15 @@ describe.each(REVISIONS)('in revision %s', (revision) => {
     expect([missing.isError, said(missing).status]).toEqual([true, 404])
   })
 
+  it('offers tools with fields to mask, and gives neither their values nor an attachment', async () => {
+    const tools = manifest.tools.map((tool) => ({ ...tool, policy: { ...tool.policy, mask: ['id'] } }))
+    const { call, names } = await connect({ served: { ...manifest, tools } })
+    expect(await names()).toEqual(['getFile', 'getOrder'])
+    expect(said(await call('getOrder', { id: '7' }))).toMatchObject({ ok: true, body: { id: '[redacted]' } })
+    const file = await call('getFile', { id: 'png' })
+    expect([file.isError, said(file).code, file.content.length]).toEqual([true, 'response-unmaskable', 1])
+  })
+
   it('attaches binary content intact', async () => {
     const { call } = await connect()
     const attached = async (id) => (await call('getFile', { id })).content[1]

@@ -252,3 +252,74 @@ test.each([
   )
   expect(await Promise.all(bodies)).toEqual([{ pass: SECRET, x: '1' }, { x: '1' }])
 })
+
+describe.each([
+  ['headers', (name, value) => ({ headers: { [name]: value } })],
+  ['a Cookie header', (name, value) => ({ headers: { cookie: `a=1; ${name}=${value}` } })],
+  ...['headers', 'query', 'cookies', 'body'].map((place) => [
+    `an auth function's ${place}`,
+    (name, value) => ({ auth: () => ({ [place]: { token: 'another', [name]: value } }) }),
+  ]),
+  [
+    "a middleware's headers",
+    (name, value) => ({
+      middleware: [
+        (exchange, next) => {
+          exchange.request.headers[name] = value
+          return next(exchange)
+        },
+      ],
+    }),
+  ],
+])('among %s', (_, optionsFor) => {
+  async function echoed(name, value) {
+    const { toolkit } = await setUp((_, response) => json(response, `to ${value}`), optionsFor(name, value))
+    const { body, notes } = await toolkit.call('listOrders')
+    return [name, body, notes]
+  }
+
+  test('words and ids stay', async () => {
+    for (const [name, value] of Object.entries({
+      'X-Stage': 'production',
+      'X-Author': 'lovelace',
+      'X-Auth-User': 'ada@example.test',
+      'X-Partition-Key': 'customers',
+      'X-Client': 'ShopAssistant/1.2.3',
+      'X-Branch': 'release-2024-q3',
+      'X-Since': '2024-05-01T10:00:00Z',
+      'X-Shop': '1234567890',
+      'X-Customer-Id': '550e8400-e29b-41d4-a716-446655440000',
+      customerId: 'cus_9s6XKzkNRiz8i3',
+    }))
+      expect(await echoed(name, value)).toEqual([name, `to ${value}`, []])
+  })
+
+  test('credentials go, with a note', async () => {
+    for (const [name, value] of Object.entries({
+      'X-Api-Key': 'production',
+      sid: 'sunshine',
+      'X-Auth-Id': 'sunshine',
+      appid: '9f86d081884c7d659a2feaa0c55ad015',
+      'X-Stage': 'ghp_16C7e42F292c6912E7710c838347Ae178B4a',
+      'X-Shop': '550e8400-e29b-41d4-a716-446655440000',
+      k: 'qWxZpLmRtVbNcKdF',
+    }))
+      expect(await echoed(name, value)).toEqual([name, 'to [redacted]', [expect.stringContaining('credential')]])
+  })
+})
+
+test("a word is a credential if the manifest declares it, or if it is an auth function's only value", async () => {
+  const components = { securitySchemes: { door: { type: 'apiKey', in: 'header', name: 'X-Door' } } }
+  const policy = policyFor(
+    describeApi({ '/a': { get: { operationId: 'a' } } }, { components, security: [{ door: [] }] }),
+  )
+  for (const options of [{ headers: { 'X-Door': 'opensesame' } }, { auth: () => ({ query: { k: 'opensesame' } }) }]) {
+    const { toolkit } = await setUp((_, response) => json(response, 'opensesame'), options, policy)
+    expect((await toolkit.call('a')).body).toBe('[redacted]')
+  }
+})
+
+test('a credential that is removed from a shown header is noted too', async () => {
+  const { toolkit } = await setUp((_, response) => json(response, {}, 200, { location: SECRET }), { auth: bearer })
+  expect((await toolkit.call('listOrders')).notes).toEqual([expect.stringContaining('credential')])
+})

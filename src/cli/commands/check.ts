@@ -36,7 +36,7 @@ export function addCheck(parent: Command): void {
 async function check(manifest: string, flags: CheckFlags): Promise<void> {
   const question = flags.tool === undefined ? await toRequest(flags) : await toCall(flags.tool, flags.args)
   const { loadPolicy } = await import('../../policy/index.js')
-  const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl: flags.baseUrl }).catch(
+  const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl: flags.baseUrl, masking: true }).catch(
     exitNoIfUnverified,
   )
   const { unmatchedGrants } = await import('../../policy/suggest.js')
@@ -54,14 +54,15 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
 
 async function toCall(tool: string, args = '{}'): Promise<ToolCall> {
   const given = await textOrFile(args, 'the arguments')
+  const { parseJson } = await import('../../policy/wire/json.js')
+  const { Denial } = await import('../../policy/denial.js')
   try {
-    return {
-      tool,
-      arguments: JSON.parse(
-        typeof given === 'string' ? given : new TextDecoder('utf-8', { fatal: true }).decode(given),
-      ),
-    }
+    const text = typeof given === 'string' ? given : new TextDecoder('utf-8', { fatal: true }).decode(given)
+    // Only this parser's error says where the text goes wrong.
+    JSON.parse(text)
+    return { tool, arguments: parseJson(text, '--args', 'invalid-arguments') }
   } catch (error) {
+    if (error instanceof Denial) throw new ToolsealError('usage', error.reasons.join(' '))
     throw new ToolsealError('usage', `--args must be JSON in UTF-8, such as '{"id": 7}': ${messageOf(error)}.`)
   }
 }

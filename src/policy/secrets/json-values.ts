@@ -4,76 +4,97 @@ import type { FieldPath } from '../../manifest/response-fields.js'
 /** Gives the JSON text to put in a value's place, or nothing to keep it. An object or a list is shown as its bracket. */
 export type Replace = (path: FieldPath, token: string) => string | undefined
 
-const TOKEN_START = /[^\s,:]/g
-const LITERAL_END = /[\s,:"[\]{}]|$/g
+/** A longer key is known by its end, so that its length does not count again for each value below it. */
+export const LONGEST_KEY = 256
+const ESCAPE = /\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g
+
+const QUOTE = 0x22
+const COMMA = 0x2c
+const COLON = 0x3a
+const isSpace = (code: number): boolean => code <= 0x20 || code === 0xfeff
+const opens = (code: number): boolean => code === 0x7b || code === 0x5b
+const closes = (code: number): boolean => code === 0x7d || code === 0x5d
+const endsLiteral = (code: number): boolean =>
+  isSpace(code) || code === COMMA || code === COLON || code === QUOTE || opens(code) || closes(code)
 
 /**
  * Replaces values in JSON text and keeps every other character, so that no number or key changes by being parsed. It
- * also reads JSON that is cut, and a sequence of values, as far as they go.
+ * also reads a sequence of values, and JSON that is cut or broken. `onReplaced` gets each text that was taken out.
  */
-export function replaceValues(text: string, replace: Replace): string {
+export function replaceValues(text: string, replace: Replace, onReplaced?: (written: string) => void): string {
   const path: string[] = []
-  const brackets: string[] = []
+  const isObject: boolean[] = []
+  let inObject = false
   let expectsKey = false
   let result = ''
   let copied = 0
-  for (let start = startOfToken(text, 0); start < text.length; ) {
-    let end = endOfToken(text, start)
-    const token = text.slice(start, end)
-    if (token === '}' || token === ']') {
-      if (brackets.pop() === '{') path.pop()
-      expectsKey = brackets.at(-1) === '{'
-    } else if (expectsKey) {
-      path[path.length - 1] = textOfString(token)
-      expectsKey = false
-    } else {
-      const replacement = replace(path, token)
+
+  function open(object: boolean): void {
+    isObject.push(inObject)
+    inObject = expectsKey = object
+    if (object) path.push('')
+  }
+
+  for (let start = 0, end = 1; start < text.length; start = end++) {
+    const first = text.charCodeAt(start)
+    if (first === COMMA || first === COLON) expectsKey = inObject && first === COMMA
+    else if (closes(first)) {
+      if (inObject) path.pop()
+      inObject = isObject.pop() ?? false
+    } else if (!isSpace(first)) {
+      end = endOfToken(text, start)
+      // In broken JSON a colon is the surer sign of a key, even where the object's start is missing.
+      if (!opens(first) && (expectsKey || ((inObject || first === QUOTE) && isBeforeColon(text, end)))) {
+        if (!inObject) open(true)
+        const key = first === QUOTE ? textOfString(text.slice(start, end)) : text.slice(start, end)
+        path[path.length - 1] = key.length > LONGEST_KEY ? key.slice(-LONGEST_KEY) : key
+        expectsKey = false
+        continue
+      }
+      const replacement = replace(path, text.slice(start, end))
       if (replacement !== undefined) {
         end = endOfValue(text, start)
+        onReplaced?.(text.slice(start, end))
         result += text.slice(copied, start) + replacement
         copied = end
-      } else if (token === '{' || token === '[') {
-        brackets.push(token)
-        if (token === '{') path.push('')
-      }
-      expectsKey = brackets.at(-1) === '{'
+      } else if (opens(first)) open(first === 0x7b)
     }
-    start = startOfToken(text, end)
   }
   return result + text.slice(copied)
 }
 
-/** What a string token stands for. One that is cut or broken is taken as it is written. */
+/** What a string token stands for, as far as it goes. */
 export function textOfString(token: string): string {
-  try {
-    return token.includes('\\') ? JSON.parse(token) : token.slice(1, token.endsWith('"') ? -1 : undefined)
-  } catch {
-    return token.slice(1)
-  }
+  const written = token.slice(1, token.charCodeAt(token.length - 1) === QUOTE ? -1 : undefined)
+  return written.includes('\\') ? written.replace(ESCAPE, (sequence) => JSON.parse(`"${sequence}"`)) : written
 }
 
-function startOfToken(text: string, from: number): number {
-  TOKEN_START.lastIndex = from
-  return TOKEN_START.test(text) ? TOKEN_START.lastIndex - 1 : text.length
+function isBeforeColon(text: string, from: number): boolean {
+  let next = from
+  while (isSpace(text.charCodeAt(next))) next++
+  return text.charCodeAt(next) === COLON
 }
 
 function endOfToken(text: string, start: number): number {
-  const first = text[start] as string
-  if (first === '"') return endOfString(text, start)
-  if ('{}[]'.includes(first)) return start + 1
-  LITERAL_END.lastIndex = start
-  return LITERAL_END.exec(text)?.index ?? text.length
+  const first = text.charCodeAt(start)
+  if (first === QUOTE) {
+    const end = endOfString(text, start)
+    // A quote that text follows opens a string. Otherwise one stray quote would hide every key after it.
+    return end === text.length || endsLiteral(text.charCodeAt(end)) ? end : end - 1
+  }
+  let end = start + 1
+  if (!endsLiteral(first)) while (end < text.length && !endsLiteral(text.charCodeAt(end))) end++
+  return end
 }
 
-function endOfValue(text: string, from: number): number {
+function endOfValue(text: string, start: number): number {
   let depth = 0
-  for (let start = from; start < text.length; ) {
-    const first = text[start]
-    if (first === '{' || first === '[') depth++
-    if (first === '}' || first === ']') depth--
-    const end = endOfToken(text, start)
-    if (depth === 0) return end
-    start = startOfToken(text, end)
-  }
-  return text.length
+  let end = start
+  do {
+    const first = text.charCodeAt(end)
+    if (opens(first)) depth++
+    if (closes(first)) depth--
+    end = endOfToken(text, end)
+  } while (depth > 0 && end < text.length)
+  return end
 }

@@ -3,11 +3,11 @@ import type { OutgoingRequest } from '../../policy/types.js'
 import type { Auth, Credentials, Exchange, OAuth2Auth } from '../types.js'
 import { ExchangeFailure, kindOf } from './failure.js'
 import { createTokenSource, type TokenSource } from './oauth2.js'
-import { secretsIn } from './secrets.js'
+import { secretsInHeader, soleSecretIn } from './secrets.js'
 import { withQuery } from './url.js'
 import type { WireOptions } from './wire.js'
 
-/** Credentials for one request, and the strings in them that must not come back. */
+/** Credentials for one request, and those strings that are secret whatever their name or look. */
 export interface Attachment extends Credentials {
   secrets: string[]
   /** Forgets what the API refused, so that the next request gets something new. */
@@ -18,15 +18,15 @@ export type Provider = (exchange: Exchange) => Attachment | Promise<Attachment>
 
 export function headersProvider(given: Record<string, string>): Provider {
   const headers = checkedHeaders(given)
-  const secrets = secretsIn(headers)
-  return () => ({ headers, secrets })
+  return () => ({ headers, secrets: [] })
 }
 
 export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): Provider {
   if (typeof auth === 'function') {
     return async (exchange) => {
       try {
-        return attachmentOf(await auth(exchange))
+        const credentials = checked(await auth(exchange))
+        return { ...credentials, secrets: soleSecretIn(credentials) }
       } catch (error) {
         const cause = error instanceof ToolsealError ? `: ${error.message}` : ` (${kindOf(error)}).`
         throw new ExchangeFailure('auth-failed', `The host's auth function failed${cause}`)
@@ -37,8 +37,12 @@ export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): 
     requireText(auth, 'tokenUrl', 'clientId', 'clientSecret')
     return oauth2Provider(auth, createTokenSource(auth, wire, timeoutMs))
   }
-  const attachment = attachmentOf(fixedCredentials(auth))
-  if (auth.type === 'apiKey') attachment.secrets.push(auth.value.trim())
+  const credentials = checked(fixedCredentials(auth))
+  const key = auth.type === 'apiKey' ? [auth.value.trim()] : []
+  const attachment = {
+    ...credentials,
+    secrets: [...key, ...Object.values(credentials.headers).flatMap(secretsInHeader)],
+  }
   return () => attachment
 }
 
@@ -75,18 +79,12 @@ function oauth2Provider({ clientSecret }: OAuth2Auth, tokens: TokenSource): Prov
   }
 }
 
-function attachmentOf({ headers: given = {}, query = {}, cookies = {}, body = {} }: Credentials): Attachment {
+function checked({ headers: given = {}, query = {}, cookies = {}, body = {} }: Credentials): Required<Credentials> {
   const headers = checkedHeaders(given)
   for (const [name, value] of Object.entries(cookies))
     if (!/^[!-:<-~]*$/.test(name + value))
       throw invalid(`The cookie "${name}" has a character that a cookie cannot hold.`)
-  return {
-    headers,
-    query,
-    cookies,
-    body,
-    secrets: [...secretsIn(headers), ...[query, cookies, body].flatMap(Object.values)],
-  }
+  return { headers, query, cookies, body }
 }
 
 function checkedHeaders(given: Record<string, string>): Record<string, string> {

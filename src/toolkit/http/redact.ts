@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache'
-
-export const REDACTED = '[redacted]'
+import { REDACTED } from '../../policy/secrets/mask.js'
 
 /** Anything shorter would match all over a response. */
 const SHORTEST_SECRET = 4
@@ -21,7 +20,7 @@ export interface Redactor {
   /** For text that was read a byte to a character, as headers are. */
   text(text: string): string
   /** The first `limit` bytes, without secrets. */
-  bytes(bytes: Buffer, limit: number): Buffer
+  bytes(bytes: Uint8Array, limit: number): Uint8Array
 }
 
 const NOTHING: Redactor = { overlap: 0, text: (text) => text, bytes: (bytes, limit) => bytes.subarray(0, limit) }
@@ -35,7 +34,7 @@ export function redactorFor(secrets: string[]): Redactor {
   return redactor
 }
 
-function createRedactor(secrets: string[]): Redactor {
+export function createRedactor(secrets: string[]): Redactor {
   const forms = [...new Set(secrets.filter(isDistinctive).flatMap(formsOf))].sort((a, b) => b.length - a.length)
   if (!forms[0]) return NOTHING
   const piecesOf = forms.map((form) => form.match(PIECE) as string[])
@@ -59,7 +58,7 @@ function createRedactor(secrets: string[]): Redactor {
   return {
     overlap: Buffer.byteLength(forms[0]) * LONGEST_SPELLING,
     text: (text) => redact(text),
-    bytes: (bytes, limit) => Buffer.from(redact(bytes.toString('latin1'), limit), 'latin1'),
+    bytes: (bytes, limit) => Buffer.from(redact(Buffer.from(bytes).toString('latin1'), limit), 'latin1'),
   }
 }
 
@@ -79,7 +78,7 @@ function createMatcher(pieces: string[]): (text: string, index: number) => numbe
   }
 }
 
-function isDistinctive(secret: string): boolean {
+export function isDistinctive(secret: string): boolean {
   return secret.length >= SHORTEST_SECRET && !/^(true|false|null)$/.test(secret)
 }
 

@@ -1,4 +1,4 @@
-import { REDACTED } from './redact.js'
+import { REDACTED } from '../../policy/secrets/mask.js'
 
 const ABSOLUTE = /^https?:\/\/[^/?#]+/i
 

@@ -28,7 +28,10 @@ function defaultAgent(): Promise<Dispatcher> {
   return sharedAgent
 }
 
-/** Sends one request as it is written, which `fetch` would not: no URL is normalised and no redirect is followed. */
+/**
+ * Sends one request as it is written, which `fetch` would not: no URL is normalised and no redirect is followed. The
+ * response still holds its secrets, and a body that is too large is read past the limit by the redactor's overlap.
+ */
 export async function transmit(
   { method, url, headers, body }: OutgoingRequest,
   signal: AbortSignal,
@@ -52,21 +55,19 @@ export async function transmit(
     })
     status = response.statusCode
     onStatus?.(status)
-    const received = readHeaders(response.headers, redactor)
+    const received = readHeaders(response.headers)
     const hasBody = method !== 'HEAD' && status !== 204 && status !== 304 && received['content-length'] !== '0'
     const content = decompress(response.body, hasBody ? received['content-encoding'] : undefined)
     const bytes = await readUpTo(content, maxResponseBytes + redactor.overlap)
-    const whole = { status, headers: received, body: redactor.bytes(bytes, maxResponseBytes) }
+    const whole = { status, headers: received, body: bytes }
     return bytes.length > maxResponseBytes ? { ...whole, truncated: true } : whole
   } catch (error) {
     throw failureOf(error, status, redactor)
   }
 }
 
-function readHeaders(headers: Dispatcher.ResponseData['headers'], redactor: Redactor): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => [name, redactor.text([value].flat().join(', '))]),
-  )
+function readHeaders(headers: Dispatcher.ResponseData['headers']): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]))
 }
 
 function decompress(body: Readable, encoding = 'identity'): Readable {

@@ -39,10 +39,14 @@ export function cache({ ttlMs = 60_000, maxBytes = 32 * 1024 * 1024 }: CacheOpti
   }
 }
 
-/** The whole caller, since an auth function may choose credentials by any field, and its id, which may be a getter. */
+/**
+ * The whole caller, since an auth function may choose credentials by any field, and its id, which may be a getter. A
+ * new manifest may mask more.
+ */
 function keyOf({ caller, tool, request: { method, url, headers, body } }: Exchange): string {
+  const { secrets, mask, reveal } = tool.policy
   return createHash('sha256')
-    .update(JSON.stringify([caller.id, caller, tool.name, method, url, headers]))
+    .update(JSON.stringify([caller.id, caller, tool.name, secrets, mask, reveal, method, url, headers]))
     .update(body ?? '')
     .digest('base64')
 }

@@ -1,0 +1,123 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { replaceValues } from '../../src/policy/secrets/json-values.js'
+import { maskText } from '../../src/policy/secrets/mask.js'
+import { scratch, toolseal } from '../support/cli.js'
+import { policyOf } from '../support/policy.js'
+import { writeSealed } from '../support/seal.js'
+import { loadShop } from '../toolkit/support.js'
+
+const HIDDEN = '[redacted]'
+const RUNS = { seed: 12, numRuns: 500 }
+const fields = { mask: ['owner.email'], secrets: ['pin', 'code'], reveal: ['code', 'old.password'] }
+
+const keys = fc.constantFrom('owner', 'email', 'pin', 'PIN', 'code', 'old', 'password', '__proto__', '', '":{', '\\')
+const texts = fc.string({ unit: fc.constantFrom(...'"\\{}[]:, aé\n😀') })
+const { value: values } = fc.letrec((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 4 },
+    fc.oneof(texts, fc.integer(), fc.constantFrom(null, true, false, 1.5e-9)),
+    fc.array(tie('value'), { maxLength: 3 }),
+    fc.array(fc.tuple(keys, tie('value')), { maxLength: 4 }).map(Object.fromEntries),
+  ),
+}))
+const writers = fc.constantFrom(
+  (value) => JSON.stringify(value),
+  (value) => ` ${JSON.stringify(value, null, '\t')}\r\n`,
+  (value) => JSON.stringify(value).replaceAll('p', '\\u0070'),
+)
+
+/** The value with `HIDDEN` wherever `isHidden` says. */
+function hide(value, isHidden, path = []) {
+  if (isHidden(path, value)) return HIDDEN
+  if (Array.isArray(value)) return value.map((item) => hide(item, isHidden, path))
+  if (typeof value !== 'object' || value === null) return value
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, hide(inner, isHidden, [...path, key])]))
+}
+
+function isSecret(path, value) {
+  if (value === null || value === '') return false
+  if (path.join('.') === 'owner.email') return true
+  if (typeof value === 'boolean') return false
+  if (/^pin$/i.test(path.at(-1))) return true
+  return typeof value !== 'object' && path.at(-1) === 'password' && path.join('.') !== 'old.password'
+}
+
+const manifest = structuredClone((await loadShop()).manifest)
+const tool = manifest.tools.find(({ name }) => name === 'getOrder')
+Object.assign(tool.policy, fields)
+const policy = await policyOf(manifest)
+
+test('replaceValues shows each value its path, and changes only what is replaced', () => {
+  fc.assert(
+    fc.property(values, keys, fc.nat(3), (value, key, depth) => {
+      const isChosen = (path) => path.length === depth && path.includes(key)
+      const text = replaceValues(JSON.stringify(value, null, 1), (path) => (isChosen(path) ? `"${HIDDEN}"` : undefined))
+      expect(text).toBe(JSON.stringify(hide(value, isChosen), null, 1))
+    }),
+    RUNS,
+  )
+})
+
+test('text, bytes and a parsed value are masked alike, and only once', () => {
+  fc.assert(
+    fc.property(values, writers, (value, write) => {
+      const expected = hide(value, isSecret)
+      const { text } = maskText(tool, write(value))
+      expect(text).toBe(write(expected))
+      expect(policy.mask('getOrder', text)).toBe(text)
+      expect(`${policy.mask('getOrder', Buffer.from(write(value)))}`).toBe(text)
+      expect(JSON.stringify(policy.mask('getOrder', [value]))).toBe(JSON.stringify([expected]))
+    }),
+    RUNS,
+  )
+})
+
+test('text that is cut shows no more than the whole', () => {
+  fc.assert(
+    fc.property(values, texts, fc.nat(), (value, secret, cut) => {
+      const json = JSON.stringify([value, { password: `§${secret}§` }])
+      expect(maskText(tool, json.slice(0, cut % json.length)).text).not.toContain('§')
+    }),
+    RUNS,
+  )
+})
+
+test('whatever comes before a plain name, its value is masked', () => {
+  fc.assert(
+    fc.property(texts, (noise) => {
+      expect(maskText(tool, `{"a":${noise.replaceAll('\\', '')}, "password":"x§"}`).text).not.toContain('§')
+    }),
+    RUNS,
+  )
+})
+
+test('a parsed value keeps what JSON would change, and is not changed in place', () => {
+  const body = { password: 'x', n: [-0, Number.POSITIVE_INFINITY, 2n ** 70n], at: new Date(0) }
+  expect(policy.mask('listOrders', body)).toEqual({ ...body, password: HIDDEN })
+  expect(body.password).toBe('x')
+})
+
+test.each([['{"pin":"1'], [Buffer.from('<pin>1</pin>')], [new ArrayBuffer(1)], [new Map([['pin', 1]])]])(
+  'what is not whole JSON is refused (%#)',
+  (body) => {
+    expect(() => policy.mask('getOrder', body)).toThrow(expect.objectContaining({ code: 'response-unmaskable' }))
+  },
+)
+
+test('a long key is read once, not for each value below it', () => {
+  const json = `{"${'K.'.repeat(500_000)}password":[${'1,'.repeat(20_000)}1]}`
+  expect(maskText(tool, json).values).toHaveLength(20_001)
+})
+
+test.each([
+  ['{"id":7}', 0, 'allow getOrder'],
+  ['{"id":7,"id":8}', 2, 'repeats a key'],
+  ['{"id":7.000000000000000001}', 2, 'rounded'],
+])('`check` answers as a host that masks, and changes no argument: %s', async (args, status, text) => {
+  const folder = scratch()
+  await writeSealed(folder, manifest)
+  const flags = ['--trust', 'signing.pub', '--tool', 'getOrder', '--args', args]
+  const result = await toolseal(folder, 'check', 'manifest.json', ...flags)
+  expect([result.status, result.stdout + result.stderr]).toEqual([status, expect.stringContaining(text)])
+})

@@ -1,0 +1,116 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { readJson, writeJson } from '../../src/toolkit/exact-json.js'
+import { resultText } from '../../src/toolkit/index.js'
+import { describeApi } from '../support/describe.js'
+import { policyFor } from '../support/policy.js'
+import { setUp } from './support.js'
+
+async function resultOf(...pages) {
+  const handle = (_, response, count) =>
+    response.writeHead(200, { 'content-type': 'application/json' }).end(pages[count - 1])
+  const { toolkit } = await setUp(handle, { pagination: { maxPages: 5 } })
+  return toolkit.call('listOrders')
+}
+
+test.each(['1.123456789012345678', '1e400', '-1e400', '1e-400', '9007199254740993', '9007199254740993.0', '2e-324'])(
+  '%s, which a double cannot hold, is a string of its digits',
+  async (number) => {
+    const result = await resultOf(`{"n": ${number} }`)
+    expect(result).toMatchObject({ body: { n: number }, notes: [expect.stringContaining('strings')] })
+    expect(resultText(result)).toContain(`"body":{"n":"${number}"}`)
+    expect((await resultOf(number)).body).toBe(number)
+  },
+)
+
+test.each(['-0', '-0.0', '19.90', '1.0', '1E5', '6.022e23', '0.30000000000000004', '0.0000001', '9007199254740991'])(
+  '%s stays a number, and the model reads it as it was sent',
+  async (number) => {
+    const result = await resultOf(`{"a":[${number}],"s":"x:1.50,"}`)
+    expect([result.body, result.notes]).toEqual([{ a: [Number(number)], s: 'x:1.50,' }, []])
+    expect(resultText(result)).toContain(`"body":{"a":[${number}],"s":"x:1.50,"}`)
+  },
+)
+
+test('a double that is written in full stays a number, with a note', async () => {
+  const result = await resultOf('[0.10000000000000001]')
+  expect(result).toMatchObject({ body: [0.1], notes: [expect.stringContaining('doubles')] })
+  expect(resultText(result)).toContain('[0.10000000000000001]')
+})
+
+test("a host's change to the body is what the model reads", async () => {
+  const result = await resultOf('{"a":1.0,"b":2.0,"c":3.0}')
+  Object.assign(result.body, { a: 5, b: undefined })
+  expect(resultText(result)).toContain('"body":{"a":5,"c":3.0}')
+})
+
+test('a key with two values loses neither', async () => {
+  const text = '{"a":{"n":1,"\\u006e":2}}'
+  expect(await resultOf(text)).toMatchObject({ body: text, notes: [expect.stringContaining('two values')] })
+  expect((await resultOf('{"n":[1],"n":[1]}')).body).toEqual({ n: [1] })
+  const deep = `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)},"a":1}`
+  expect((await resultOf(deep)).body).toBe(deep)
+})
+
+test('joined pages keep their digits, their lists and a key named __proto__', async () => {
+  const result = await resultOf(
+    '{"data":{"rows":[1.10,1e400]},"sum":1.0,"__proto__":[-0],"next_cursor":"b"}',
+    '{"data":{"rows":[2.50]},"sum":1,"__proto__":[0.0],"next_cursor":"c"}',
+    '{"data":null,"__proto__":{},"rate":7.00}',
+  )
+  expect(resultText(result)).toContain('{"data":{"rows":[1.10,"1e400",2.50]},"sum":1,"__proto__":[-0,0.0],"rate":7.00}')
+  expect(Object.getPrototypeOf(result.body)).toBe(Object.prototype)
+})
+
+test('any number comes out with its digits, and any other JSON as it went in', () => {
+  const numbers = fc.stringMatching(/^-?(0|[1-9][0-9]{0,22})(\.[0-9]{1,22})?([eE][+-]?[0-9]{1,3})?$/)
+  const others = fc.jsonValue().filter((value) => !/\d{16}/.test(JSON.stringify(value)))
+  fc.assert(
+    fc.property(numbers, others, (number, other) => {
+      const rest = JSON.stringify(other)
+      const { body, notes } = readJson(`[${number},${rest}]`)
+      const isString = typeof body[0] === 'string'
+      expect(writeJson(body)).toBe(`[${isString ? `"${number}"` : number},${rest}]`)
+      if (isString) expect(notes).toHaveLength(1)
+      else expect(body[0]).toBe(Number(number))
+    }),
+    { seed: 12, numRuns: 1000 },
+  )
+})
+
+const number = { type: 'number' }
+const schema = {
+  type: 'object',
+  properties: { n: number, id: { type: 'integer', format: 'int64' } },
+}
+const parameters = [
+  { name: 'x', in: 'path', required: true, schema: number },
+  { name: 'q', in: 'query', schema: number },
+]
+const post = { operationId: 'weigh', parameters, requestBody: { content: { 'application/json': { schema } } } }
+const named = {
+  operationId: 'getNamed',
+  parameters: [{ name: 'x', in: 'path', required: true, schema: { type: 'string' } }],
+}
+const scales = policyFor(describeApi({ '/scales/{x}': { post }, '/names/{x}': { get: named } }))
+
+test.each(['{"n":1.123456789012345678}', '{"n":1,"n":2}', '{"n":1e400}', '{"id":9007199254740993}'])(
+  'the text %s is denied as arguments, not changed',
+  async (body) => {
+    const { api, toolkit } = await setUp(undefined, { mode: 'hybrid', typed: { operations: ['weigh'] } }, scales)
+    const call = { type: 'function_call', call_id: 'a', name: 'weigh', arguments: `{"x":1,"body":${body}}` }
+    expect(JSON.parse((await toolkit.answer(call)).output).code).toBe('invalid-arguments')
+    expect((await toolkit.call('POST', { endpoint: '/scales/1', body })).code).toBe('invalid-arguments')
+    expect(api.seen).toEqual([])
+    await toolkit.call('POST', { endpoint: '/scales/1', body: '{"n":1.5}' })
+    expect(api.seen[0].body).toBe('{"n":1.5}')
+  },
+)
+
+test('a generic tool takes a large number just as the typed one does', async () => {
+  const { api, toolkit } = await setUp(undefined, { mode: 'hybrid', typed: { operations: ['*'] } }, scales)
+  const params = { x: 6.022e23, q: -1e30 }
+  const codes = [await toolkit.call('weigh', params), await toolkit.call('POST', { endpoint: '/scales/{x}', params })]
+  expect([codes[1].code, api.lines()[1]]).toEqual([codes[0].code, api.lines()[0]])
+  expect((await toolkit.call('GET', { endpoint: '/names/{x}', params: { x: 2 ** 60 } })).code).toBe('invalid-arguments')
+})
