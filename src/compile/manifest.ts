@@ -19,9 +19,11 @@ import { checkExtensions, createGovernance } from './governance/index.js'
 import { nameOperations } from './names.js'
 import { type Draft, draftOperation } from './operation.js'
 import type { CompileOptions } from './options.js'
+import { acceptOnlyJson } from './output.js'
 import { reportOverlaps } from './overlaps.js'
 import { reachedFrom } from './schema/definitions.js'
 import { Schemas } from './schema/index.js'
+import { Results } from './secrets/index.js'
 
 /** Compiles a description that has been read. The manifest means nothing if an error was reported. */
 export async function buildManifest(
@@ -43,7 +45,7 @@ export async function buildManifest(
   const operations = listOperations(description)
   checkExtensions(description.document, description.sources, operations, report)
 
-  const governance = await createGovernance(description.document, options, report)
+  const governance = await createGovernance(context, new Results(context, operations))
   const names = nameOperations(operations, report)
   const sharesTemplate = findSharedTemplates(operations)
   const drafts = operations.map((operation, index) => {
@@ -62,6 +64,7 @@ export async function buildManifest(
 
   const published = drafts.filter(({ withheld }) => !withheld)
   const tools = published.map(({ tool }) => tool as Tool)
+  for (const tool of tools) acceptOnlyJson(tool)
   let $defs = context.schemas.publish(published.map(({ usage }) => usage))
   if (options.flattenBody) {
     for (const tool of tools) flattenBody(tool, $defs)

@@ -1,5 +1,5 @@
 import { compareText } from '../base/json.js'
-import type { JsonSchema } from '../manifest/types.js'
+import type { JsonSchema, Tool } from '../manifest/types.js'
 import { readSuccesses } from '../openapi/content.js'
 import type { Content, Operation } from '../openapi/types.js'
 import { type Context, isWithin } from './context.js'
@@ -22,6 +22,17 @@ export function compileOutput(
   if (!schema) return { accept }
   const convert = isWithin(schema, operation.node) ? 'convert' : 'convertShared'
   return { accept, outputSchema: context.schemas[convert](schema, { direction: 'output' }, usage) }
+}
+
+export function carriesJson({ schemas }: Context, content: Content): boolean {
+  return isJsonType(content.mediaType) || encodingOf(content.mediaType, shapeOf(content, schemas.fields)) === 'json'
+}
+
+/** Only JSON can be masked, so a tool with fields to mask asks for nothing else. */
+export function acceptOnlyJson({ policy, http }: Tool): void {
+  if (!policy.secrets && !policy.mask) return
+  const types = (http.accept ?? '').split(', ').filter((type) => isJsonType(type) && !type.includes('*'))
+  http.accept = types.join(', ') || 'application/json'
 }
 
 /** Of one response's media types, the best JSON one, or else all. */

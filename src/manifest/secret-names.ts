@@ -1,7 +1,31 @@
-const PLAIN =
-  /(password|passwd|passphrase|(client|app|api|jwt|webhook|signing|shared)secret|(private|secret|secretaccess|api)key|(access|refresh|auth|api|bearer|session)token|authorizationheader)$/
+// The plainest names of secrets, as alternatives of a regular expression. The build adds the doubtful ones to these.
+
+export const PASSWORDS = 'password|passwd|passphrase'
+export const PLAIN_KEYS = 'api|private|secret|secret ?access|pre ?shared'
+export const PLAIN_TOKENS = 'access|refresh|auth|authentication|authorization|api|bearer|session|private|secret|jwt|sas'
+const PLAIN_SECRETS =
+  'client|consumer|app|application|api|access|auth|token|key|jwt|hmac|otp|session|cookie|webhook|signing|shared'
+
+const PLAIN = new RegExp(
+  `(?:${PASSWORDS}|password ?hash|(?:^|(?:${PLAIN_SECRETS}) ?)secret|(?:${PLAIN_KEYS}) ?key` +
+    `|(?:${PLAIN_TOKENS}|\\bid) ?token|authorization ?header)$`,
+)
+
+/** Words that make a name a flag, a count, a hint or a public value: `has_password`, `masked_api_key`. */
+export const NOT_THE_SECRET =
+  /\b(?:has|is|uses?|requires?|needs?|allows?|enable|include|hide|should|must|num|masked|redacted|truncated|obfuscated|publishable)\b|\bpublic (?:\w+ )?(?:key|token)s?$/
+
+const MAY_BE_PLAIN = /(?:word|wd|phrase|hash|secret|key|token|header)[^a-z]{0,4}$/i
+const LONGEST_READ = 128
 
 /** Whether a field of this name holds a secret in any API. These are masked in every JSON response, declared or not. */
 export function isPlainSecretName(name: string): boolean {
-  return PLAIN.test(name.toLowerCase().replace(/[^a-z0-9]/g, ''))
+  if (!MAY_BE_PLAIN.test(name)) return false
+  const words = name
+    .slice(-LONGEST_READ)
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .replace(/[^a-z]+/g, ' ')
+    .trim()
+  return PLAIN.test(words) && !NOT_THE_SECRET.test(words)
 }

@@ -39,12 +39,26 @@ export function readRequestBody(
   return undefined
 }
 
+/** They are read once for their secrets, and once for the tool. */
+const successesRead = new WeakMap<Operation, Content[][]>()
+
 /** The contents of each success response, lowest status first. */
 export function readSuccesses(description: Description, operation: Operation): Content[][] {
+  const successes = successesRead.get(operation) ?? readResponses(description, operation, /^2(\d\d|XX)$/i)
+  successesRead.set(operation, successes)
+  return successes
+}
+
+/** The contents of the `default` response, which stands for success where none is declared. */
+export function readFallback(description: Description, operation: Operation): Content[][] {
+  return readResponses(description, operation, /^default$/)
+}
+
+function readResponses(description: Description, operation: Operation, statuses: RegExp): Content[][] {
   const responses = description.references.object(operation.node, 'responses')
   if (!responses) return []
   return Object.keys(responses.value)
-    .filter((status) => /^2(\d\d|XX)$/i.test(status))
+    .filter((status) => statuses.test(status))
     .sort(compareText)
     .map((status) => {
       const response = description.references.object(responses, status)

@@ -19,6 +19,8 @@ export const LIMITS = {
   aliasExpansion: 32 * MB,
   /** The manifest's estimated size, in characters. */
   manifest: 100 * MB,
+  /** The links between response schemas that are followed in tracing secret fields. */
+  secretSteps: 20_000_000,
   fetchSeconds: 30,
 }
 

@@ -16,8 +16,17 @@ export interface Declared {
   errors: ToolsealError[]
 }
 
+/** They are read once for the operation's wording, and once for the tool. */
+const operationsRead = new WeakMap<Operation, Declared>()
+
 /** The operation's parameters, and those of its path item that it does not override. */
 export function declaredParameters(description: Description, operation: Operation): Declared {
+  const declared = operationsRead.get(operation) ?? readDeclared(description, operation)
+  operationsRead.set(operation, declared)
+  return declared
+}
+
+function readDeclared(description: Description, operation: Operation): Declared {
   const declared: Declared = { parameters: [], bodyParameters: [], errors: [] }
   const byIdentity = new Map<string, Node>()
   for (const owner of [operation.pathItem, operation.node]) {

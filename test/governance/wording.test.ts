@@ -96,3 +96,57 @@ test('an extension or an overriding rule overrules the wording, and a plain rule
   expect(await purge({}, { rules: [{ match: {}, set }] })).toBe(DESTROYER)
   expect(await judge('GET', '/secrets', 'a', undefined, { 'x-tool-sensitivity': 'internal' })).toBe(READER)
 })
+
+test.each([
+  ['/apps/{id}/envs', undefined],
+  ['/actuator/env', undefined],
+  ['/projects/{id}/variables', 'List project variables'],
+  ['/projects/{id}/variables/{key}', undefined],
+  ['/a', 'Get the config vars of an app'],
+  ['/users/tokens/', undefined],
+  ['/users/{id}/impersonation_tokens', undefined],
+  ['/runners/registration-token', undefined],
+  ['/core/tokens/{id}/view_key/', undefined],
+  ['/accounts/{id}/keys', undefined],
+  ['/clients/{id}/client-secret/rotated', undefined],
+  ['/cards/{id}/number', undefined],
+  ['/cards/{id}/cvv', undefined],
+  ['/a', 'Retrieve the card number'],
+])('GET %s (%s) reads a secret', async (path, summary) => {
+  expect(await judge('GET', path, undefined, summary)).toBe(SECRET)
+})
+
+test.each([
+  ['/user/keys', 'List public SSH keys'],
+  ['/repos/{id}/keys', 'List deploy keys'],
+  ['/user/gpg_keys', undefined],
+  ['/oauth/keys', 'Get the JWKS'],
+  ['/tag-keys', undefined],
+  ['/changes/page-token', undefined],
+  ['/tokens', 'List ERC-20 tokens'],
+  ['/users/by-token', undefined],
+  ['/rates/{rate_token}', 'Rate token'],
+  ['/environments', undefined],
+  ['/envs', 'List environments'],
+  ['/templates/{id}/variables', undefined],
+  ['/cards/{id}', 'Get a card'],
+])('GET %s (%s) does not', async (path, summary) => {
+  expect(await judge('GET', path, undefined, summary)).toBe(READER)
+})
+
+const choice = (...values) => ({ schema: { type: 'string', enum: values } })
+
+test.each([
+  ['/servers/{action}', 'path', 'action', choice('status', 'reboot', 'shutdown'), 'deny'],
+  ['/servers/{action}', 'path', 'action', { description: 'One of reboot or shutdown' }, 'deny'],
+  ['/servers/{power}', 'path', 'power', choice('start', 'stop'), 'deny'],
+  ['/servers', 'query', 'cmd', choice('info', 'delete'), DESTROYER],
+  ['/servers/{action}', 'path', 'action', choice('status', 'metrics'), READER],
+  ['/servers/{state}', 'path', 'state', choice('open', 'closed', 'start'), READER],
+  ['/audit-log', 'query', 'action', choice('create', 'delete'), READER],
+  ['/servers', 'query', 'action', { ...choice('reboot'), description: 'Filter by the last action' }, READER],
+])('GET %s with the %s parameter %s (%j) is "%s"', async (path, place, name, fields, expected) => {
+  const description = single('GET', {}, { path })
+  description.paths[path].get.parameters = [{ name, in: place, required: place === 'path', ...fields }]
+  expect(await verdictOf(description)).toBe(expected)
+})

@@ -1,10 +1,11 @@
 import { distance } from 'fastest-levenshtein'
-import { isObject, pointerKeys } from '../../base/json.js'
+import { isObject, type JsonObject, pointerKeys } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
+import { SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
 import { SETTING_NAMES } from './settings.js'
 import { PREFIX, settingsOf } from './stated.js'
 
-const NAMES = [...SETTING_NAMES, 'name', 'description', 'multi-segment']
+const NAMES = [...SETTING_NAMES, 'name', 'description', 'multi-segment', 'secret']
 export const EXTENSION_KEYS = NAMES.map((name) => PREFIX + name)
 
 const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, '')
@@ -19,7 +20,7 @@ export function isMeantForUs(key: string, value: unknown): boolean {
   }
   return NAME_LETTERS.some((name) => {
     // `x-pool-name` and `x-zoom-publish` are close in spelling, and nothing to do with us.
-    const edits = Number(/^x.?t/.test(written)) + Number(name !== 'name' && name !== 'description')
+    const edits = Number(/^x.?t/.test(written)) + Number(!/^(name|description|secret)$/.test(name))
     return Math.abs(written.length - name.length - 5) <= edits && distance(written, `xtool${name}`) <= edits
   })
 }
@@ -44,7 +45,9 @@ export function standsAsExtension(pointer: string, value: unknown): boolean {
   const keys = pointerKeys(pointer)
   const last = keys.length - 1
   // Among names, only a whole policy setting is taken for one that slipped a level.
-  const isSetting = Object.keys(settingsOf({ [keys[last] as string]: value })).length > 0
+  const isSetting =
+    Object.keys(settingsOf({ [keys[last] as string]: value })).length > 0 ||
+    (keys[last] === `${PREFIX}secret` && typeof value === 'boolean')
   for (let index = 0; index < last; index++) {
     const key = keys[index] as string
     if (DATA_FIELDS.has(key)) return false
@@ -56,3 +59,20 @@ export function standsAsExtension(pointer: string, value: unknown): boolean {
   }
   return true
 }
+
+/** Whether the key at this pointer stands on a schema. A file of schemas alone has none of the objects around one. */
+export function standsOnSchema(pointer: string, holder: JsonObject, isDocument: boolean): boolean {
+  const keys = pointerKeys(pointer).slice(0, -1)
+  const start = keys.findIndex((key) => /^(schema|itemSchema|schemas|definitions|\$defs|properties)$/.test(key))
+  if (start === -1)
+    return (!isDocument || keys[0]?.startsWith('x-') === true) && NOT_OF_A_SCHEMA.every((key) => !(key in holder))
+  for (let index = start; index < keys.length; index++) {
+    const key = keys[index] as string
+    const shape = /^(schemas|definitions|\$defs)$/.test(key) ? 'map' : SUBSCHEMA_KEYWORDS.get(key)
+    if (shape === 'map' && ++index === keys.length) return false
+    if (!shape && index > start && !/^(\d+|schema)$/.test(key)) return false
+  }
+  return true
+}
+
+const NOT_OF_A_SCHEMA = ['in', 'schema', 'content', 'responses', 'get', 'post', 'paths']

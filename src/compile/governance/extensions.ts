@@ -2,11 +2,11 @@ import type { Report } from '../../base/errors.js'
 import { type JsonObject, pointerTo } from '../../base/json.js'
 import { TOOL_NAME } from '../../manifest/names.js'
 import type { Node, Operation, Source } from '../../openapi/types.js'
-import { EXTENSION_KEYS, isMeantForUs, standsAsExtension, suggestExtension } from './extension-keys.js'
+import { EXTENSION_KEYS, isMeantForUs, standsAsExtension, standsOnSchema, suggestExtension } from './extension-keys.js'
 import { contradiction, isTightening, SCALES, type SettingName, type SettingValue } from './settings.js'
 import { PREFIX, settingsOf } from './stated.js'
 
-type Level = 'document' | 'path item' | 'operation' | 'path parameter'
+type Level = 'document' | 'path item' | 'operation' | 'path parameter' | 'schema'
 type Problem = { code: string; message: string; severity?: 'warning' }
 
 /** Reports each `x-tool-*` key that is unknown, misspelled, misplaced, of the wrong type or contradicted. */
@@ -38,7 +38,9 @@ export function checkExtensions(document: Node, sources: Source[], operations: O
     for (const { holder, key, pointer } of source.toolLikeKeys) {
       if (checked.has(holder) || !isMeantForUs(key, holder[key])) continue
       if (!standsAsExtension(pointer, holder[key])) continue
-      tell(problemOf(holder, key, holder.in === 'path' ? 'path parameter' : undefined), source, pointer)
+      const isOnSchema = standsOnSchema(pointer, holder, source === document.source)
+      const level = holder.in === 'path' ? 'path parameter' : isOnSchema ? 'schema' : undefined
+      tell(problemOf(holder, key, level), source, pointer)
     }
   }
 }
@@ -73,7 +75,12 @@ function ruleFor(name: string): { levels: Level[]; expected: string; accepts: (v
   }
   const values = SCALES[name as SettingName] ?? [false, true]
   return {
-    levels: name === 'multi-segment' ? ['path parameter'] : ['operation', 'path item', 'document'],
+    levels:
+      name === 'multi-segment'
+        ? ['path parameter']
+        : name === 'secret'
+          ? ['schema']
+          : ['operation', 'path item', 'document'],
     expected: name === 'sensitivity' ? `one of ${values.join(', ')}` : 'true or false, without quotes',
     accepts: (value) => values.includes(value as SettingValue),
   }

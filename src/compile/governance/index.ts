@@ -1,8 +1,9 @@
 import type { Report } from '../../base/errors.js'
 import { createFilter, type FilterTarget } from '../../manifest/filter.js'
 import type { Annotations, Manifest, Tool, ToolPolicy } from '../../manifest/types.js'
-import type { Node, Operation } from '../../openapi/types.js'
-import type { CompileOptions } from '../options.js'
+import type { Operation } from '../../openapi/types.js'
+import type { Context } from '../context.js'
+import { listsOf, type Results } from '../secrets/index.js'
 import { conclude, type Draft, draftFor, overrule, tighten } from './settings.js'
 import { readStated, type Stated } from './stated.js'
 import { readWording } from './wording.js'
@@ -28,9 +29,13 @@ export interface Governance {
   finish(): void
 }
 
-export async function createGovernance(document: Node, options: CompileOptions, report: Report): Promise<Governance> {
+export async function createGovernance(context: Context, results: Results): Promise<Governance> {
+  const { options, report } = context
+  const { document } = context.description
   const reportInConfig: Report = (diagnostic) => report({ ...diagnostic, file: options.configFile })
-  const rules = options.rules ? await (await import('./rules.js')).loadRules(options, reportInConfig) : undefined
+  const rules = options.rules
+    ? await (await import('./rules.js')).loadRules(options, results, reportInConfig)
+    : undefined
   const filter = options.operations && createFilter(options.operations)
   const ofDocument = readStated(document, 'the document', report)
   const ofPathItems = new Map<object, Stated>()
@@ -41,7 +46,14 @@ export async function createGovernance(document: Node, options: CompileOptions, 
     ofPathItems.set(pathItem.value, ofPathItem)
     const own = readStated(node, 'the operation', report)
     const draft = draftFor(operation.method)
-    for (const reason of readWording(operation, draft.state)) tighten(draft, reason)
+    for (const reason of readWording(context, operation, draft.state, results)) tighten(draft, reason)
+    // What cannot be masked needs a grant instead.
+    const result = results.of(operation)
+    const [unmaskable] = result.content === 'other' ? listsOf(result).secrets : []
+    if (unmaskable) {
+      const detail = `the secret "${unmaskable}" in a response that is not JSON`
+      tighten(draft, { source: 'wording', detail, set: { sensitivity: 'sensitive' } })
+    }
     for (const { extensions, hints } of [ofDocument, ofPathItem]) {
       for (const reason of extensions) tighten(draft, reason)
       for (const reason of hints) tighten(draft, reason)
@@ -59,6 +71,10 @@ export async function createGovernance(document: Node, options: CompileOptions, 
       const texts = rules?.apply(operation, target, draft)
       const verdict: Verdict = Object.assign(conclude(draft), texts)
       Object.assign(verdict.policy, rules?.listsFor(operation))
+      const result = results.of(operation)
+      const { secrets, reveal } = listsOf(result, verdict.policy.reveal)
+      if (secrets.length > 0 && result.content !== 'other') verdict.policy.secrets = secrets
+      if (reveal.length > 0) verdict.policy.reveal = reveal
       if (filter && !filter.keeps(target)) verdict.withheld = 'filtered'
       if (!draft.state.publish) verdict.withheld = 'unpublished'
       return verdict

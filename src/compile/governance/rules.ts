@@ -8,6 +8,8 @@ import { type Aspect, createMatcher, type FilterTarget } from '../../manifest/fi
 import type { Manifest, Tool, ToolPolicy } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { CompileOptions } from '../options.js'
+import type { Result, Results } from '../secrets/index.js'
+import { checkMaskEntries } from './mask-entries.js'
 import { applySettings, outrankedSettings, type PlacedRule } from './rule-settings.js'
 import { contradiction, type Draft } from './settings.js'
 
@@ -29,7 +31,11 @@ interface Entry extends PlacedRule {
   unmatched(targets: FilterTarget[]): Diagnostic[]
 }
 
-export async function loadRules({ rules = [], configFile }: CompileOptions, report: Report): Promise<Rules> {
+export async function loadRules(
+  { rules = [], configFile }: CompileOptions,
+  results: Results,
+  report: Report,
+): Promise<Rules> {
   // The library's callers have no file that was checked, and a misspelled key must not loosen their policy either.
   throwOnErrors((await configProblems({ rules })).map((problem) => ({ ...problem, file: configFile })))
   const conditions = rules.some((rule) => rule.require || rule.approve_when)
@@ -44,6 +50,9 @@ export async function loadRules({ rules = [], configFile }: CompileOptions, repo
   }
   const targets: FilterTarget[] = []
   const matched = new Map<Operation, Entry[]>()
+  const masking = new Map(
+    entries.filter(({ mask, reveal }) => mask ?? reveal).map((entry) => [entry, new Map<string, Result>()]),
+  )
   const outranked = new Map<string | undefined, Diagnostic>()
   return {
     apply(operation, target, draft) {
@@ -55,6 +64,7 @@ export async function loadRules({ rules = [], configFile }: CompileOptions, repo
         matching = entries.filter((entry) => matching.includes(entry) || entry.matches(target))
       }
       matched.set(operation, matching)
+      for (const entry of matching) masking.get(entry)?.set(target.name, results.of(operation))
       applySettings(matching, draft)
       for (const warning of matching.flatMap((entry) => outrankedSettings(entry, draft, target.name))) {
         if (!outranked.has(warning.pointer)) outranked.set(warning.pointer, warning)
@@ -72,6 +82,7 @@ export async function loadRules({ rules = [], configFile }: CompileOptions, repo
     attachConditions: (tool, operation, $defs) => attach?.(tool, matched.get(operation) ?? [], $defs),
     finish() {
       for (const problem of entries.flatMap((entry) => entry.unmatched(targets))) report(problem)
+      for (const [entry, ofTools] of masking) checkMaskEntries(entry, ofTools).forEach(report)
       for (const warning of outranked.values()) report(warning)
     },
   }

@@ -1,9 +1,19 @@
 import type { Operation } from '../../openapi/types.js'
+import {
+  AUTHENTICATES,
+  anyOf,
+  HARMLESS_TOKEN,
+  OTHER_TOKENS,
+  PAGE_TOKEN,
+  PUBLIC_KEYS,
+  SECRETS,
+  spaced,
+} from '../secrets/vocabulary.js'
 import { type Finding, VARIABLES, wordsOf } from './verbs.js'
 
 /** A quick test that spares most operations the two searches below. */
 export function mayBeSensitive(text: string): boolean {
-  return /secret|passw|passphr|credential|key|token|string|mnemonic|seed|recovery|backup|kubeconfig|exec|attach(?!m)|forward|proxy|shell|eval|command|script/i.test(
+  return /secret|passw|passphr|credential|key|token|string|mnemonic|seed|recovery|backup|kube|env|var|card|cv[cv]|passc|exec|attach(?!m)|forward|proxy|shell|eval|command|script/i.test(
     text,
   )
 }
@@ -24,26 +34,75 @@ export function findExecution({ path, operationId = '' }: Operation, reads: bool
   return named ? { word: named, where: 'name' } : undefined
 }
 
-/** A secret as the thing itself: `secret value` and `list passwords`, but not `password policy`. */
-const SECRET = new RegExp(
-  '\\b((?:secret|password|passphrase|credential|kubeconfig|connection string|apikey|apitoken|privkey' +
-    '|mnemonic|(?:seed|recovery) phrase|(?:recovery|backup) code' +
-    '|(?:api|access|private|secret|master|admin|auth|recovery|encryption) key' +
-    '|(?:access|api|auth|oauth|authentication|authorization|bearer|refresh|session|security|federation) token)s?)' +
-    '(?: values?| data| pem)?(?: get| list| read| show| retrieve| json)?$',
+const VARIABLE_STORES = anyOf(`envs?, dotenv, (?:env|environment|config) ?var(?:iable)?,
+  (?:ci|cd|pipeline|build|action|workflow|job|secure|secret|deployment)s? var(?:iable)?`)
+
+/** What may follow a secret and leave it the thing itself: `secret value`, but not `password policy`. */
+const ITSELF = `(?: ${anyOf(`values?, data, pem, rotated, current, active, latest, raw, plain, plaintext, decrypted, all, bulk,
+  get, list, read, show, view, reveal, retrieve, download, export, json`)})*$`
+const SECRET = new RegExp(`\\b((?:${SECRETS}|${VARIABLE_STORES}|cards? (?:sensitive|secure)(?: details?)?)s?)${ITSELF}`)
+
+/** Secrets only where nothing shows them to be of another kind. The word before one is captured too. */
+const DOUBTFUL = new RegExp(`(?:(\\w+) )?\\b(tokens?|keys?|variables?|vars)${ITSELF}`)
+
+/** Words before a doubtful one that say whose it is or what is done with it, and not of what kind it is. */
+const NO_KIND = new RegExp(
+  `^${anyOf(`a, an, the, all, my, your, its, s, own, new, current, existing, single, specific, one, this, available, active,
+  get, list, read, show, view, reveal, retrieve, fetch, return, describe, find, create, generate, regenerate, rotate, update,
+  delete, user, account, org, organi[sz]ation, project, repo, repository, team, group, workspace, tenant, site, service,
+  client, app, application, instance, cluster, server, environment, global, system, v`)}s?$`,
 )
+const OTHER_KEYS =
+  /\b(?:translations?|locali[sz]ation|kv|key values?|cache|redis|tags?|labels?|metadata|columns?|kms|music\w*)\b/
+const OTHER_VARIABLES =
+  /\b(?:templates?|datasets?|census|weather|forecast|statistic\w*|survey|formula|css|design|figma|units?)\b/
+
+/** In `/rates/{rate_token}` the token is an argument, whatever a generated name makes of it. */
+const TAKES_ONE = /(?:token|key)\}\/?$/i
 
 /** What follows these says how or for whom, as in "Get a user by API key". */
 const QUALIFIER = / (?:for|of|by|in|from|with|without|using|via|to|that)\b.*/
 
-export function findSecret({ path, operationId = '', summary = '' }: Operation): Finding | undefined {
+/** `around` gives what else tells a credential from a public key or a coin: the API's title and the result's names. */
+export function findSecret(operation: Operation, around: () => string[]): Finding | undefined {
+  const { path, operationId = '', summary = '', description = '', tags } = operation
   // Everything below a store of secrets is about them, but `/password/policy` is not a password.
   const store = /\/(secrets?)(?![a-z])/i.exec(path)?.[1]
   if (store) return { word: store.toLowerCase(), where: 'path' }
-  const texts = { path: path.replace(VARIABLES, '').split('/').findLast(Boolean) ?? '', name: operationId, summary }
-  for (const where of ['path', 'name', 'summary'] as const) {
-    const word = SECRET.exec(wordsOf(texts[where]).join(' ').replace(QUALIFIER, ''))?.[1]
-    if (word) return { word, where }
+  const [holder = '', last = ''] = ['', '', ...path.replace(VARIABLES, '').split('/').filter(Boolean)]
+    .slice(-2)
+    .map(spaced)
+  const texts = {
+    path: ONLY_ITSELF.test(` ${last}`) || /^cards?$/.test(holder) ? `${holder} ${last}` : last,
+    name: spaced(operationId),
+    summary: spaced(summary),
   }
-  return undefined
+  const doubtful: (Finding & { kind?: string })[] = []
+  for (const where of ['path', 'name', 'summary'] as const) {
+    const text = texts[where].replace(QUALIFIER, '')
+    const secret = SECRET.exec(text)?.[1]
+    if (secret && !(/^envs?$/.test(secret) && /\benvironments?$/.test(texts.summary.replace(QUALIFIER, ''))))
+      return { word: secret, where }
+    const [, before = '', word] = DOUBTFUL.exec(text) ?? []
+    if (word && (where === 'path' || !TAKES_ONE.test(path)))
+      doubtful.push({ word, where, kind: before === '' || NO_KIND.test(before) ? undefined : before })
+  }
+  const [first] = doubtful
+  if (!first || /^(?:validate|verify|check)/.test(texts.summary || texts.name)) return undefined
+  const prose = [path, operationId, summary, description, ...tags].map(spaced).join(', ')
+  const phrases = doubtful.flatMap(({ kind, word }) => (kind ? [`${kind} ${word}`] : []))
+  const context = `${prose}, ${around().map(spaced).join(', ')}`
+  return isOfOtherKind(first.word, phrases, prose, context) ? undefined : { word: first.word, where: first.where }
+}
+
+const ONLY_ITSELF = new RegExp(`^${ITSELF}`)
+
+/** Most kinds of token are credentials, and most kinds of key and variable are not. */
+function isOfOtherKind(word: string, phrases: string[], prose: string, context: string): boolean {
+  if (word.startsWith('token')) {
+    if (phrases.some((phrase) => PAGE_TOKEN.test(phrase) || HARMLESS_TOKEN.test(phrase))) return true
+    return OTHER_TOKENS.test(context) && !AUTHENTICATES.test(prose) && !/\bo?auth\b/.test(prose)
+  }
+  if (phrases.length > 0) return true
+  return word.startsWith('key') ? PUBLIC_KEYS.test(context) || OTHER_KEYS.test(context) : OTHER_VARIABLES.test(context)
 }

@@ -20,7 +20,7 @@ interface Clue {
 
 export interface Finding {
   word: string
-  where: 'name' | 'path' | 'summary'
+  where: 'name' | 'path' | 'summary' | 'parameters'
 }
 
 const WORD =

@@ -15,17 +15,19 @@ const STRUCTURE = ['properties', 'items', 'allOf', 'anyOf', 'oneOf']
 /** The schemas of one build: those of the tools, and the shared ones that they reach. */
 export class Schemas {
   readonly fields: Fields
+  readonly subtypes: Subtypes
   readonly #workshop: Workshop
 
   constructor(description: Description, budget: Budget) {
     const fields = new Fields(description)
     this.fields = fields
+    this.subtypes = new Subtypes(description, fields)
     this.#workshop = {
       description,
       budget,
       fields,
       definitions: new Definitions(),
-      subtypes: new Subtypes(description, fields),
+      subtypes: this.subtypes,
     }
   }
 

@@ -1,0 +1,132 @@
+// Checks a rule's `mask` and `reveal`. An entry that names nothing would leave its field in the open.
+import { distance } from 'fastest-levenshtein'
+import type { Diagnostic } from '../../base/errors.js'
+import { compareText, pointerKeys } from '../../base/json.js'
+import { fieldAt, pathOf } from '../../manifest/response-fields.js'
+import { ANY_KEY, fieldNames, reachedBelow, samePlace, type Vertex } from '../secrets/graph.js'
+import type { Result } from '../secrets/index.js'
+import type { PlacedRule } from './rule-settings.js'
+
+const LONGEST_COMPARED = 128
+
+/** `results` are those of the tools that the rule matches, by name. */
+export function checkMaskEntries(rule: PlacedRule, results: Map<string, Result>): Diagnostic[] {
+  const problems: Diagnostic[] = []
+  const bodies = [...results.values()].flatMap(({ top }) => top.below.map(({ to }) => to))
+  const declared = rule.mask ? reachedBelow(bodies) : []
+  for (const list of ['mask', 'reveal'] as const) {
+    for (const [index, entry] of (rule[list] ?? []).entries()) {
+      const pointer = `${rule.pointer}/${list}/${index}`
+      const mistake = mistakeIn(entry)
+      if (mistake)
+        problems.push({
+          severity: 'error',
+          code: 'field-malformed',
+          message: `"${entry}" names no field. ${mistake}`,
+          pointer,
+        })
+      else if (list === 'mask' && results.size > 0)
+        problems.push(
+          ...undeclared(entry, rule.mask ?? [], bodies, declared).map((problem) => ({ ...problem, pointer })),
+        )
+    }
+  }
+  const [first, ...others] = rule.mask
+    ? [...results]
+        .filter(([, { content }]) => content === 'other')
+        .map(([name]) => name)
+        .sort(compareText)
+    : []
+  if (first) {
+    const tools = others.length > 0 ? `${first} and ${others.length} more tools declare` : `${first} declares`
+    const message = `${tools} no JSON response, and any other is refused under a mask. Leave such tools out with \`except\`.`
+    problems.push({ severity: 'warning', code: 'mask-needs-json', message, pointer: `${rule.pointer}/mask` })
+  }
+  return problems
+}
+
+function mistakeIn(entry: string): string | undefined {
+  const isPointer = /^#?\//.test(entry)
+  const keys = (
+    isPointer ? pointerKeys(entry.replace('#', '')) : entry.replace(/\[(['"])([^'"]*)\1\]/g, '.$2').split('.')
+  )
+    .map((key) => key.replace(/\[(?:\d*|\*)\]/g, '').trim())
+    .filter((key) => key !== '' && key !== '**' && !(isPointer && /^(?:\d+|-)$/.test(key)))
+  if (keys.length === 0) return 'Give a name such as "email", or a dotted path such as "owner.email".'
+  if (keys.some((key) => key !== ANY_KEY && /[*?]/.test(key)))
+    return 'A name is no pattern: list each name in full. `*` stands only for a whole key, as in "keys.*.token".'
+  if (keys.some((key) => key.includes(','))) return 'Give each field as an entry of its own.'
+  const atAnyDepth = /^(?:\$\.\.|\*\*\.)[^.]+$/.test(entry)
+  const spelling = atAnyDepth ? keys.at(-1) : isPointer || /^\[\S?\]\./.test(entry) ? fieldAt(keys) : keys.join('.')
+  return spelling === entry
+    ? undefined
+    : `Write "${spelling}": a bare name stands at any depth, and a list adds no key.`
+}
+
+/** Responses hold undeclared fields too, so only what looks like a slip for a declared one is an error. */
+function undeclared(entry: string, entries: string[], bodies: Vertex[], declared: Vertex[]): Diagnostic[] {
+  const names = fieldNames(declared)
+  const path = pathOf(entry)
+  if (entry === ANY_KEY || names.some((name) => isSame(name, entry)) || (path && follow(bodies, path, isSame)))
+    return []
+  const unindexed = path?.filter((key) => !/^\d+$/.test(key)) ?? []
+  const near = path && follow(bodies, unindexed, isNear)
+  const deeper = path && follow(declared, unindexed, isSame)
+  const meant = near
+    ? fieldAt(near)
+    : deeper
+      ? deeper.at(-1)
+      : path
+        ? undefined
+        : names.sort(compareText).find((name) => isNear(name, entry))
+  const message = `No tool that this rule matches declares "${entry}" in its response.`
+  if (meant === undefined || entries.some((other) => isSame(other, meant)))
+    return [{ severity: 'warning', code: 'mask-undeclared', message: `${message} It is masked if it appears.` }]
+  return [
+    {
+      severity: 'error',
+      code: 'mask-misspelled',
+      message: `${message} Did you mean "${meant}"? If you mean both, list both.`,
+    },
+  ]
+}
+
+/** The declared spelling of a path, if each of its keys fits a field in turn. */
+function follow(
+  start: Vertex[],
+  path: readonly string[],
+  fits: (name: string, key: string) => boolean,
+): string[] | undefined {
+  const spelling: string[] = []
+  let vertices = start
+  for (const key of path) {
+    const here = samePlace(vertices)
+    const edges = here.flatMap(({ below }) => below)
+    const names = fieldNames(here).sort(compareText)
+    const isOpen = key === ANY_KEY || edges.some((edge) => edge.key === ANY_KEY)
+    const name =
+      names.find((each) => isSame(each, key)) ?? names.find((each) => fits(each, key)) ?? (isOpen ? key : undefined)
+    if (name === undefined) return undefined
+    spelling.push(name)
+    const isDeclared = names.includes(name)
+    const leadsThere = (edgeKey: string): boolean => name === ANY_KEY || isSame(edgeKey, isDeclared ? name : ANY_KEY)
+    vertices = edges.filter((edge) => edge.key !== undefined && leadsThere(edge.key)).map(({ to }) => to)
+  }
+  return spelling
+}
+
+const isSame = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
+
+/** The same but for separators, or for a slip of one key: two in a long name. */
+function isNear(name: string, written: string): boolean {
+  const letters = (text: string): string =>
+    text
+      .slice(0, LONGEST_COMPARED)
+      .toLowerCase()
+      .replace(/[\s_-]/g, '')
+  const [a, b] = [letters(name), letters(written)]
+  const sorted = (text: string): string => [...text].sort().join('')
+  const edits = distance(a, b)
+  const longest = Math.max(a.length, b.length)
+  return edits <= (longest >= 9 ? 2 : longest >= 4 ? 1 : 0) || (edits === 2 && sorted(a) === sorted(b))
+}

@@ -1,0 +1,100 @@
+// Names such as `token`, `key` and `value` take their meaning from a description, a holder and the fields beside them.
+import { AUTHENTICATES, anyOf, HARMLESS_TOKEN, OTHER_TOKENS, PAGE_TOKEN, PUBLIC_KEYS, SECRETS } from './vocabulary.js'
+
+/** What is known of a field, all in lower-case words. */
+export interface Clues {
+  name: string
+  prose: string
+  holders: string[]
+  siblings: string[]
+  /** The prose, the holders and the siblings together. */
+  around: string
+}
+
+const JUDGES: [name: RegExp, isSecret: (clues: Clues) => boolean][] = [
+  [/token$/, isSecretToken],
+  [/key$/, isSecretKey],
+  [/^value$/, isSecretValue],
+  [/^(?:number|pan|security code)$/, isOfCard],
+  [
+    /\bpin(?: code| number)?$/,
+    ({ around }) => !/\b(?:postal|zip|city|district|map|gpio|latitude|pinned)\b/.test(around),
+  ],
+  [/^(?:pass|pwd)$/, ({ around }) => /password|\buser(?: ?name)?(?:,|$)/.test(around)],
+  [/^authorization$/, ({ around }) => /\b(?:headers?|bearer)\b/.test(around)],
+  [/^sha$/, (clues) => isHeldBy(/token$/, clues)],
+]
+
+export function isDoubtful(name: string): boolean {
+  return JUDGES.some(([pattern]) => pattern.test(name))
+}
+
+export function isSecretHere(clues: Clues): boolean {
+  return JUDGES.some(([pattern, isSecret]) => pattern.test(clues.name) && isSecret(clues))
+}
+
+/** A key or a secret that a service keeps, and that the field only points to. */
+export const MANAGED = /\b(?:kms|cmk|cmek|arn|key vault|secrets? manager|resource name|customer managed)\b/
+
+const PAGING = new RegExp(
+  `\\b${anyOf(`pagina\\w+, paging, (?:next|previous|first|last|another) (?:page|set|batch|group), continuation, cursor,
+    (?:more|additional|remaining) (?:results|items), idempoten\\w+`)}\\b`,
+)
+const IDENTIFIES =
+  /^(?:\w+ ){0,3}(?:identifier|id|uuid)\b|\b(?:(?:token|key|uniquely) identif(?:ies|ying)|unique id(?:entifier)?)\b/
+
+/** Prose that opens by calling the field a secret: "The API key.", "Value of the client secret". */
+const SAYS_SECRET = new RegExp(
+  `^(?:(?:the|an?|your|this|full|raw|actual|generated|new|value|of) )*(?:\\w+ )?${SECRETS}\\b(?! (?:name|id|type))`,
+)
+const KIND_OF_KEY = /^(?:\w+ ){0,10}?(?:private|secret|encryption|shared|symmetric) key\b/
+const USE_OF_KEY = /\b(?:to|for) (?:authenticat|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b/
+const ISSUED_KEY = new RegExp(
+  `\\b${anyOf(`app, application, consumer, server, client, service, sdk, signing, sharing, session, subscription,
+    integration, registration, workspace, storage, storage account`)} key$`,
+)
+const SECRET_HOLDER = new RegExp(`\\b(?:${SECRETS}|token)s?$`)
+const KEY_HOLDER = new RegExp(`(?:token|credential|account key|(?=\\w+ ?keys?$)${SECRETS})s?$`)
+
+function isHeldBy(pattern: RegExp, { holders }: Clues): boolean {
+  return holders.some((holder) => pattern.test(holder))
+}
+
+/** A token is a credential unless something shows it to be of another kind. */
+function isSecretToken(clues: Clues): boolean {
+  const { name, prose, siblings, around } = clues
+  if (PAGE_TOKEN.test(name) || HARMLESS_TOKEN.test(name) || PAGING.test(prose)) return false
+  if (AUTHENTICATES.test(prose)) return true
+  // It is mostly a key for idempotency, but Vault's token has this name.
+  if (name === 'client token') return siblings.includes('accessor')
+  return !IDENTIFIES.test(prose) && !OTHER_TOKENS.test(around) && !isHeldBy(/\b(?:pag(?:e|ing|ination)|cursor)$/, clues)
+}
+
+/** A key is a name unless something shows it to be a credential. */
+function isSecretKey(clues: Clues): boolean {
+  const { name, prose, siblings, around } = clues
+  if (/\b(?:pub|public|idempotency) ?key$/.test(name) || /\bpublic\b/.test(prose) || MANAGED.test(prose)) return false
+  // A pair of keys is there to be rotated in turn, which a table's primary key is not. Digits are no words: `key1`.
+  if (/^(?:primary|secondary)\b/.test(name)) return siblings.some((each) => /^secondary .*key$/.test(each))
+  if (name === 'key' && siblings.filter((each) => each === 'key').length === 2) return true
+  if (SAYS_SECRET.test(prose)) return true
+  if (IDENTIFIES.test(prose)) return false
+  if (KIND_OF_KEY.test(prose)) return true
+  if (PUBLIC_KEYS.test(`${name}, ${around}`)) return false
+  if (USE_OF_KEY.test(prose) || ISSUED_KEY.test(name)) return true
+  if (name.endsWith('account key')) return /^$|storage/.test(prose)
+  // Beside a `value`, a `key` is its name.
+  return /^(?:full |raw )?key$/.test(name) && isHeldBy(KEY_HOLDER, clues) && !siblings.includes('value')
+}
+
+function isSecretValue(clues: Clues): boolean {
+  const { prose, siblings, around } = clues
+  if (isHeldBy(PAGE_TOKEN, clues) || isHeldBy(HARMLESS_TOKEN, clues) || OTHER_TOKENS.test(around)) return false
+  const hasFlag = siblings.some((name) => /^(?:is )?(?:secret|secured|sensitive|masked)$/.test(name))
+  return isHeldBy(SECRET_HOLDER, clues) || hasFlag || SAYS_SECRET.test(prose) || /\bis secret\b/.test(prose)
+}
+
+function isOfCard(clues: Clues): boolean {
+  const ofCard = /\b(?:cv[cv]|exp(?:iry|iration)? (?:month|year)|card number|primary account number)\b/
+  return ofCard.test(clues.around) || isHeldBy(/(?:credit|debit|payment|virtual) card$/, clues)
+}

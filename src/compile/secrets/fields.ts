@@ -1,0 +1,80 @@
+// Whether one field of a response holds a secret, by its name and what stands around it.
+import { isPlainSecretName, NOT_THE_SECRET } from '../../manifest/secret-names.js'
+import { isDoubtful, isSecretHere, MANAGED } from './doubtful.js'
+import { anyOf, PAGE_TOKEN, SECRETS, spaced } from './vocabulary.js'
+
+export interface Field {
+  name: string
+  /** `opaque` is an object that declares no fields. */
+  type: 'text' | 'number' | 'opaque'
+  description: string
+  /** The names of the fields beside it. */
+  siblings: string[]
+  /** What the object that holds it is called: by its schema, by the field above it, or by the operation. */
+  holders: string[]
+}
+
+/** A quick test that spares most fields the rest. */
+export const MAY_BE_SECRET =
+  /secret|pass|pwd|token|key|credential|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|number|pan|sha1)$|pin|pfx|pkcs/i
+
+/** What follows a secret's name and is still the secret: `secret_value`, `privateKeyPem`. */
+const FORM =
+  /(?: (?:values?|data|text|binary|plain|plaintext|raw|pem|json|base|b|hex|hash|list))+$|(?<=secret|token|key) string$/
+const SECRET_NAME = new RegExp(
+  `(?:\\b|(?=secret|passw))${anyOf(`${SECRETS}, \\w+ pwd, (?:db|smtp|ftp|user|admin|root|key|auth|proxy|access) pass, jwt, psk,
+    t?otp(?: code| seed| ur[il])?, sas ur[il], secret key base, key (?:private|secret), pfx, pkcs`)}s?$`,
+)
+const COUNTS = /\b(?:max|min|maximum|minimum|total|count|number of|days|last|no|with|without|force|change|forgot)\b/
+const NUMERIC = /(?:\bpin|pin (?:code|number)|passcode|password|otp|cv[cv]|number|pan)$/
+
+/** Prose for a field that only names a secret, or says something of one. */
+const NAMES_IT = new RegExp(
+  `^(?:\\w+ ){0,5}?${anyOf(`names?, arn, ids?, identifiers?, uuid, reference, path, type, number, version`)} (?:of|to) ` +
+    '|^(?:\\w+ )?(?:whether|indicates|if true)\\b',
+)
+const PREAMBLE = /^(?:(?:(?:input|output|read|write) only|optional|required|immutable|gets or sets|gets|specifies) )+/
+const HINT =
+  /\b(?:last|first) (?:\d|four|six|eight)\b|\b(?:masked|truncated|obfuscated|redacted) (?:\w+ ){0,2}(?:key|token|number|pan|secret|version)/
+
+const HOLDER_ENDING =
+  /(?: (?:response|result|resource|object|model|dto|info|details?|item|entry|list|properties|bundle|read|full|data|view|contract|value|v))+$/
+
+const wordsIn = (name: string): string => spaced(name).replace(FORM, '')
+
+/** Whether the name alone says that a field is secret. */
+export function isSecretName(name: string): boolean {
+  if (isPlainSecretName(name)) return true
+  const words = wordsIn(name)
+  return SECRET_NAME.test(words) && !NOT_THE_SECRET.test(words) && !COUNTS.test(words) && !PAGE_TOKEN.test(words)
+}
+
+/** Whether a harmless field is unlikely to share this secret's name, which can then stand at any depth. */
+export function isDistinctive(name: string): boolean {
+  return isSecretName(name) || wordsIn(name).endsWith(' token')
+}
+
+/** Whether some description or holder could make a field of this name a secret. */
+export function isCandidate(name: string): boolean {
+  if (!MAY_BE_SECRET.test(name)) return false
+  const words = wordsIn(name)
+  return isSecretName(name) || (isDoubtful(words) && !NOT_THE_SECRET.test(words))
+}
+
+export function isSecretField(field: Field): boolean {
+  const name = wordsIn(field.name)
+  const prose = proseOf(field.description)
+  if (field.type === 'number' && !NUMERIC.test(name)) return false
+  if (field.type === 'opaque') return /(?:secret|credential|password)s?$/.test(name) && isSecretName(field.name)
+  if (isPlainSecretName(field.name)) return name.includes('pass') || !NAMES_IT.test(prose)
+  if (HINT.test(prose) || (NAMES_IT.test(prose) && !/(?:number|pan)$/.test(name))) return false
+  if (isSecretName(field.name)) return !(/(?:key|secret|credential)s?$/.test(name) && MANAGED.test(`${name} ${prose}`))
+  const holders = field.holders.map((holder) => spaced(holder).replace(HOLDER_ENDING, ''))
+  const siblings = field.siblings.map(spaced)
+  return isSecretHere({ name, prose, holders, siblings, around: [prose, ...holders, ...siblings].join(', ') })
+}
+
+function proseOf(description: string): string {
+  const text = description.slice(0, 400).toLowerCase()
+  return (text.replace(/<[^<>]*>/g, ' ').match(/[a-z\d]+/g) ?? []).join(' ').replace(PREAMBLE, '')
+}

@@ -1,0 +1,320 @@
+import { readFileSync } from 'node:fs'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { compile } from '../../src/compile/compile.js'
+import { isPlainSecretName } from '../../src/manifest/secret-names.js'
+import { maskBody } from '../../src/policy/secrets/mask.js'
+import { errorsOf, READER, single, verdictOf, warningsOf } from './support.js'
+
+const text = { type: 'string' }
+const password = { type: 'string', format: 'password' }
+const object = (properties, more = {}) => ({ type: 'object', properties, ...more })
+const list = (items) => ({ type: 'array', items })
+const ref = (name, more = {}) => ({ $ref: `#/components/schemas/${name}`, ...more })
+const said = (description) => ({ ...text, description })
+const response = (schema, type = 'application/json') => ({ description: 'ok', content: { [type]: { schema } } })
+const api = (schema, schemas = {}, { method = 'GET', path = '/things', ...fields } = {}) =>
+  single(method, { responses: { 200: response(schema) }, ...fields }, { path, document: { components: { schemas } } })
+const toolOf = async (description, options = {}) => (await compile(description, options)).manifest.tools[0]
+const secretsOf = async (description, options = {}) => (await toolOf(description, options)).policy.secrets
+const ruled = (lists) => ({ rules: [{ match: {}, ...lists }] })
+
+test.each(
+  `password db_password DB_PASSWORD dbpassword password2 clientSecret secret SECRET_KEY authorization_header APIKey
+  x-api-key id_token refreshToken AWS_SECRET_ACCESS_KEY password_hash issuer_password`.split(/\s+/),
+)('%s is a plain name', (name) => {
+  expect(isPlainSecretName(name)).toBe(true)
+})
+
+test.each(
+  `has_password hasPassword IS_SECRET user_has_api_key nextPageToken public_key public_api_key password_changed_at token
+  key secretName secrets imagePullSecret valid_token masked_api_key PWD api_key_id requirePassword`.split(/\s+/),
+)('%s is not', (name) => {
+  expect(isPlainSecretName(name)).toBe(false)
+})
+
+test('a caller with no grant gets no secret from the case', async () => {
+  const { tools } = (await compile(readFileSync('test/fixtures/cases/secrets-in-open-reads.yaml'))).manifest
+  const open = tools.filter(({ policy }) => policy.default === 'allow')
+  expect(open.map(({ name, policy }) => [name, policy.secrets])).toEqual([
+    ['getRestConfig', ['db_password', 'jwt_secret']],
+  ])
+  expect(tools.filter(({ policy }) => policy.sensitivity === 'sensitive')).toHaveLength(4)
+})
+
+describe('marks', () => {
+  test.each([
+    ['names', object({ auth_token: text, db: object({ connectionString: text }) }), ['auth_token', 'connectionString']],
+    ['a list of them', object({ recovery_codes: list(text) }), ['recovery_codes']],
+    ['a number', object({ pin: { type: 'integer' } }), ['$.pin']],
+    ['an object with no fields', object({ credentials: { type: 'object' } }), ['credentials']],
+    ['a format', list(object({ a: object({ value: password }), value: text })), ['a.value']],
+    ['a vendor', object({ a: { ...text, 'x-ms-secret': true }, b: { ...text, 'x-sensitive': false } }), ['$.a']],
+    ['our extension', object({ a: object({ b: text }, { 'x-tool-secret': true }) }), ['$.a']],
+    ['a map', object({ a: { additionalProperties: password } }), ['a.*']],
+    ['the whole body', password, ['$']],
+    [
+      'a union',
+      { oneOf: [object({ a: password }), { allOf: [object({ b: { anyOf: [password] } })] }] },
+      ['$.a', '$.b'],
+    ],
+    ['a description', object({ key: said('The API key.'), a: object({ key: said('The tag key.') }) }), ['$.key']],
+    [
+      'a holder',
+      object({ api_keys: list(object({ key: text })), tags: list(object({ key: text })) }),
+      ['api_keys.key'],
+    ],
+    ['a card', object({ number: text, card: object({ number: text, cvc: text }) }), ['card.number', 'cvc']],
+    ['a pair of keys', object({ primaryKey: text, secondaryKey: text }), ['$.primaryKey', '$.secondaryKey']],
+    [
+      'a secret beside an object of its name',
+      object({ a: object({ secret: text }), secret: object({ b: text }) }),
+      ['a.secret'],
+    ],
+    ['a write-only field that no name masks', object({ seed: { ...password, writeOnly: true } }), ['$.seed']],
+  ])('%s', async (_, schema, expected) => {
+    expect(await secretsOf(api(schema))).toEqual(expected)
+    expect(await secretsOf(api(schema, {}, { method: 'POST' }))).toEqual(expected)
+  })
+
+  test.each([
+    { nextPageToken: text, next_token: password, continuationToken: text, token: said('Gets the next page.') },
+    { public_key: text, ssh_keys: list(object({ key: text })), primaryKey: text, idempotency_key: text },
+    { token_id: text, token_type: text, secretName: text, secret_arn: text, token_last_eight: text },
+    { secret_count: { type: 'integer' }, max_tokens: { type: 'integer' }, password: { type: 'boolean' } },
+    { secret: object({ secretName: text }), secretKeyRef: object({ name: text, key: said('The key of the secret.') }) },
+    { secrets: { ...text, enum: ['read', 'write'] }, secret: said('The name of the secret.') },
+    { token: said('The last four characters.'), card_number: said('The masked card number.') },
+    { token: text, symbol: text, decimals: { type: 'integer' } },
+    { password: { ...password, writeOnly: true } },
+  ])('%j holds no secret', async (fields) => {
+    expect((await toolOf(api(object(fields)))).policy).not.toHaveProperty('secrets')
+  })
+
+  test('a mark counts beside a reference and on a shared schema, and stays out of the published ones', async () => {
+    const schemas = { Plain: text, Hidden: { ...text, 'x-tool-secret': true } }
+    const fields = { a: ref('Plain', { 'x-tool-secret': true }), b: ref('Plain'), c: list(ref('Hidden')) }
+    const { manifest } = await compile({ ...api(object(fields), schemas), openapi: '3.0.3' })
+    expect(manifest.tools[0].policy.secrets).toEqual(['$.a', '$.c'])
+    expect(JSON.stringify(manifest)).not.toContain('x-tool-secret')
+  })
+
+  test('a shared pair is secret only under a holder that says so', async () => {
+    const schema = object({ secrets: list(ref('Pair')), tags: list(ref('Pair')) })
+    expect(await secretsOf(api(schema, { Pair: object({ key: text, value: text }) }))).toEqual(['secrets.value'])
+  })
+
+  test('every success counts, and `default` only where there is none', async () => {
+    const [a, b] = [response(object({ a: password })), response(object({ b: password }))]
+    const secrets = (responses) => secretsOf(single('GET', { responses }))
+    expect(await secrets({ 200: response(object({})), 202: a, 400: b, default: b })).toEqual(['$.a'])
+    expect(await secrets({ default: b })).toEqual(['$.b'])
+  })
+
+  test('a parent has the secrets of its subtypes, and a subtype not those of its siblings', async () => {
+    const schemas = {
+      Store: object({ kind: text }, { discriminator: { propertyName: 'kind' } }),
+      Sql: { allOf: [ref('Store'), object({ password: text })] },
+      Disk: { allOf: [ref('Store'), object({ path: text })] },
+    }
+    expect(await secretsOf(api(ref('Store'), schemas))).toEqual(['password'])
+    expect(await secretsOf(api(ref('Disk'), schemas))).toBeUndefined()
+  })
+
+  test('under recursion a bare name stands in, and spares its namesake at the top', async () => {
+    const schemas = { Card: object({ number: password, replaces: ref('Card') }) }
+    const tool = await toolOf(api(object({ number: text, card: ref('Card') }), schemas))
+    expect(maskBody(tool, { number: 'A-1', card: { number: '4', replaces: { replaces: { number: '5' } } } })).toEqual({
+      number: 'A-1',
+      card: { number: '[redacted]', replaces: { replaces: { number: '[redacted]' } } },
+    })
+  })
+
+  test('but never one that would take the list of results', async () => {
+    const schemas = { User: object({ name: text, boss: ref('User'), seed: object({ value: password }) }) }
+    expect(await secretsOf(api(object({ value: list(ref('User')) }), schemas))).toEqual(['seed'])
+  })
+
+  test('paths that double at each of many levels are not listed', async () => {
+    const level = (n) => [
+      `S${n}`,
+      n === 3000 ? object({ seed: password }) : object({ a: ref(`S${n + 1}`), b: ref(`S${n + 1}`) }),
+    ]
+    const schemas = Object.fromEntries(Array.from({ length: 3001 }, (_, n) => level(n)))
+    expect(await secretsOf(api(ref('S0'), schemas))).toEqual(['seed'])
+  })
+
+  test('in any graph of schemas, in either order of keys, no marked value comes through', async () => {
+    const member = fc.oneof(
+      fc.constantFrom(text, password),
+      fc.nat(3).map((n) => ref(`S${n}`)),
+    )
+    const field = fc.oneof(
+      member,
+      member.map(list),
+      member.map((each) => ({ additionalProperties: each })),
+    )
+    const shape = fc.dictionary(fc.constantFrom('value', 'key', 'data', 'a', 'secret'), field, {
+      noNullPrototype: true,
+    })
+    const reversed = (value) =>
+      value?.constructor === Object
+        ? Object.fromEntries(
+            Object.entries(value)
+              .map(([key, held]) => [key, reversed(held)])
+              .reverse(),
+          )
+        : value
+    const property = fc.asyncProperty(fc.array(shape, { minLength: 4, maxLength: 4 }), async (shapes) => {
+      const sample = (schema, depth) => {
+        if (schema.type === 'string') return schema.format ? 'hunter2' : 'plain'
+        if (schema.items) return [sample(schema.items, depth)]
+        if (schema.additionalProperties) return { other: sample(schema.additionalProperties, depth) }
+        const fields = depth > 3 ? [] : Object.entries(shapes[schema.$ref.at(-1)] ?? {})
+        return Object.fromEntries(fields.map(([name, each]) => [name, sample(each, depth + 1)]))
+      }
+      const description = api(ref('S0'), Object.fromEntries(shapes.map((fields, n) => [`S${n}`, object(fields)])))
+      const tool = await toolOf(description)
+      expect(JSON.stringify(maskBody(tool, sample(ref('S0'), 0)))).not.toContain('hunter2')
+      expect((await toolOf(reversed(description))).policy).toEqual(tool.policy)
+    })
+    await fc.assert(property, { seed: 1, numRuns: 300 })
+  })
+
+  test('the wording marks what it names', async () => {
+    const path = '/runners/registration-token'
+    expect(await secretsOf(single('GET', { responses: { 200: { description: 'ok' } } }, { path }))).toEqual(['token'])
+    expect(await secretsOf(single('DELETE', {}, { path }))).toBeUndefined()
+    const keys = object({ data: list(object({ name: text, key: text })) })
+    expect(await secretsOf(api(keys, {}, { path: '/api-keys' }))).toEqual(['data.key'])
+    expect(await secretsOf(api(keys))).toBeUndefined()
+  })
+})
+
+describe('x-tool-secret', () => {
+  const free = { 'x-tool-secret': false }
+
+  test('false lifts a mark, and frees a plain name at its place alone', async () => {
+    const schema = object({ a: ref('Hidden', free), riddle: object({ secret: { ...text, ...free } }), secret: text })
+    const tool = await toolOf(api(schema, { Hidden: password }))
+    expect(tool.policy).toMatchObject({ secrets: ['$.secret'], reveal: ['riddle.secret'] })
+    expect(maskBody(tool, { a: 'x', riddle: { secret: 'x' }, secret: 'x' })).toEqual({
+      a: 'x',
+      riddle: { secret: 'x' },
+      secret: '[redacted]',
+    })
+  })
+
+  test('false frees nothing that another schema marks', async () => {
+    const union = { oneOf: [object({ secret: { ...text, ...free } }), object({ secret: text })] }
+    const tree = { Tree: object({ secret: { ...text, ...free }, next: ref('Tree') }) }
+    for (const description of [api(union), api(object({ secret: text, tree: ref('Tree') }), tree)])
+      expect(maskBody(await toolOf(description), { secret: 'x' })).toEqual({ secret: '[redacted]' })
+  })
+
+  test.each([
+    ['extension-invalid', api(object({ a: { 'x-tool-secret': 'true' } }))],
+    ['extension-unknown', api(object({ a: { 'x-tool-secrets': true } }))],
+    ['extension-unknown', api(object({ a: { 'x-tools-secret': true } }))],
+    ['extension-misplaced', api(text, {}, { 'x-tool-secret': true })],
+    ['extension-misplaced', api(object({ a: text, 'x-tool-secret': true }))],
+    ['extension-misplaced', api(object({ a: { xml: { 'x-tool-secret': true } } }))],
+    ['extension-misplaced', api(object({ a: { 'x-tool-publish': false } }))],
+    ['extension-misplaced', single('GET', { responses: { 200: { ...response(text), 'x-tool-secret': true } } })],
+    ['extension-misplaced', single('GET', { parameters: [{ name: 'a', in: 'query', 'x-tool-secret': true }] })],
+  ])('mistake %# is %s', async (code, description) => {
+    expect(await errorsOf(description)).toMatchObject([{ code }])
+  })
+
+  test("another vendor's `x-top-secret` is no slip for it", async () => {
+    expect(await errorsOf(api(object({ a: { 'x-top-secret': true, 'x-totp-secret': true } })))).toEqual([])
+  })
+})
+
+describe('rules', () => {
+  const account = api(object({ email: text, apiUser: text, password: text, card: object({ seed: password }) }))
+
+  test.each([
+    [['PASSWORD'], ['card.seed']],
+    [['seed'], ['password']],
+    [['*.seed'], ['password']],
+    [['$.password'], ['card.seed', 'password']],
+    [['*'], undefined],
+  ])('reveal: %j leaves %j', async (reveal, secrets) => {
+    const { policy } = await toolOf(account, ruled({ reveal }))
+    expect([policy.secrets, policy.reveal]).toEqual([secrets, reveal])
+  })
+
+  test('reveal lifts no mask', async () => {
+    const tool = await toolOf(account, ruled({ reveal: ['*'], mask: ['email'] }))
+    expect(maskBody(tool, { email: 'x', password: 'x' })).toEqual({ email: '[redacted]', password: 'x' })
+  })
+
+  test.each([
+    ['', 'Give a name'],
+    ['items[].token', 'Write "items.token"'],
+    ['$.items[*].token', 'Write "$.items.token"'],
+    ['a..b', 'Write "a.b"'],
+    ['$..token', 'Write "token"'],
+    ['/items/0/token', 'Write "items.token"'],
+    ['/token', 'Write "$.token"'],
+    [' email', 'Write "email"'],
+    ['*_token', 'list each name in full'],
+    ['email, phone', 'an entry of its own'],
+  ])('the entry "%s" is refused', async (entry, advice) => {
+    for (const key of ['mask', 'reveal'])
+      expect(await errorsOf(account, ruled({ [key]: [entry] }))).toMatchObject([
+        { code: 'field-malformed', pointer: `/rules/0/${key}/0`, message: expect.stringContaining(advice) },
+      ])
+  })
+
+  test.each([
+    ['emial', 'email'],
+    ['emails', 'email'],
+    ['api_user', 'apiUser'],
+    ['crad.seed', 'card.seed'],
+    ['card.0.seed', 'card.seed'],
+    ['$.seed', 'seed'],
+  ])('mask: [%s] is taken for a slip', async (entry, meant) => {
+    expect(await errorsOf(account, ruled({ mask: [entry] }))).toMatchObject([
+      { code: 'mask-misspelled', message: expect.stringContaining(`"${meant}"?`) },
+    ])
+  })
+
+  test('a declared mask passes, and any other is a warning', async () => {
+    expect(await warningsOf(account, ruled({ mask: ['EMAIL', 'card.seed', '*.seed', 'card.*', '$'] }))).toEqual([])
+    expect(await warningsOf(account, ruled({ mask: ['phone'] }))).toEqual(['mask-undeclared'])
+    expect(await warningsOf(account, ruled({ mask: ['email', 'emails'] }))).toEqual(['mask-undeclared'])
+  })
+})
+
+describe('media types', () => {
+  const csv = response(object({ a: text }), 'text/csv')
+
+  test('a tool with something to mask asks for JSON alone', async () => {
+    const accept = async (schema, options = {}) =>
+      (await toolOf(single('GET', { responses: { 200: response(schema, 'application/hal+json'), 206: csv } }), options))
+        .http.accept
+    expect(await accept(object({ a: text }))).toBe('application/hal+json, text/csv')
+    expect(await accept(object({ a: password }))).toBe('application/hal+json')
+    expect(await accept(object({ a: text }), ruled({ mask: ['a'] }))).toBe('application/hal+json')
+    const any = single('GET', { responses: { 200: response(object({ a: password }), '*/*') } })
+    expect((await toolOf(any)).http.accept).toBe('application/json')
+  })
+
+  test.each([
+    ['text/plain', password],
+    ['application/xml', object({ password: text })],
+  ])('a secret in %s needs a grant instead', async (type, schema) => {
+    const description = single('GET', { responses: { 200: response(schema, type) } })
+    const { policy, http } = await toolOf(description)
+    expect([policy.sensitivity, policy.secrets, http.accept]).toEqual(['sensitive', undefined, type])
+    expect(await verdictOf(description, ruled({ set: { sensitivity: 'internal' }, override: true }))).toBe(READER)
+  })
+
+  test('a mask on a tool that has no JSON is said to shut it', async () => {
+    expect(await warningsOf(single('GET', { responses: { 200: csv } }), ruled({ mask: ['a'] }))).toEqual([
+      'mask-needs-json',
+    ])
+  })
+})
