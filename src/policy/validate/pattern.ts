@@ -1,44 +1,28 @@
-import { createContext, Script } from 'node:vm'
 import { type AST, RegExpParser } from '@eslint-community/regexpp'
-import { deny } from '../denial.js'
 import { spend } from '../limits.js'
+import { flagsAt, type Move, toBoundaryTest, toMove } from './pattern-atoms.js'
+import { compileBacktracking } from './pattern-backtracking.js'
 
 /** Takes the positions where a part of a pattern may start to those where it may end. Each is listed once. */
 type Step = (text: string, starts: number[]) => number[]
-/** The position after one character, or -1 if the character there does not fit. */
-type Move = (text: string, position: number) => number
 
 const STEP_OVERHEAD = 8
-const BACKREFERENCE_MILLISECONDS = 100
-const BACKREFERENCE_OR_MODIFIER = /\\[1-9k]|\(\?[ims-]+:/
+const BACKREFERENCE = /\\[1-9k]/
 
 /**
  * Compiles an ECMAScript pattern, with the `u` flag, to a test that cannot backtrack: it carries all the positions
  * that it has reached at once. Unlike RE2, that also serves lookarounds and large repeats, which real descriptions use.
  */
 export function compilePattern(source: string): (text: string) => boolean {
-  const { alternatives } = new RegExpParser().parsePattern(source, 0, source.length, { unicode: true })
-  if (BACKREFERENCE_OR_MODIFIER.test(source.replaceAll('\\\\', ''))) return againstTheClock(new RegExp(source, 'u'))
-  const step = choice(alternatives, false)
-  const isAnchored = alternatives.every(({ elements: [first] }) => first?.raw === '^')
-  return (text) => step(text, isAnchored ? [0] : boundaries(text)).length > 0
-}
-
-/** No engine runs a backreference in linear time, so the built-in one gets a deadline. It also takes `(?i:…)`. */
-function againstTheClock(pattern: RegExp): (text: string) => boolean {
-  const script = new Script('pattern.test(text)')
-  const context = createContext({ pattern })
-  return (text) => {
-    const start = performance.now()
-    context.text = text
-    try {
-      return script.runInContext(context, { timeout: BACKREFERENCE_MILLISECONDS })
-    } catch {
-      return deny('limit-exceeded', `The pattern ${pattern} takes too long on this value. Send a shorter one.`)
-    } finally {
-      spend((performance.now() - start) * 50_000)
-    }
+  const pattern = new RegExpParser().parsePattern(source, 0, source.length, { unicode: true })
+  const isAnchored = pattern.alternatives.every(({ elements: [first] }) => first?.raw === '^')
+  const startsIn = (text: string): number[] => (isAnchored ? [0] : boundaries(text))
+  if (BACKREFERENCE.test(source.replaceAll('\\\\', ''))) {
+    const matchesAt = compileBacktracking(pattern)
+    return (text) => startsIn(text).some((start) => matchesAt(text, start))
   }
+  const step = choice(pattern.alternatives, false)
+  return (text) => step(text, startsIn(text)).length > 0
 }
 
 function boundaries(text: string): number[] {
@@ -82,27 +66,10 @@ function assertion(node: AST.Assertion): Step {
     const inner = choice(node.alternatives, node.kind === 'lookbehind')
     return (text, starts) => starts.filter((start) => inner(text, [start]).length > 0 !== node.negate)
   }
-  if (node.kind === 'end') return (text, starts) => (starts.includes(text.length) ? [text.length] : [])
-  const test = new RegExp(node.raw, 'uy')
-  return (text, starts) =>
-    starts.filter((start) => {
-      test.lastIndex = start
-      return test.test(text)
-    })
-}
-
-/** The built-in engine judges single characters, so classes, escapes and properties mean exactly what they should. */
-function toMove({ raw }: AST.Element, backward: boolean): Move {
-  const test = new RegExp(raw, 'u')
-  const ascii: boolean[] = []
-  return (text, position) => {
-    const start = backward ? position - ((text.codePointAt(position - 2) ?? 0) > 0xffff ? 2 : 1) : position
-    const point = text.codePointAt(start)
-    if (point === undefined) return -1
-    if (point < 0x80) ascii[point] ??= test.test(text[start] as string)
-    if (!(point < 0x80 ? ascii[point] : test.test(String.fromCodePoint(point)))) return -1
-    return backward ? start : start + (point > 0xffff ? 2 : 1)
-  }
+  if (node.kind === 'end' && !flagsAt(node).includes('m'))
+    return (text, starts) => (starts.includes(text.length) ? [text.length] : [])
+  const holds = toBoundaryTest(node)
+  return (text, starts) => starts.filter((start) => holds(text, start))
 }
 
 /** Each round goes on only from positions that no earlier round reached, since that one had more repeats to spare. */
