@@ -26,7 +26,10 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
         after: getOwn(after.http.arguments, at),
       })
     } else if (newSchema === undefined) noteRemoved(at, before, after, inputs, note)
-    else if (!inputs.same.schemas(newSchema, oldSchema)) compareSchemas(at, oldSchema, newSchema, inputs, note)
+    else {
+      if (!inputs.same.schemas(newSchema, oldSchema)) compareSchemas(at, oldSchema, newSchema, inputs, note)
+      noteDefaults(at, inputs.changedDefaults(newSchema, oldSchema), note)
+    }
   }
   for (const at of was.required ?? []) {
     if (is.required?.includes(at)) continue
@@ -71,6 +74,16 @@ function noteWidened(argument: string, gap: Gap, note: Note): void {
   if (findings.length <= MOST_PLACES) return
   const message = `It is wider in more places than the ${MOST_PLACES} listed: read its schema.`
   note('loosened', { code: 'input-widened', message, at: argument })
+}
+
+function noteDefaults(argument: string, gap: Gap | undefined, note: Note): void {
+  const findings = gap ? [...locate(argument, gap, MOST_PLACES + 1)] : []
+  const code = 'default-changed'
+  for (const [at, values] of findings.slice(0, MOST_PLACES))
+    note('loosened', { code, message: 'A call that leaves it out may now do something else.', at, ...values })
+  if (findings.length <= MOST_PLACES) return
+  const message = `More defaults changed than the ${MOST_PLACES} listed: read its schema.`
+  note('loosened', { code, message, at: argument })
 }
 
 function noteRemoved(at: string, before: Tool, after: Tool, inputs: Prover, note: Note): void {

@@ -4,6 +4,7 @@ import { definition } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { gapIn } from './assertions.js'
 import { areDisjoint, type Facts, factsOf, listAt, mapAt, openUnion, schemasOfField } from './facts.js'
+import type { Check } from './fixpoint.js'
 import { firstGap, type Gap, type Search } from './gap.js'
 import { isCircular } from './references.js'
 import type { Defs, Sameness } from './same.js'
@@ -15,6 +16,8 @@ export interface Prover {
   readonly reversed: Prover
   /** Goes on past the first gap in the direction whose gaps a reviewer must see. */
   readonly search: Search
+  /** Where the two give different defaults, which no proof of acceptance sees. */
+  readonly changedDefaults: Check<Gap>
   implies(facts: Facts, wide: JsonSchema): Gap | undefined
   /** Remembered. It may assume, so a cycle of these must step into the value. */
   within(narrow: JsonSchema, wide: JsonSchema): Gap | undefined

@@ -18,17 +18,19 @@ export const TEXT_KEYWORDS: ReadonlySet<string> = new Set([
 
 /** Whether two schemas are written alike, but for their text and the names of the definitions that they use. */
 export class Sameness {
+  readonly #ignored: ReadonlySet<string>
   readonly #defs: [Defs, Defs]
   readonly #targetsDiffer = new Fixpoint<true>().relation((a, b) => (this.schemas(a, b) ? undefined : true))
 
-  constructor(defsOfA: Defs, defsOfB: Defs) {
+  constructor(defsOfA: Defs, defsOfB: Defs, ignored = TEXT_KEYWORDS) {
+    this.#ignored = ignored
     this.#defs = [defsOfA, defsOfB]
   }
 
   schemas(a: JsonSchema | undefined, b: JsonSchema | undefined): boolean {
     if (!isObject(a) || !isObject(b)) return a === b
-    for (const keyword in b) if (!TEXT_KEYWORDS.has(keyword) && !Object.hasOwn(a, keyword)) return false
-    for (const keyword in a) if (!TEXT_KEYWORDS.has(keyword) && !this.keyword(a, b, keyword)) return false
+    for (const keyword in b) if (!this.#ignored.has(keyword) && !Object.hasOwn(a, keyword)) return false
+    for (const keyword in a) if (!this.#ignored.has(keyword) && !this.keyword(a, b, keyword)) return false
     return true
   }
 

@@ -3,6 +3,7 @@ import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { APPLICATORS, type Prover } from './applicators.js'
 import { ASSERTIONS, appliesTo, gapIn } from './assertions.js'
 import { newDeclarations } from './declarations.js'
+import { changedDefaults } from './defaults.js'
 import { type Facts, factsOf, openUnion } from './facts.js'
 import { type Check, Fixpoint } from './fixpoint.js'
 import { everyGap, firstGap, type Gap, type Search } from './gap.js'
@@ -30,6 +31,7 @@ export class SubsetProver implements Prover {
   readonly reversed: Prover
   readonly search: Search
   readonly within: Check<Gap>
+  readonly changedDefaults: Check<Gap>
   readonly #shared: Shared
 
   static between(narrow: Defs, wide: Defs, declaredFields: boolean): Prover {
@@ -46,6 +48,7 @@ export class SubsetProver implements Prover {
     this.defs = defs
     this.#shared = shared
     this.same = new Sameness(...defs)
+    this.changedDefaults = changedDefaults(defs)
     this.search = reversed ? firstGap : everyGap
     this.reversed = reversed ?? new SubsetProver([defs[1], defs[0]], shared, this)
     const claim = shared.fixpoint.relation((narrow, wide) => {
