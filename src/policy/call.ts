@@ -2,15 +2,18 @@ import { isObject, type JsonObject } from '../base/json.js'
 import type { BodyFormat, InputSchema } from '../manifest/types.js'
 import { foldKey } from '../router/fold.js'
 import type { Entry } from '../router/trie.js'
+import { checkBinding } from './binding.js'
 import { Denial, deny, quote } from './denial.js'
+import { checkLimit } from './limits.js'
 import { checkArguments } from './validate/arguments.js'
 import { plainCopy } from './validate/plain.js'
 import type { Validator } from './validate/validator.js'
 import { settle } from './wire/field.js'
 import { denyOverride, METHOD_KEY } from './wire/field-set.js'
 import type { Layout, Parameter } from './wire/layout.js'
-import { isFormType } from './wire/media-type.js'
+import { isFormType, isJsonType } from './wire/media-type.js'
 import type { Message } from './wire/message.js'
+import { isLarge } from './wire/numbers.js'
 import { parseForm } from './wire/pairs.js'
 import { readPathValues } from './wire/path.js'
 import { type Payload, readParameters, readPayload } from './wire/read-request.js'
@@ -23,6 +26,8 @@ export interface Call {
   args: JsonObject
   format?: BodyFormat
   isBodyUnchecked: boolean
+  /** The unchecked body may be JSON or a form, whose fields a backend could take for parameters. */
+  hasUnseenFields: boolean
   isPathAmbiguous: boolean
 }
 
@@ -35,13 +40,16 @@ export function toCall(
 ): Call {
   const copy = plainCopy(given)
   if (!isObject(copy)) return deny('invalid-arguments', 'The arguments must be an object.')
-  const isPlain = Object.values(copy).every((value) => typeof value !== 'object' && !isLongInteger(value))
+  const isPlain = Object.values(copy).every(
+    (value) => typeof value !== 'object' && !isLongInteger(value) && !isLarge(value),
+  )
   const check = (args: JsonObject): void =>
     checkArguments(validator, schema, isPlain ? args : withNumbers(layout, args, format))
   check(copy)
   const args = isPlain ? copy : asSent(layout, copy, format, check)
   if (format) denyPosingKeys(layout, looseKeysOf(layout.bodyOf(args), format))
-  return { layout, args, format, isBodyUnchecked: false, isPathAmbiguous: false }
+  if (!isPlain) checkBinding(layout, args, format)
+  return { layout, args, format, isBodyUnchecked: false, hasUnseenFields: false, isPathAmbiguous: false }
 }
 
 /** Drops what would leave no trace on the wire, and checks what is left. */
@@ -75,6 +83,8 @@ export function readAsCall(
   payload: Payload,
   validator: Validator,
 ): Call {
+  // Node drops the lines after the first thousand in silence.
+  checkLimit('ownFields', message.headers.length, 'header lines')
   const path = readPathValues(entry, message.target.path)
   if (!path)
     return deny(
@@ -86,10 +96,17 @@ export function readAsCall(
   const isBodyUnchecked = Boolean(payload.uncheckedBody) && !format
   const call = toCall(layout, args, format, validator, isBodyUnchecked ? withoutBody(layout) : undefined)
   call.isBodyUnchecked = isBodyUnchecked
+  call.hasUnseenFields = isBodyUnchecked && mayHoldFields(layout, message)
   // A servlet container cuts `a.key;.txt` at the semicolon.
   const isCut = ({ name, style }: Parameter) => style !== 'matrix' && path.raw(name)?.includes(';')
   call.isPathAmbiguous = path.isAmbiguous || (message.target.path.includes(';') && layout.placed('path').some(isCut))
   return call
+}
+
+function mayHoldFields({ tool: { http } }: Layout, message: Message): boolean {
+  if (!http.body || message.header('content-length') === '0') return false
+  const mediaType = message.header('content-type') ?? http.body.mediaType
+  return isFormType(mediaType) || isJsonType(mediaType)
 }
 
 function withoutBody({ tool: { inputSchema }, parameters }: Layout): InputSchema {

@@ -8,8 +8,13 @@ export const LIMITS = {
   argumentCharacters: 48 * 1024 * 1024,
   values: 250_000,
   depth: 64,
-  /** Pairs in a query or a form, and parts in a multipart body. */
-  fields: 10_000,
+  /** Pairs in a query or a form, cookies, and multipart parts. Express and PHP drop any more in silence. */
+  fields: 1000,
+  /** The pairs or header lines that leave room for those that a host adds after them, such as credentials. */
+  ownFields: 990,
+  /** In a query, `qs` reads further brackets as part of a key, and a longer indexed list as an object. */
+  queryBrackets: 5,
+  queryIndexes: 20,
   /** A step is about one character of one pattern. Counting steps, not time, gives the same answer under any load. */
   steps: 30_000_000,
 }

@@ -1,15 +1,20 @@
+import type { ErrorObject } from 'ajv/dist/2020.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import type { JsonSchema } from '../manifest/types.js'
-import { foldCase } from '../router/fold.js'
+import { denyLookalikes } from './binding.js'
 import type { Call } from './call.js'
 import { deny, quote, quotePath } from './denial.js'
+import { retype } from './retype.js'
+import { withStandIns } from './stand-ins.js'
+import { twinsOf } from './twins.js'
 import { explain } from './validate/explain.js'
 import type { Validator } from './validate/validator.js'
 import type { Field } from './wire/field.js'
-import { mapMembers } from './wire/layout.js'
 import { Shape } from './wire/shape.js'
 import { delimiterOf } from './wire/styles.js'
 import { isContainer, writeText } from './wire/text.js'
+
+const FORBIDDING = new Set(['false schema', 'not', 'propertyNames'])
 
 /** Denies a call that breaks a rule of its tool, and tells whether a condition asks for an approval. */
 export function applyRules(call: Call, validator: Validator): boolean {
@@ -23,41 +28,43 @@ export function applyRules(call: Call, validator: Validator): boolean {
     )
   if (bodyFields && call.isBodyUnchecked)
     deny('unchecked-body', `A rule of ${name} reads the body, which this host cannot see.`)
-  if (bodyFields)
-    denyLookalikes(
-      call.layout.bodyOf(call.args),
-      call.layout.bodyShape,
-      new Map(bodyFields.map((field) => [foldCase(field), field])),
-      bodyFields,
-    )
   for (const condition of require) {
-    for (const reading of readingsFor(condition, call, validator)) {
-      const errors = validator.check(condition, reading)
-      if (errors.length > 0) deny('rule-violated', `A rule of ${name} is not met: ${explain(errors, [])}`)
+    for (const [index, args] of valuesFor(condition, call, validator).entries()) {
+      for (const reading of readingsFor(condition, { ...call, args }, validator)) {
+        const errors = validator.check(condition, reading)
+        if (errors.length === 0) continue
+        const advice = index === 0 ? [] : adviceOn(errors)
+        deny('rule-violated', `A rule of ${name} is not met: ${explain(errors, [])}`, ...advice)
+      }
     }
   }
-  return approveWhen.some((condition) =>
-    readingsFor(condition, call, validator).some((reading) => validator.accepts(condition, reading)),
+  // Every condition is looked at, since one that cannot be judged denies where another would only ask.
+  const asked = approveWhen.filter((condition) =>
+    valuesFor(condition, call, validator)
+      .flatMap((args) => readingsFor(condition, { ...call, args }, validator))
+      .some((reading) => validator.accepts(condition, reading)),
   )
+  return asked.length > 0
 }
 
-/** Go and .NET bind `Refund` to the field `refund`, which a rule on `refund` would not see. */
-function denyLookalikes(value: unknown, shape: Shape, byFolded: Map<string, string>, fields: string[]): void {
-  if (Array.isArray(value)) {
-    const item = shape.item()
-    for (const member of value) denyLookalikes(member, item, byFolded, fields)
-  } else if (isObject(value)) {
-    for (const [key, member] of Object.entries(value)) {
-      const field = byFolded.get(foldCase(key))
-      const isSpelledRight =
-        field === undefined ||
-        shape.declares(key) ||
-        (fields.includes(key) && !shape.names.some((name) => foldCase(name) === foldCase(key)))
-      if (!isSpelledRight)
-        deny('ambiguous-value', `${quote(key)} could pass for ${quote(field)}, which a rule reads. Use that spelling.`)
-      if (isContainer(member)) denyLookalikes(member, shape.member(key), byFolded, fields)
-    }
+/** The arguments as given, and then with each value that a backend could use in the place of one that is read. */
+function valuesFor(condition: JsonSchema, call: Call, validator: Validator): JsonObject[] {
+  const spoken = Shape.ofCondition(validator, condition)
+  const declared = Shape.of(validator, call.layout.tool.inputSchema)
+  denyLookalikes(call, declared, spoken)
+  return withStandIns(call, declared, spoken, twinsOf(call, spoken))
+}
+
+function adviceOn(errors: ErrorObject[]): string[] {
+  const advice = [
+    'The rule also judges what the API could use instead: the default of a value that is left out, null or empty, or a value of the same name elsewhere in the request. Give one that meets the rule, the same in each place.',
+  ]
+  if (errors.some(({ keyword }) => FORBIDDING.has(keyword))) {
+    advice.push(
+      'A rule that forbids a field with a default lets no call pass. Its owner should name the harmless value instead, as in `{ const: false }`.',
+    )
   }
+  return advice
 }
 
 /**
@@ -84,28 +91,4 @@ function denyDelimiters(value: unknown, field: Field, path: string[]): void {
   const items = isObject(value) ? Object.entries(value).flat() : [value].flat()
   if (!items.some((item) => writeText(item, field.name).includes(delimiterOf(field)))) return
   deny('ambiguous-value', `A rule reads ${quotePath(path)}, so its items cannot hold ${quote(delimiterOf(field))}.`)
-}
-
-function retype(value: unknown, spoken: Shape, prefersTyped: boolean, path: string[]): unknown {
-  if (isObject(value)) return mapMembers(value, (member, key) => retype(member, spoken.member(key), prefersTyped, path))
-  if (spoken.types.size === 0 || value === null) return value
-  const speaksOfText = spoken.types.has('string') || spoken.types.has('boolean') || spoken.isNumeric
-  const items = [value].flat()
-  if (spoken.types.has('array') && (Array.isArray(value) || !speaksOfText)) {
-    const item = spoken.item()
-    return items.map((member) => retype(member, item, prefersTyped, path))
-  }
-  if (!speaksOfText) return value
-  if (items.length !== 1) deny('ambiguous-value', `A rule reads ${quotePath(path)} as one value. Give only one.`)
-  return isContainer(items[0]) ? value : retypeText(String(items[0]), spoken, prefersTyped)
-}
-
-function retypeText(text: string, spoken: Shape, prefersTyped: boolean): unknown {
-  const isBoolean = spoken.types.has('boolean') && /^(true|false)$/i.test(text)
-  // Lenient parsers take "007" and "7 apples" for 7.
-  const number = spoken.isNumeric ? Number(text) || Number.parseFloat(text) : Number.NaN
-  const typed = isBoolean ? text.toLowerCase() === 'true' : Number.isFinite(number) ? number : text
-  const isExact = String(typed) === text
-  if (isExact && (!spoken.types.has('string') || spoken.lists(typed))) return typed
-  return prefersTyped && !spoken.lists(text) ? typed : text
 }

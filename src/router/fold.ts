@@ -7,6 +7,14 @@ export function foldCase(text: string): string {
   return /[^\0-\x7f]/.test(lower) ? lower.toUpperCase().toLowerCase().replaceAll('\u0307', '') : lower
 }
 
+/**
+ * The same for any two names that a backend could bind to one field. Beside letter case, Protocol Buffers and many
+ * mappers take `max_size` for `maxSize`, and C ends a name at a NUL.
+ */
+export function foldName(name: string): string {
+  return foldCase(name.slice(0, LONGEST_FOLDED)).replace(/(?<=[a-z\d])[-_. ](?=[a-z\d])|\0.*/gs, '')
+}
+
 /** The same for any two form keys that a backend could take for one: PHP reads `.method[x]` as part of `_method`. */
 export function foldKey(key: string): string {
   if (FOLDED_KEY.test(key)) return key

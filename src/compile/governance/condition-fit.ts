@@ -1,6 +1,7 @@
 import type { Report } from '../../base/errors.js'
 import { getOwn, isObject, pointerTo } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
+import { isEmptyDefault } from '../../manifest/defaults.js'
 import { IN_PLACE, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
 import { anyFieldOf, facetsOf, itemsOf, mismatchOf } from './argument-schemas.js'
@@ -16,6 +17,8 @@ interface Context {
   tool: Tool
   $defs: Manifest['$defs']
   report: Report
+  /** Whether every call must satisfy this part of the condition. */
+  isRequired: boolean
   /** The path of each value that the condition reads. `*` stands for a name that it does not give. */
   reads: string[][]
 }
@@ -41,13 +44,15 @@ function fitPart(condition: JsonSchema, pointer: string, subject: Subject, conte
   const fields = new Map(
     namesIn(condition, pointer).map(([name, at]) => [name, fieldOf(name, at, subject, facets, context)]),
   )
+  for (const name of context.isRequired ? forbiddenBy(condition) : []) warnOfDefault(fields.get(name), pointer, context)
   for (const value of valuesOf(condition) ?? []) {
     for (const path of pathsIn(value)) context.reads.push([...subject.path, ...path])
   }
   for (const { keyword, key, subschema, pointer: at } of subschemasOf(condition, pointer)) {
     const field = keyword === 'properties' ? fields.get(key) : undefined
     if (field) fitPart(subschema, at, field, context)
-    else if (IN_PLACE.has(keyword)) fitPart(subschema, at, subject, context)
+    else if (IN_PLACE.has(keyword))
+      fitPart(subschema, at, subject, { ...context, isRequired: context.isRequired && keyword === 'allOf' })
     else if (ON_ITEMS.has(keyword)) fitPart(subschema, at, { ...subject, schemas: itemsOf(facets) }, context)
     else if (keyword !== 'properties' && keyword !== 'propertyNames' && isObject(subschema)) {
       const path = [...subject.path, '*']
@@ -55,6 +60,25 @@ function fitPart(condition: JsonSchema, pointer: string, subject: Subject, conte
       fitPart(subschema, at, { path, schemas: anyFieldOf(facets) }, context)
     }
   }
+}
+
+/** The fields that one schema lets no call have. */
+function forbiddenBy({ properties = {}, not, propertyNames }: SchemaObject): string[] {
+  const absent = isObject(not) && Object.keys(not).length === 1 ? ((not.required ?? []) as string[]) : []
+  const refused = isObject(propertyNames) && isObject(propertyNames.not) ? (valuesOf(propertyNames.not) ?? []) : []
+  return [
+    ...Object.keys(properties as object).filter((name) => (properties as SchemaObject)[name] === false),
+    ...(absent.length === 1 ? absent : []),
+    ...refused.map(String),
+  ]
+}
+
+function warnOfDefault(field: Subject | undefined, pointer: string, { tool, $defs, report }: Context): void {
+  const facet = facetsOf(field?.schemas ?? [], $defs).find((facet) => !isEmptyDefault(facet.default))
+  if (!field || !facet) return
+  const example = typeof facet.default === 'boolean' ? 'false' : '…'
+  const message = `In ${tool.name}, ${field.path.join('.')} is forbidden, but its default is ${JSON.stringify(facet.default)}, so leaving it out breaks the rule too. Name the value that it must have instead: { const: ${example} }.`
+  report({ severity: 'warning', code: 'rule-forbids-default', message, pointer })
 }
 
 /** The field names that one schema mentions, each with its pointer. */

@@ -54,10 +54,15 @@ export function prepareConditions(rules: PlacedRule[], report: Report): AttachCo
 const isOpaque = ({ encoding }: BodyFormat): boolean => encoding === 'text' || encoding === 'binary'
 
 /** Fits the condition to the tool, and records what it reads of the body. */
-function readBody(tool: Tool, { written, pointer }: Condition, $defs: Manifest['$defs'], report: Report): void {
+function readBody(tool: Tool, { field, written, pointer }: Condition, $defs: Manifest['$defs'], report: Report): void {
   const { http, policy } = tool
   const problems: Diagnostic[] = []
-  const reads = fitCondition(written, pointer, { tool, $defs, report: (problem) => problems.push(problem) })
+  const reads = fitCondition(written, pointer, {
+    tool,
+    $defs,
+    isRequired: field === 'require',
+    report: (problem) => problems.push(problem),
+  })
   const inBody = Object.entries(http.arguments).flatMap(([argument, place]) =>
     place.in === 'body'
       ? reads.filter(([first]) => first === argument || first === '*').map(([, ...rest]) => [place.name, ...rest])

@@ -1,6 +1,7 @@
 import { type JsonObject, setOwn } from '../../base/json.js'
 import { deny, quotePath } from '../denial.js'
 import { checkLimit } from '../limits.js'
+import { denyLongInteger, looksRounded } from '../wire/numbers.js'
 
 /** Where a copy has got to, and how much it has taken. */
 interface Progress {
@@ -52,11 +53,9 @@ function copyText(text: string, progress: Progress): string {
 }
 
 function copyNumber(value: number, progress: Progress): number {
-  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value === 0 ? 0 : value
-  return refuse(
-    `must be a number within ±${Number.MAX_SAFE_INTEGER}, since a larger one may have been rounded. A parameter takes a larger integer as a string of digits`,
-    progress,
-  )
+  if (!Number.isFinite(value)) refuse('must be a finite number', progress)
+  if (looksRounded(value)) denyLongInteger(progress.path)
+  return value === 0 ? 0 : value
 }
 
 function refuse(problem: string, { path }: Progress): never {

@@ -1,6 +1,7 @@
 import { isObject } from '../../base/json.js'
 import { deny, quote } from '../denial.js'
 import { checkLimit, LIMITS } from '../limits.js'
+import type { Pair } from './pairs.js'
 import type { Shape } from './shape.js'
 import { readItems } from './styles.js'
 import { isContainer, readText, writeText } from './text.js'
@@ -22,6 +23,21 @@ export function writeDeep(name: string, value: unknown): [key: string, text: str
       deny('invalid-arguments', `A key of ${quote(name)} cannot be empty or hold a square bracket.`)
     return writeDeep(`${name}[${isPlainList ? '' : key}]`, member)
   })
+}
+
+/** Denies a query that `qs` would read in another shape for its size. Its limits are wider in a body. */
+export function checkBrackets(pairs: Pair[]): void {
+  for (const [key] of pairs) {
+    const [, ...parts] = key.split('[')
+    checkLimit('queryBrackets', parts.length, "pairs of brackets in a query's key")
+  }
+  // A number is an index only in a list, which starts at 0. In a map it may be an id of any size.
+  const keys = pairs.map(([key]) => key)
+  const listsWith = (index: number): string[] =>
+    keys.flatMap((key) => [...key.matchAll(new RegExp(`\\[${index}]`, 'g'))].map((found) => key.slice(0, found.index)))
+  const lists = new Set(listsWith(0))
+  if (listsWith(LIMITS.queryIndexes).some((list) => lists.has(list)))
+    checkLimit('queryIndexes', LIMITS.queryIndexes + 1, "numbered items in a query's list")
 }
 
 export function readDeep(name: string, pairs: [key: string, text: string][], shape: Shape): unknown {

@@ -54,7 +54,9 @@ export class FieldSet {
     if (named || this.#reserved.has(folded)) return named
     const declaring = this.#spreading.find(({ shape }) => shape.declares(key))
     if (declaring || this.#taken.has(folded)) return declaring
-    return this.#spreading.find(({ shape }) => shape.isOpen) ?? this.#undeclared?.(key)
+    // A read-only member, or another spelling of one, must meet its object's checks and not pass as undeclared.
+    const resembling = this.#spreading.find(({ shape }) => shape.spellingsOf(folded).length > 0)
+    return resembling ?? this.#spreading.find(({ shape }) => shape.isOpen) ?? this.#undeclared?.(key)
   }
 
   write(field: Field, value: unknown): Pair[] {
@@ -79,12 +81,12 @@ export class FieldSet {
 
   /** Older backends also divide pairs at a semicolon. */
   checkSemicolons(pairs: Pair[]): void {
-    let semicolons = 0
+    let pieces = pairs.length
     for (const [key, raw] of pairs) {
       if (!key.includes(';') && !raw.includes(';')) continue
       const hidden = `${key}=${raw}`.split(';', LIMITS.fields + 2).slice(1)
-      semicolons += hidden.length
-      checkLimit('fields', semicolons, 'unescaped semicolons')
+      pieces += hidden.length
+      checkLimit('fields', pieces, 'fields and unescaped semicolons')
       if (!hidden.some((piece) => this.knows([...new URLSearchParams(piece).keys()][0] ?? ''))) continue
       deny('ambiguous-value', `A ";" in ${quote(key)} could start another parameter. Write it as %3B.`)
     }

@@ -2,6 +2,7 @@ import { countWrittenMembers } from '../../base/json.js'
 import { deny } from '../denial.js'
 import { checkLimit, LIMITS } from '../limits.js'
 import type { DenialCode } from '../types.js'
+import { looksRounded, wouldBeRounded } from './numbers.js'
 
 /** Parses JSON from a request. A repeated key is denied, since parsers disagree on which one counts. */
 export function parseJson(text: string, subject: string, code: DenialCode): unknown {
@@ -12,29 +13,25 @@ export function parseJson(text: string, subject: string, code: DenialCode): unkn
   } catch {
     return deny(code, `${subject} must be valid JSON.`)
   }
-  if (MANY_DIGITS.test(text)) denyRounding(text, subject, code)
+  if (MAY_BE_ROUNDED.test(text)) denyRounding(text, subject, code)
   return countMembers(value) === countWrittenMembers(text)
     ? value
     : deny(code, `${subject} repeats a key. Give each once.`)
 }
 
-const MANY_DIGITS = /[\d.]{18}/
+/** A double holds any number that has neither so many digits nor so long an exponent. */
+const MAY_BE_ROUNDED = /[\d.]{16}|\d[eE][+-]?\d{3}/
 
 function denyRounding(text: string, subject: string, code: DenialCode): void {
   const numbers = text
     .replace(/\\./g, '')
     .replace(/"[^"]*"/g, '')
-    .match(/[\d.]{18,}/g)
-  if (numbers?.some(wouldBeRounded))
-    deny(code, `${subject} holds a number of over 17 significant digits, which would be rounded.`)
-}
-
-/** Whether a number is written with more digits than a double can hold. */
-export function wouldBeRounded(number: string): boolean {
-  if (number.length <= 17) return false
-  const digits = number.replace(/[eE].*|\D/g, '')
-  const first = digits.search(/[1-9]/)
-  return first !== -1 && /[1-9]/.test(digits.slice(first + 17))
+    .match(/\d[\d.eE+-]{4,}/g)
+  // The check of the arguments denies a long integer and an infinity, and names their place.
+  const isRounded = (number: string): boolean =>
+    wouldBeRounded(number) && Number.isFinite(Number(number)) && !looksRounded(Number(number))
+  if (numbers?.some(isRounded))
+    deny(code, `${subject} holds a number that would be rounded: it has too many digits, or is too near zero.`)
 }
 
 /** Refuses too many values before the parser spends seconds on making them. Each has at most one comma and one bracket. */

@@ -1,4 +1,4 @@
-import { deny } from '../denial.js'
+import { deny, quote } from '../denial.js'
 import { checkLimit } from '../limits.js'
 import { CODECS } from './text.js'
 
@@ -19,12 +19,20 @@ function split(text: string, separator: string, readKey: (raw: string) => string
   return pairs
 }
 
+const BRACKET_THEN_EQUALS = /(\]|%5D)=/i
+
 export function parseForm(text: string): Pair[] {
-  return split(text, '&', CODECS.form.unescape)
+  const pairs = split(text, '&', CODECS.form.unescape)
+  if (!BRACKET_THEN_EQUALS.test(text)) return pairs
+  // `qs` ends a key at the first `]=` if there is one, so it finds no `a` in `a=b]=c`.
+  const hidden = pairs.find(([key, raw]) => !key.endsWith(']') && BRACKET_THEN_EQUALS.test(raw))
+  if (hidden)
+    deny('ambiguous-value', `A "]=" in the value of ${quote(hidden[0])} could end its name. Write "=" as %3D.`)
+  return pairs
 }
 
 export function formatForm(pairs: Pair[]): string {
-  checkLimit('fields', pairs.length, 'fields')
+  checkLimit('ownFields', pairs.length, 'fields')
   return pairs.map(([key, raw]) => `${CODECS.form.escape(key, key)}=${raw}`).join('&')
 }
 
@@ -33,6 +41,7 @@ export function parseCookies(text: string): Pair[] {
 }
 
 export function formatCookies(pairs: Pair[]): string {
+  checkLimit('ownFields', pairs.length, 'cookies')
   if (!pairs.every(([key]) => /^[!#-$&-+\--:>-[\]-~]+$/.test(key)))
     deny('invalid-arguments', "A cookie's name must be a plain word.")
   return pairs.map((pair) => pair.join('=')).join('; ')

@@ -1,6 +1,7 @@
 import { deny, quote } from '../denial.js'
 import { replaceMetered } from '../limits.js'
-import { parseJson, wouldBeRounded } from './json.js'
+import { parseJson } from './json.js'
+import { wouldBeRounded } from './numbers.js'
 import type { Shape } from './shape.js'
 import { percentDecode } from './target.js'
 
@@ -25,7 +26,9 @@ function percentCodec(kept: string, isForm: boolean): Codec {
   const restore = (escaped: string): string =>
     kept.includes(percentDecode(escaped)) ? percentDecode(escaped) : escaped
   return {
-    escape: (text) => (kept ? replaceMetered(percentEncode(text), /%[2-5][0-9A-F]/g, restore) : percentEncode(text)),
+    // To `qs`, an `=` after a `]` ends the key, so that one stays escaped.
+    escape: (text) =>
+      kept ? replaceMetered(percentEncode(text), /%5D%3D|%[2-5][0-9A-F]/g, restore) : percentEncode(text),
     unescape: (raw) => percentDecode(isForm && raw.includes('+') ? replaceMetered(raw, /\+/g, () => ' ') : raw),
   }
 }

@@ -1,11 +1,13 @@
 import { isObject, type JsonObject, setOwn } from '../../base/json.js'
 import type { BodyFormat } from '../../manifest/types.js'
 import { deny, quote } from '../denial.js'
+import { checkLimit, LIMITS } from '../limits.js'
 import type { OutgoingRequest } from '../types.js'
 import { checkBodySize, writeBody, writeForm } from './body.js'
+import { checkBrackets } from './deep-object.js'
 import type { Layout, Parameter } from './layout.js'
 import { isFormType } from './media-type.js'
-import { formatCookies, formatForm, type Pair } from './pairs.js'
+import { formatCookies, formatForm, type Pair, parseForm } from './pairs.js'
 import { fillPath, writePathValues } from './path.js'
 import { writeStyled } from './styles.js'
 
@@ -29,6 +31,8 @@ export function writeRequest(layout: Layout, args: JsonObject, server: string, f
   }
   if (cookies.length > 0) headers.cookie = formatCookies(cookies)
   const search = query.filter(Boolean).join('&')
+  if (search.length > LIMITS.ownFields) checkLimit('ownFields', search.split('&').length, 'fields')
+  if (search.includes('%5B')) checkBrackets(parseForm(search))
   const url = `${server}${fillPath(path, writePathValues(layout, args))}${search && `?${search}`}`
   const value = format && layout.bodyOf(args)
   if (!format || value === undefined) return { method, url, headers }

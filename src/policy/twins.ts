@@ -1,0 +1,139 @@
+// Go's `FormValue`, Rails and Laravel merge the path, the query and the body, so one name there has one value.
+import { canonicalText } from '../base/canonical.js'
+import { getOwn, isObject } from '../base/json.js'
+import { foldKey } from '../router/fold.js'
+import type { Call } from './call.js'
+import { deny, quote, quotePath } from './denial.js'
+import { spend } from './limits.js'
+import { retype } from './retype.js'
+import { toText } from './wire/bytes.js'
+import { type Field, spreads } from './wire/field.js'
+import { parseJson } from './wire/json.js'
+import { isJsonType } from './wire/media-type.js'
+import { groupBy } from './wire/pairs.js'
+import type { Shape } from './wire/shape.js'
+
+/** A name on the wire, whether or not it is given. */
+interface Named {
+  in: 'path' | 'query' | 'body'
+  name: string
+  /** Its place in the arguments. */
+  path: string[]
+  value: unknown
+}
+
+/** A place that a condition reads, and the values from elsewhere in the request that could take it. */
+export interface Twin {
+  path: string[]
+  values: unknown[]
+}
+
+export function twinsOf(call: Call, spoken: Shape): Twin[] {
+  const all = namesOf(call, spoken)
+  const read = all.filter(({ path }) => isRead(path, spoken))
+  if (call.hasUnseenFields) denyUnseenTwins(call, read, all)
+  const given = all.filter(({ value }) => value !== undefined)
+  if (read.some((named) => named.in === 'query')) given.push(...fieldsOfOpaqueJson(call))
+  const byFolded = groupBy(given, ({ name }) => foldKey(name))
+  return read.flatMap((own) => {
+    const alike = byFolded.get(foldKey(own.name)) ?? []
+    spend(alike.length ** 2)
+    // A value that the place itself has under the same name brings nothing new.
+    const isEcho = (other: Named): boolean =>
+      alike.some((named) => named.in === own.in && isSameName(named, other) && isSameValue(named, other))
+    const others = alike.filter((other) => other.in !== own.in && !isEcho(other))
+    const shape = own.path.reduce((holder, key) => holder.member(key), spoken)
+    const values = others.flatMap((other) => valuesFrom(other, own, shape))
+    return values.length > 0 ? [{ path: own.path, values }] : []
+  })
+}
+
+function namesOf({ layout, args }: Call, spoken: Shape): Named[] {
+  const whole = (place: Named['in'], name: string, argument: string): Named[] => [
+    { in: place, name, path: [argument], value: getOwn(args, argument) },
+  ]
+  const members = (place: Named['in'], argument: string, shape: Shape): Named[] => {
+    const value = getOwn(args, argument)
+    const given = isObject(value) ? value : {}
+    const names = new Set([...Object.keys(given), ...shape.names, ...spoken.member(argument).mentioned])
+    spend(names.size * 10)
+    return [...names].map((name) => ({ in: place, name, path: [argument, name], value: getOwn(given, name) }))
+  }
+  return [
+    ...layout.placed('path').flatMap(({ name, argument }) => whole('path', name, argument)),
+    ...layout
+      .placed('query')
+      .filter(hasOwnKey)
+      .flatMap(({ name, argument }) => whole('query', name, argument)),
+    ...[...layout.placed('query').filter(spreads), ...layout.placed('querystring')].flatMap(({ argument, shape }) =>
+      members('query', argument, shape),
+    ),
+    ...[...layout.fieldArguments].flatMap(([name, argument]) => whole('body', name, argument)),
+    ...(layout.bodyArgument ? members('body', layout.bodyArgument, layout.bodyShape) : []),
+  ]
+}
+
+function hasOwnKey(field: Field): boolean {
+  return !spreads(field) || !field.shape.isOnly('object')
+}
+
+function isRead(path: string[], spoken: Shape): boolean {
+  const holder = path.slice(0, -1).reduce((shape, key) => shape.member(key), spoken)
+  return holder.reads(path.at(-1) as string)
+}
+
+/** An unchecked body can hold any name. Only a declared one is feared for the path, which wins where they merge. */
+function denyUnseenTwins({ layout }: Call, read: Named[], all: Named[]): void {
+  const fields = new Set(all.filter((named) => named.in === 'body').map(({ name }) => foldKey(name)))
+  const exposed = read.find((named) => named.in === 'query' || fields.has(foldKey(named.name)))
+  if (!exposed) return
+  deny(
+    'unchecked-body',
+    `A rule of ${layout.tool.name} reads ${quote(exposed.name)}, which a backend could take from the body. This host cannot see the body.`,
+  )
+}
+
+/** A body that is declared as text or bytes is still parsed by a backend if it is sent as JSON. */
+function fieldsOfOpaqueJson({ layout, args, format }: Call): Named[] {
+  const body = layout.bodyOf(args)
+  if (typeof body !== 'string' || !format || format.encoding === 'json' || !isJsonType(format.mediaType)) return []
+  const text = format.encoding === 'binary' ? toText(Buffer.from(body, 'base64')) : body
+  const value = parseJson(text, 'The body', 'invalid-body')
+  return Object.entries(isObject(value) ? value : {}).map(([name, value]) => ({
+    in: 'body',
+    name,
+    path: [name],
+    value,
+  }))
+}
+
+const bareName = ({ name }: Named): string => name.replace(/\[\]$/, '')
+
+function isSameName(a: Named, b: Named): boolean {
+  return bareName(a) === bareName(b) || ![a, b].some((named) => bareName(named).includes('['))
+}
+
+function isSameValue(a: Named, b: Named): boolean {
+  const asText = ({ value }: Named): string =>
+    canonicalText([value].flat().map((item) => (typeof item === 'object' ? item : String(item))))
+  const texts = [a, b].map(asText)
+  spend(texts.join().length)
+  return texts[0] === texts[1]
+}
+
+/** What a condition could find at its own place because of the other. */
+function valuesFrom(other: Named, own: Named, spoken: Shape): unknown[] {
+  // A path's value is always there, so a rule that only forbids its namesake does not mean it.
+  if (other.in === 'path' && own.value === undefined && !spoken.speaksOfValue) return []
+  if (!isSameName(own, other) || [other.value].flat().some(isObject)) {
+    deny(
+      'ambiguous-value',
+      `A backend could take ${quotePath(other.path)} for ${quotePath(own.path)}, which a rule reads. Give both the same value.`,
+    )
+  }
+  // Go's `Form` joins the two lists.
+  const joined = Array.isArray(own.value) ? [[own.value, other.value].flat()] : []
+  return [other.value, ...joined].flatMap((value) =>
+    [true, false].map((prefersTyped) => retype(value, spoken, prefersTyped, other.path)),
+  )
+}
