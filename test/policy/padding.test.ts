@@ -41,7 +41,7 @@ test('forms, multipart bodies, cookies, semicolons and header lines cannot be pa
   const cookies = await oneTool({ parameters: [query('shop', undefined, { in: 'cookie', required: true })] })
   const codesAt = (count) => [
     codeOfForm(form, `${'&'.repeat(count)}note=a`),
-    codeOfForm(form, `note=${';'.repeat(count)}&id=1`),
+    codeOfForm(form, `x${';'.repeat(count)}=1&note=a`),
     form.call('op', { body: { id: numbers(count), note: 'a' } }).code,
     codeOfRequest(parts, 'POST /things', multipart([...numbers(count).map((id) => ['id', id]), ['note', 'a']])),
     parts.call('op', { body: { id: numbers(count), note: 'a' } }).code,
@@ -81,4 +81,24 @@ test('a value cannot move the end of its own key', async () => {
     'allowed',
   ])
   expect(api.call('op', { q: 'a=b]=c' }).request.url).toMatch(/\?q=a=b%5D%3Dc$/)
+})
+
+test('a value that Go would drop, or that Express would take for JSON, is denied', async () => {
+  const api = await oneTool({ parameters: [query('q'), query('c', undefined, { in: 'cookie', required: true })] })
+  const codeOf = ([q, cookie]) => codeOfRequest(api, `POST /things?q=${q}`, { headers: { cookie } })
+  expect(
+    [
+      ['a;b', 'c=1'],
+      ['a', 'c=a"b'],
+      ['a', 'c=é'],
+      ['a', 'c=j%3A1'],
+    ].map(codeOf),
+  ).toEqual(Array(4).fill('ambiguous-value'))
+  expect(
+    [
+      ['a%3Bb', 'c="a"'],
+      ['a', 'c=%22%C3%A9; other={"é":1}'],
+    ].map(codeOf),
+  ).toEqual(Array(2).fill('allowed'))
+  expect(['j:1', 'a";é'].map((c) => api.call('op', { c }).code)).toEqual(['ambiguous-value', 'allowed'])
 })

@@ -79,7 +79,7 @@ export class FieldSet {
     return values
   }
 
-  /** Older backends also divide pairs at a semicolon. */
+  /** Older backends also divide pairs at a semicolon, and Go drops a pair that holds one. */
   checkSemicolons(pairs: Pair[]): void {
     let pieces = pairs.length
     for (const [key, raw] of pairs) {
@@ -87,8 +87,9 @@ export class FieldSet {
       const hidden = `${key}=${raw}`.split(';', LIMITS.fields + 2).slice(1)
       pieces += hidden.length
       checkLimit('fields', pieces, 'fields and unescaped semicolons')
-      if (!hidden.some((piece) => this.knows([...new URLSearchParams(piece).keys()][0] ?? ''))) continue
-      deny('ambiguous-value', `A ";" in ${quote(key)} could start another parameter. Write it as %3B.`)
+      const hidesValue = raw.includes(';') && this.ownerOf(key) !== undefined
+      if (hidesValue || hidden.some((piece) => this.knows([...new URLSearchParams(piece).keys()][0] ?? '')))
+        deny('ambiguous-value', `A ";" in ${quote(key)} could hide it or start another parameter. Write it as %3B.`)
     }
   }
 

@@ -35,7 +35,7 @@ export function toField(place: Place, name: string, shape: Shape, written: BodyF
 function codecFor(place: Place, { style, allowReserved }: BodyField): Codec {
   if (place === 'header') return CODECS.header
   if (place === 'multipart') return CODECS.part
-  if (place === 'cookie') return style === 'cookie' ? CODECS.cookie : CODECS.path
+  if (place === 'cookie') return style === 'cookie' ? CODECS.cookie : CODECS.formCookie
   if (place === 'path') return allowReserved ? CODECS.reservedPath : CODECS.path
   return allowReserved ? CODECS.reservedForm : CODECS.form
 }

@@ -42,6 +42,22 @@ function verbatimCodec(sendable: RegExp, rule: string): Codec {
   }
 }
 
+/** Go drops a cookie that holds any other character. */
+const COOKIE_TEXT = /^[ !#-:<-[\]-~]*$/
+
+/** Express's cookie parser takes what follows `j:` for JSON, escaped or not. */
+function cookieCodec({ escape: write, unescape: read }: Codec): Codec {
+  const plain = (text: string): string =>
+    text.startsWith('j:') ? deny('ambiguous-value', 'A cookie that starts with "j:" could pass for JSON.') : text
+  return {
+    escape: (text, name) => write(plain(text), name),
+    unescape: (raw) =>
+      COOKIE_TEXT.test(raw)
+        ? plain(read(raw))
+        : deny('ambiguous-value', 'A cookie must be printable ASCII, with no quote or backslash inside it.'),
+  }
+}
+
 // `allowReserved` never spares a character that would end the value or change it: # % & ; and, in a query, +.
 export const CODECS = {
   form: percentCodec('', true),
@@ -49,10 +65,13 @@ export const CODECS = {
   path: percentCodec('', false),
   reservedPath: percentCodec(":@!$&'()*+,=", false),
   header: verbatimCodec(/^[ -~]*$/, 'goes in a header, so it must be printable ASCII with no space at either end'),
-  cookie: verbatimCodec(
-    /^[ !#-:<-[\]-~]*$/,
-    'goes in a cookie as it is, so it must be printable ASCII with no quote, semicolon or backslash',
+  cookie: cookieCodec(
+    verbatimCodec(
+      COOKIE_TEXT,
+      'goes in a cookie as it is, so it must be printable ASCII with no quote, semicolon or backslash',
+    ),
   ),
+  formCookie: cookieCodec(percentCodec('', false)),
   part: { escape: (text) => text, unescape: (raw) => raw },
 } satisfies Record<string, Codec>
 
