@@ -4,7 +4,7 @@ import { foldKey } from '../router/fold.js'
 import type { Entry } from '../router/trie.js'
 import { checkBinding } from './binding.js'
 import { Denial, deny, quote } from './denial.js'
-import { checkLimit } from './limits.js'
+import { checkLimit, LIMITS } from './limits.js'
 import { checkArguments } from './validate/arguments.js'
 import { plainCopy } from './validate/plain.js'
 import type { Validator } from './validate/validator.js'
@@ -83,8 +83,7 @@ export function readAsCall(
   payload: Payload,
   validator: Validator,
 ): Call {
-  // Node drops the lines after the first thousand in silence.
-  checkLimit('ownFields', message.headers.length, 'header lines')
+  if (message.headers.length > LIMITS.ownFields) checkHeaderCount(layout, message)
   const path = readPathValues(entry, message.target.path)
   if (!path)
     return deny(
@@ -101,6 +100,13 @@ export function readAsCall(
   const isCut = ({ name, style }: Parameter) => style !== 'matrix' && path.raw(name)?.includes(';')
   call.isPathAmbiguous = path.isAmbiguous || (message.target.path.includes(';') && layout.placed('path').some(isCut))
   return call
+}
+
+/** Node drops the lines after the first thousand in silence, which matters where an argument depends on one. */
+function checkHeaderCount(layout: Layout, message: Message): void {
+  const hasHeaderArguments = layout.placed('header').length + layout.placed('cookie').length > 0
+  if (hasHeaderArguments || layout.omitted || message.header('content-type') !== undefined)
+    checkLimit('ownFields', message.headers.length, 'header lines')
 }
 
 function mayHoldFields({ tool: { http } }: Layout, message: Message): boolean {
