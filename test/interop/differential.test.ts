@@ -128,7 +128,7 @@ test.each(Object.keys(KINDS))('%s are read as they were judged', async (kind) =>
   }
   console.log(kind, JSON.stringify({ ...counts, misread: misread.length }))
   expect(misread.sort((a, b) => a.length - b.length).slice(0, 12)).toEqual([])
-  expect(counts.allowed / counts.requests).toBeGreaterThan(0.1)
+  expect(counts.allowed / counts.requests).toBeGreaterThan(0.15)
   expect(counts.read / counts.sent).toBeGreaterThan(0.8)
   expect(readBy.size).toBe(servers.length)
 })

@@ -89,14 +89,14 @@ test('a value that Go would drop, or that Express would take for JSON, is denied
   expect(
     [
       ['a;b', 'c=1'],
-      ['a', 'c=a"b'],
+      ['a', 'c="a"'],
       ['a', 'c=é'],
       ['a', 'c=j%3A1'],
     ].map(codeOf),
   ).toEqual(Array(4).fill('ambiguous-value'))
   expect(
     [
-      ['a%3Bb', 'c="a"'],
+      ['a%3Bb', 'c=a b'],
       ['a', 'c=%22%C3%A9; other={"é":1}'],
     ].map(codeOf),
   ).toEqual(Array(2).fill('allowed'))

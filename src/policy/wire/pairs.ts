@@ -37,7 +37,7 @@ export function formatForm(pairs: Pair[]): string {
 }
 
 export function parseCookies(text: string): Pair[] {
-  return split(text, ';', (key) => key.trim()).map(([key, raw]) => [key, raw.trim().replace(/^"(.*)"$/, '$1')])
+  return split(text, ';', (key) => key.trim()).map(([key, raw]) => [key, raw.trimEnd()])
 }
 
 export function formatCookies(pairs: Pair[]): string {

@@ -42,7 +42,7 @@ function verbatimCodec(sendable: RegExp, rule: string): Codec {
   }
 }
 
-/** Go drops a cookie that holds any other character. */
+/** Go drops a cookie that holds any other character, and only some parsers take quotes off. */
 const COOKIE_TEXT = /^[ !#-:<-[\]-~]*$/
 
 /** Express's cookie parser takes what follows `j:` for JSON, escaped or not. */
@@ -52,9 +52,9 @@ function cookieCodec({ escape: write, unescape: read }: Codec): Codec {
   return {
     escape: (text, name) => write(plain(text), name),
     unescape: (raw) =>
-      COOKIE_TEXT.test(raw)
+      COOKIE_TEXT.test(raw) && raw[0] !== ' '
         ? plain(read(raw))
-        : deny('ambiguous-value', 'A cookie must be printable ASCII, with no quote or backslash inside it.'),
+        : deny('ambiguous-value', 'A cookie must be printable ASCII, with no quote, backslash or leading space.'),
   }
 }
 

@@ -143,15 +143,7 @@ function pairs(start, { words, numbers, many, nested }) {
 }
 
 const FORM_KEYS = { words: ['note'], numbers: ['quota', 'maxDisks', 'balance', 'amount'], many: 'tags', nested: 'x' }
-const amount = any(
-  '?amount=1',
-  '?amount=1',
-  '?amount=2',
-  '?amount=1',
-  '?amount=999',
-  '?Amount=999&amount=1',
-  '?amount=1;',
-)
+const amount = any(...Array(12).fill('?amount=1'), '?amount=2', '?amount=999', '?Amount=999&amount=1', '?amount=1;')
 
 const queries = pairs(
   [
@@ -258,7 +250,7 @@ const forms = fc
       ],
       FORM_KEYS,
     ),
-    any('', '', '; charset=UTF-8', ';charset=iso-8859-1'),
+    any(...Array(8).fill(''), '; charset=UTF-8', ';charset=iso-8859-1'),
   )
   .map(([search, body, charset]) => ({
     method: 'POST',
