@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { redactorFor } from '../../src/toolkit/http/redact.js'
+import { secretsIn } from '../../src/toolkit/http/secrets.js'
 import { createToolkit } from '../../src/toolkit/index.js'
 import { casePath, describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
@@ -322,4 +324,14 @@ test("a word is a credential if the manifest declares it, or if it is an auth fu
 test('a credential that is removed from a shown header is noted too', async () => {
   const { toolkit } = await setUp((_, response) => json(response, {}, 200, { location: SECRET }), { auth: bearer })
   expect((await toolkit.call('listOrders')).notes).toEqual([expect.stringContaining('credential')])
+})
+
+test.each(['hex', 'base64', 'base64url'])('a random token in %s is known by its look', (encoding) => {
+  const missed = (hash) =>
+    Array.from({ length: 1000 }, (_, seed) => createHash(hash).update(`${seed}`).digest(encoding)).filter(
+      (k) => secretsIn({ query: { k } }).length === 0,
+    )
+  expect(missed('sha256')).toEqual([])
+  // A short one can read as words by chance.
+  expect(missed('md5').length).toBeLessThan(5)
 })

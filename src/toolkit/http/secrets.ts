@@ -22,15 +22,20 @@ const DESCRIPTIVE_NAME = /(user|name|email|type|method|scheme|mode|scope|role|st
 /** Under a name that says nothing, a shorter value is more likely a word of the data than a secret. */
 const SHORTEST_UNNAMED_SECRET = 8
 const TOKEN_SIGNS = [
-  /^(bearer|basic) \S+$|secret|token|passw|(^|[-_])(key|[sr]k|gh[opsu]|glpat|xox.)[-_]/i,
+  /^(bearer|basic) \S+$|secret(?!ar)|token(?!i[sz])|passw|(^|[-_])(key|[sr]k|gh[opsu]|glpat|xox.)[-_]/i,
   // The symbols of base64 and of passwords, which names, dates and addresses lack.
   /[!#$%^*~]|=$|[a-z]\+[a-z\d]*[A-Z]/,
-  /[a-z]{24}|[A-Z]{20}|\d{20}|[b-df-hj-np-tv-xz]{7}|[B-DF-HJ-NP-TV-XZ]{7}/,
+  /[a-z]{24}|[A-Z]{20}|\d{20}/,
   /\b(?=\d*[a-f])(?=[a-f]*\d)[a-f\d]{12}/i,
 ]
 /** Where a letter meets a digit, or a capital that starts no word follows a small letter. */
 const CHANGE_OF_KIND = /[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))/g
-const MOST_CHANGES_IN_A_NAME = 3
+const MOST_ODD_VALUE = 6
+const MOST_ODD_RUN = 2
+const LONG_RUN = /[a-z\d]{8,}/gi
+const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g
+const NO_WORD = /^.$|^[^aeiouy]+$/i
+const UNSPEAKABLE = /[^aeiouy]{6}|q[^ul]|j[^aeiouysw]|[^aeiouynx]x[^aeiouy]/i
 
 /** Whether a header must not go in clear text. Refusing loses no data, so here any doubt counts. */
 export function mayBeCredential(name: string): boolean {
@@ -51,8 +56,16 @@ function isCredential(name: string, value: string): boolean {
 /** Whether a value reads as a token, and not as words, a date, a version or an address. */
 function isToken(value: string): boolean {
   if (value.length < SHORTEST_UNNAMED_SECRET) return false
-  const changes = value.match(CHANGE_OF_KIND)?.length ?? 0
-  return changes > MOST_CHANGES_IN_A_NAME || TOKEN_SIGNS.some((sign) => sign.test(value))
+  if (TOKEN_SIGNS.some((sign) => sign.test(value)) || oddness(value) > MOST_ODD_VALUE) return true
+  return (value.match(LONG_RUN) ?? []).some(
+    (run) => oddness(run) > MOST_ODD_RUN || run.match(WORD)?.some((word) => UNSPEAKABLE.test(word)),
+  )
+}
+
+/** Counts changes of kind and pieces that are no words. A name such as `k8s-eu1` has a few. */
+function oddness(text: string): number {
+  const nonWords = text.match(WORD)?.filter((word) => NO_WORD.test(word))
+  return (text.match(CHANGE_OF_KIND)?.length ?? 0) + (nonWords?.length ?? 0)
 }
 
 /** The strings in these values that must not come back: those that the manifest, their name or their look gives away. */
