@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { createToolkit, resultText } from '../../src/toolkit/index.js'
-import { admin, policyFor } from '../support/policy.js'
+import { admin, policyFor, reader } from '../support/policy.js'
 import { startGitea } from './gitea-support.js'
 
 const repo = { owner: 'root', repo: 'shop' }
@@ -64,4 +64,16 @@ test('a file that holds JSON is downloaded as it is', async () => {
   const file = { ...repo, filepath: 'sample.json' }
   expect((await toolkit.call('repoCreateFile', { ...file, body: { content: btoa(text) } })).status).toBe(201)
   expect(await toolkit.call('repoGetRawFile', file)).toMatchObject({ body: text, notes: [] })
+})
+
+test('a caller with no grant gets no runner registration token', async () => {
+  const { token } = (await gitea.request('GET', '/repos/root/shop/actions/runners/registration-token')).body
+  await gitea.request('POST', '/orgs', { username: 'acme' })
+  const reads = toolkit.policy.manifest.tools.filter(({ http }) => http.path.endsWith('/registration-token'))
+  expect([token.length, reads.length]).toEqual([40, 8])
+  for (const { name, inputSchema } of reads) {
+    const args = Object.entries({ ...repo, org: 'acme' }).filter(([key]) => key in inputSchema.properties)
+    const result = await toolkit.call(name, Object.fromEntries(args), { caller: reader })
+    expect([name, result.code === 'grant-required' || result.body.token === '[redacted]']).toEqual([name, true])
+  }
 })
