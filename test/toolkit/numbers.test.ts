@@ -94,7 +94,7 @@ const named = {
 }
 const scales = policyFor(describeApi({ '/scales/{x}': { post }, '/names/{x}': { get: named } }))
 
-test.each(['{"n":1.123456789012345678}', '{"n":1,"n":2}', '{"n":1e400}', '{"id":9007199254740993}'])(
+test.each(['{"n":1.123456789012345678}', '{"n":1,"n":2}', '{"n":1e400}', '{"n":1e-400}', '{"id":9007199254740993}'])(
   'the text %s is denied as arguments, not changed',
   async (body) => {
     const { api, toolkit } = await setUp(undefined, { mode: 'hybrid', typed: { operations: ['weigh'] } }, scales)
@@ -110,7 +110,8 @@ test.each(['{"n":1.123456789012345678}', '{"n":1,"n":2}', '{"n":1e400}', '{"id":
 test('a generic tool takes a large number just as the typed one does', async () => {
   const { api, toolkit } = await setUp(undefined, { mode: 'hybrid', typed: { operations: ['*'] } }, scales)
   const params = { x: 6.022e23, q: -1e30 }
-  const codes = [await toolkit.call('weigh', params), await toolkit.call('POST', { endpoint: '/scales/{x}', params })]
-  expect([codes[1].code, api.lines()[1]]).toEqual([codes[0].code, api.lines()[0]])
+  await toolkit.call('weigh', params)
+  await toolkit.call('POST', { endpoint: '/scales/{x}', params })
+  expect(api.lines().map(decodeURIComponent)).toEqual(Array(2).fill('POST /v1/scales/6.022e+23?q=-1e+30'))
   expect((await toolkit.call('GET', { endpoint: '/names/{x}', params: { x: 2 ** 60 } })).code).toBe('invalid-arguments')
 })
