@@ -33,7 +33,7 @@ function isToml(file: string): boolean {
 function readText(file: string): string {
   const bytes = readBytes(file, 'the configuration')
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n')
   } catch {
     throw syntaxError('it is not UTF-8', { file })
   }

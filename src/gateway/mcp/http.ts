@@ -8,6 +8,7 @@ import { DEFAULT_MAX_BODY } from '../http/body.js'
 import { serve } from '../http/serve.js'
 import { type Backend, openBackend } from './backend.js'
 import { admitBearer, describeResource, isMetadataPath } from './bearer.js'
+import { withoutRoundedNumbers } from './numbers.js'
 import { checkHttpOptions } from './options.js'
 import { createServer } from './server.js'
 import type { McpHttpOptions, McpHttpService } from './types.js'
@@ -68,7 +69,11 @@ function createEndpoint(backend: Backend, maxRequestBodySize: number): Endpoint 
     maxRequestBodySize,
   })
   backend.core.onReload(() => handler.notify.toolsChanged())
-  const handle = toNodeHandler(handler, { maxRequestBodySize })
+  const fetch: typeof handler.fetch = async (request, options) => {
+    const body = request.body && withoutRoundedNumbers(Buffer.from(await request.arrayBuffer()))
+    return handler.fetch(new Request(request, { body: body as BodyInit | null }), options)
+  }
+  const handle = toNodeHandler({ fetch }, { maxRequestBodySize })
   const subscriptions = new Set<ServerResponse>()
   return {
     answer(request, response, caller) {

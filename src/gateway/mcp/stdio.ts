@@ -4,6 +4,7 @@ import { messageOf } from '../../base/errors.js'
 import { unmatchedGrants } from '../../policy/suggest.js'
 import type { Deployment } from '../types.js'
 import { openBackend } from './backend.js'
+import { linesWithoutRoundedNumbers } from './numbers.js'
 import { checkStdioOptions } from './options.js'
 import { createServer } from './server.js'
 import type { McpStdioOptions, McpStdioService } from './types.js'
@@ -27,7 +28,8 @@ export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioS
   core.onReload(checkGrants)
 
   let server: Server | undefined
-  const transport = new StdioServerTransport()
+  const lines = linesWithoutRoundedNumbers()
+  const transport = new StdioServerTransport(process.stdin.on('error', (error) => lines.destroy(error)).pipe(lines))
   const connection = serveStdio(
     () => {
       server = createServer(backend, caller)
@@ -41,6 +43,6 @@ export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioS
     const { onclose } = transport
     transport.onclose = () => resolve(onclose?.())
   })
-  const closed = ended.then(core.close)
+  const closed = ended.then(() => process.stdin.unpipe(lines).pause()).then(core.close)
   return { reload: core.reload, closed, close: () => connection.close().then(() => closed) }
 }

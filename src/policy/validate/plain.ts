@@ -53,7 +53,7 @@ function copyText(text: string, progress: Progress): string {
 }
 
 function copyNumber(value: number, progress: Progress): number {
-  if (!Number.isFinite(value)) refuse('must be a finite number', progress)
+  if (!Number.isFinite(value)) refuse('must be a finite number that JSON can carry without rounding it', progress)
   if (looksRounded(value)) denyLongInteger(progress.path)
   return value === 0 ? 0 : value
 }
