@@ -30,6 +30,7 @@ test.each([
     'c.yaml',
     '\ufeffkind: openapi\r\nspec: api.yaml\r\nbase_url: ${URL}\r\noperations: { block: [a] }\r\nheaders:\r\n  A: ${B}\r\n',
   ],
+  ['cr.yaml', 'kind: openapi\rspec: api.yaml\rbase_url: ${URL}\roperations: { block: [a] }\rheaders:\r  A: ${B}\r'],
   ['c.json', JSON.stringify(connection, null, '\t')],
   [
     'c.toml',
