@@ -73,14 +73,18 @@ function adviceOn(errors: ErrorObject[]): string[] {
  */
 function readingsFor(condition: JsonSchema, { layout, args, format }: Call, validator: Validator): JsonObject[] {
   const root = Shape.ofCondition(validator, condition)
-  return [true, false].map((prefersTyped) =>
+  let hasTwo = false
+  const reading = (prefersTyped: boolean): JsonObject =>
     layout.mapText(args, format, (value, field, path) => {
       const spoken = path.reduce((shape, key) => shape.member(key), root)
       if (!spoken.isMentioned) return value
       denyDelimiters(value, field, path)
-      return retype(value, spoken, prefersTyped, path)
-    }),
-  )
+      const retyped = retype(value, spoken, prefersTyped, path)
+      hasTwo ||= JSON.stringify(retyped) !== JSON.stringify(retype(value, spoken, !prefersTyped, path))
+      return retyped
+    })
+  const typed = reading(true)
+  return hasTwo ? [typed, reading(false)] : [typed]
 }
 
 /** An escaped comma is data to some backends, and divides items for the many that decode first. */

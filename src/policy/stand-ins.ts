@@ -8,6 +8,7 @@ import type { Shape } from './wire/shape.js'
 
 const MOST_COMBINATIONS = 64
 const STEPS_PER_MEMBER = 5
+const STEPS_PER_PLACE = 30
 
 /** One place in the arguments. */
 interface Place {
@@ -63,7 +64,7 @@ function ofObject(object: JsonObject, place: Place): JsonObject[] {
   const declared = Object.keys(object).length > 0 ? place.declared.narrowTo(object) : place.declared
   const unnamed = spoken.readsAnyKey ? [...Object.keys(object), ...declared.names] : []
   const keys = [...new Set([...spoken.mentioned, ...unnamed])]
-  spend(keys.length * STEPS_PER_MEMBER)
+  spend(keys.length * STEPS_PER_PLACE)
   const optionsOf = (key: string): Options =>
     optionsAt(getOwn(object, key), {
       declared: declared.member(key),

@@ -13,6 +13,8 @@ import { isJsonType } from './wire/media-type.js'
 import { groupBy } from './wire/pairs.js'
 import type { Shape } from './wire/shape.js'
 
+const STEPS_PER_NAME = 50
+
 /** A name on the wire, whether or not it is given. */
 interface Named {
   in: 'path' | 'query' | 'body'
@@ -34,14 +36,18 @@ export function twinsOf(call: Call, spoken: Shape): Twin[] {
   if (call.hasUnseenFields) denyUnseenTwins(call, read, all)
   const given = all.filter(({ value }) => value !== undefined)
   if (read.some((named) => named.in === 'query')) given.push(...fieldsOfOpaqueJson(call))
+  if (new Set([...read, ...given].map((named) => named.in)).size < 2) return []
   const byFolded = groupBy(given, ({ name }) => foldKey(name))
   return read.flatMap((own) => {
     const alike = byFolded.get(foldKey(own.name)) ?? []
-    spend(alike.length ** 2)
+    spend(alike.length)
+    const elsewhere = alike.filter((other) => other.in !== own.in)
+    if (elsewhere.length === 0) return []
+    spend(elsewhere.length * alike.length * STEPS_PER_NAME)
     // A value that the place itself has under the same name brings nothing new.
     const isEcho = (other: Named): boolean =>
       alike.some((named) => named.in === own.in && isSameName(named, other) && isSameValue(named, other))
-    const others = alike.filter((other) => other.in !== own.in && !isEcho(other))
+    const others = elsewhere.filter((other) => !isEcho(other))
     const shape = own.path.reduce((holder, key) => holder.member(key), spoken)
     const values = others.flatMap((other) => valuesFrom(other, own, shape))
     return values.length > 0 ? [{ path: own.path, values }] : []
@@ -56,7 +62,7 @@ function namesOf({ layout, args }: Call, spoken: Shape): Named[] {
     const value = getOwn(args, argument)
     const given = isObject(value) ? value : {}
     const names = new Set([...Object.keys(given), ...shape.names, ...spoken.member(argument).mentioned])
-    spend(names.size * 10)
+    spend(names.size * STEPS_PER_NAME)
     return [...names].map((name) => ({ in: place, name, path: [argument, name], value: getOwn(given, name) }))
   }
   return [

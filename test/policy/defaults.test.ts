@@ -112,3 +112,14 @@ test.each([0, 30])('a backend may apply one default and not another, among %i mo
   })
   expect([{}, { scanned: true }].map((body) => codeOfJson(api, body))).toEqual([ASKS, 'allowed'])
 })
+
+test('a megabyte of items that each leave out three defaults is judged within the limit', async () => {
+  const row = object({ a: flag(true), b: flag(true), c: flag(true) })
+  const isOff = {
+    required: ['a', 'b', 'c'],
+    properties: { a: { const: false }, b: { const: false }, c: { const: false } },
+  }
+  const { call } = await taking(list(row), { require: at('body', { items: { not: isOff } }) })
+  const body = Array.from({ length: 20_000 }, (_, id) => ({ id, name: 'an ordinary row', other: 'xxxx' }))
+  expect(call('op', { body }).code).toBe('allowed')
+})

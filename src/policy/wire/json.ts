@@ -26,7 +26,7 @@ function denyRounding(text: string, subject: string, code: DenialCode): void {
   const numbers = text
     .replace(/\\./g, '')
     .replace(/"[^"]*"/g, '')
-    .match(/\d[\d.eE+-]{4,}/g)
+    .match(/\d[\d.eE+-]+/g)
   // The check of the arguments denies a long integer and an infinity, and names their place.
   const isRounded = (number: string): boolean =>
     wouldBeRounded(number) && Number.isFinite(Number(number)) && !looksRounded(Number(number))

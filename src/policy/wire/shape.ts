@@ -27,6 +27,7 @@ const KEYWORDS_BY_TYPE: [JsonType, string[]][] = [
 
 /** One shape for each set of schemas, so that no walk of a recursive schema makes more than it has parts. */
 const shapes = new WeakMap<Validator, Map<string, Shape>>()
+const STEPS_PER_BRANCH = 20
 const MOST_SHAPES = 100_000
 const identify = identities()
 
@@ -41,6 +42,7 @@ export class Shape {
   #declared?: Set<string>
   #mentioned?: Set<string>
   #spellings?: Map<string, string[]>
+  #knownUnions?: JsonSchema[][]
   #item?: Shape
   #isInteger?: boolean
 
@@ -161,8 +163,8 @@ export class Shape {
 
   /** The shape without the branches of its unions that this value does not fit. */
   narrowTo(value: unknown): Shape {
-    spend(this.#nodes.size)
     const unfit = this.#unions.flatMap((union) => {
+      spend(union.length * STEPS_PER_BRANCH)
       const others = union.filter((branch) => !this.#validator.accepts(branch, value))
       return others.length < union.length ? others : []
     })
@@ -205,7 +207,8 @@ export class Shape {
   }
 
   get #unions(): JsonSchema[][] {
-    return [...this.#nodes].flatMap(({ anyOf, oneOf }) => [anyOf, oneOf].filter(Array.isArray))
+    this.#knownUnions ??= [...this.#nodes].flatMap(({ anyOf, oneOf }) => [anyOf, oneOf].filter(Array.isArray))
+    return this.#knownUnions
   }
 
   /** It is not kept: a caller could ask for any number of them. */
