@@ -93,7 +93,7 @@ test('a value that Go would drop, or that Express would take for JSON, is denied
       ['a', 'c=é'],
       ['a', 'c=j%3A1'],
     ].map(codeOf),
-  ).toEqual(Array(4).fill('ambiguous-value'))
+  ).toEqual(['ambiguous-value', 'invalid-arguments', 'invalid-arguments', 'ambiguous-value'])
   expect(
     [
       ['a%3Bb', 'c=a b'],

@@ -54,7 +54,7 @@ function cookieCodec({ escape: write, unescape: read }: Codec): Codec {
     unescape: (raw) =>
       COOKIE_TEXT.test(raw) && raw[0] !== ' '
         ? plain(read(raw))
-        : deny('ambiguous-value', 'A cookie must be printable ASCII, with no quote, backslash or leading space.'),
+        : deny('invalid-arguments', 'A cookie must be printable ASCII, with no quote, backslash or leading space.'),
   }
 }
 
