@@ -65,6 +65,8 @@ describe('marks', () => {
       ['api_keys.key'],
     ],
     ['a card', object({ number: text, card: object({ number: text, cvc: text }) }), ['card.number', 'cvc']],
+    ['the company of a key', object({ decryptionKey: text, otherKey: text }), ['$.otherKey', 'decryptionKey']],
+    ['a kind of key', object({ storageAccountPrimaryKey: text, sortKey: text }), ['$.storageAccountPrimaryKey']],
     ['a pair of keys', object({ primaryKey: text, secondaryKey: text }), ['$.primaryKey', '$.secondaryKey']],
     [
       'a secret beside an object of its name',

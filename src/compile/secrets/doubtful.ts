@@ -13,15 +13,17 @@ export interface Clues {
 
 const JUDGES: [name: RegExp, isSecret: (clues: Clues) => boolean][] = [
   [/token$/, isSecretToken],
-  [/key$/, isSecretKey],
-  [/^value$/, isSecretValue],
+  [/keys?$/, isSecretKey],
+  [/^(?:value|plaintext)$/, isSecretValue],
   [/^(?:number|pan|security code)$/, isOfCard],
   [
     /\bpin(?: code| number)?$/,
     ({ around }) => !/\b(?:postal|zip|city|district|map|gpio|latitude|pinned)\b/.test(around),
   ],
   [/^(?:pass|pwd)$/, ({ around }) => /password|\buser(?: ?name)?(?:,|$)/.test(around)],
-  [/^authorization$/, ({ around }) => /\b(?:headers?|bearer)\b/.test(around)],
+  [/^authorization$/, ({ prose, around }) => prose === '' || /\b(?:headers?|bearer)\b/.test(around)],
+  [/^(?:primary|secondary)$/, ({ prose }) => SAYS_SECRET.test(prose)],
+  [/\bpkcs$/, ({ prose }) => !/^(?:the )?public\b/.test(prose)],
   [/^sha$/, (clues) => isHeldBy(/token$/, clues)],
 ]
 
@@ -47,13 +49,16 @@ const IDENTIFIES =
 const SAYS_SECRET = new RegExp(
   `^(?:(?:the|an?|your|this|full|raw|actual|generated|new|value|of) )*(?:\\w+ )?${SECRETS}\\b(?! (?:name|id|type))`,
 )
-const KIND_OF_KEY = /^(?:\w+ ){0,10}?(?:private|secret|encryption|shared|symmetric) key\b/
-const USE_OF_KEY = /\b(?:to|for) (?:authenticat|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b/
+const KIND_OF_KEY =
+  /^(?:\w+ ){0,10}?(?:(?:private|secret|encryption|shared|symmetric|api) key|encrypted (?:\w+ )?secret|wep)\b/
+const USE_OF_KEY = /\b(?:to|for) (?:authenticat|access|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b/
 const ISSUED_KEY = new RegExp(
   `\\b${anyOf(`app, application, consumer, server, client, service, sdk, signing, sharing, session, subscription,
-    integration, registration, workspace, storage, storage account`)} key$`,
+    integration, registration, workspace, endpoint, validation, storage(?: account)?(?: primary| secondary)?`)} keys?$`,
 )
 const SECRET_HOLDER = new RegExp(`\\b(?:${SECRETS}|token)s?$`)
+const CREDENTIALS = /\b(?:credentials?|auth|authentication|keys)$/
+const SECRET_KEY = new RegExp(`\\b(?=\\w+ key$)${SECRETS}$`)
 const KEY_HOLDER = new RegExp(`(?:token|credential|account key|(?=\\w+ ?keys?$)${SECRETS})s?$`)
 
 function isHeldBy(pattern: RegExp, { holders }: Clues): boolean {
@@ -73,7 +78,7 @@ function isSecretToken(clues: Clues): boolean {
 /** A key is a name unless something shows it to be a credential. */
 function isSecretKey(clues: Clues): boolean {
   const { name, prose, siblings, around } = clues
-  if (/\b(?:pub|public|idempotency) ?key$/.test(name) || /\bpublic\b/.test(prose) || MANAGED.test(prose)) return false
+  if (/\b(?:pub|public|idempotency) ?keys?$/.test(name) || /\bpublic\b/.test(prose) || MANAGED.test(prose)) return false
   // A pair of keys is there to be rotated in turn, which a table's primary key is not. Digits are no words: `key1`.
   if (/^(?:primary|secondary)\b/.test(name)) return siblings.some((each) => /^secondary .*key$/.test(each))
   if (name === 'key' && siblings.filter((each) => each === 'key').length === 2) return true
@@ -82,16 +87,23 @@ function isSecretKey(clues: Clues): boolean {
   if (KIND_OF_KEY.test(prose)) return true
   if (PUBLIC_KEYS.test(`${name}, ${around}`)) return false
   if (USE_OF_KEY.test(prose) || ISSUED_KEY.test(name)) return true
-  if (name.endsWith('account key')) return /^$|storage/.test(prose)
+  if (name.endsWith('account key') && /^$|storage/.test(prose)) return true
+  // A key of an unknown kind is judged by the company that it keeps.
+  if (name.includes(' ') && (isHeldBy(CREDENTIALS, clues) || siblings.some((each) => SECRET_KEY.test(each))))
+    return true
   // Beside a `value`, a `key` is its name.
-  return /^(?:full |raw )?key$/.test(name) && isHeldBy(KEY_HOLDER, clues) && !siblings.includes('value')
+  return (
+    /^(?:full |raw )?keys?$/.test(name) &&
+    (isHeldBy(KEY_HOLDER, clues) || isHeldBy(ISSUED_KEY, clues)) &&
+    !siblings.includes('value')
+  )
 }
 
 function isSecretValue(clues: Clues): boolean {
   const { prose, siblings, around } = clues
   if (isHeldBy(PAGE_TOKEN, clues) || isHeldBy(HARMLESS_TOKEN, clues) || OTHER_TOKENS.test(around)) return false
   const hasFlag = siblings.some((name) => /^(?:is )?(?:secret|secured|sensitive|masked)$/.test(name))
-  return isHeldBy(SECRET_HOLDER, clues) || hasFlag || SAYS_SECRET.test(prose) || /\bis secret\b/.test(prose)
+  return isHeldBy(SECRET_HOLDER, clues) || hasFlag || SAYS_SECRET.test(prose) || /secrets?\b/.test(prose)
 }
 
 function isOfCard(clues: Clues): boolean {

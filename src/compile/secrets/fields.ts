@@ -16,16 +16,18 @@ export interface Field {
 
 /** A quick test that spares most fields the rest. */
 export const MAY_BE_SECRET =
-  /secret|pass|pwd|token|key|credential|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|number|pan|sha1)$|pin|pfx|pkcs/i
+  /secret|pass|pwd|token|key|credential|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer/i
 
 /** What follows a secret's name and is still the secret: `secret_value`, `privateKeyPem`. */
 const FORM =
   /(?: (?:values?|data|text|binary|plain|plaintext|raw|pem|json|base|b|hex|hash|list))+$|(?<=secret|token|key) string$/
 const SECRET_NAME = new RegExp(
   `(?:\\b|(?=secret|passw))${anyOf(`${SECRETS}, \\w+ pwd, (?:db|smtp|ftp|user|admin|root|key|auth|proxy|access) pass, jwt, psk,
-    t?otp(?: code| seed| ur[il])?, sas ur[il], secret key base, key (?:private|secret), pfx, pkcs`)}s?$`,
+    t?otp(?: code| seed| ur[il])?, sas ur[il], secret key base, key (?:private|secret), secret (?:word|phrase|code), pfx, kek, key ?wrap (?:kek|mack?),
+    key ?store (?:encoded|content), (?:password|security|secret) (?:question )?answer, password (?:hash )?salt`)}s?$`,
 )
-const COUNTS = /\b(?:max|min|maximum|minimum|total|count|number of|days|last|no|with|without|force|change|forgot)\b/
+const COUNTS =
+  /\b(?:max|min|maximum|minimum|total|count|number of|days|last|no|with|without|force|change|forgot|digits)\b/
 const NUMERIC = /(?:\bpin|pin (?:code|number)|passcode|password|otp|cv[cv]|number|pan)$/
 
 /** Prose for a field that only names a secret, or says something of one. */
@@ -33,12 +35,13 @@ const NAMES_IT = new RegExp(
   `^(?:\\w+ ){0,5}?${anyOf(`names?, arn, ids?, identifiers?, uuid, reference, path, type, number, version`)} (?:of|to) ` +
     '|^(?:\\w+ )?(?:whether|indicates|if true)\\b',
 )
+const POINTS_TO_IT = /^(?:\w+ ){0,8}?(?:arn|resource name|secrets? manager|iam role)\b/
 const PREAMBLE = /^(?:(?:(?:input|output|read|write) only|optional|required|immutable|gets or sets|gets|specifies) )+/
 const HINT =
   /\b(?:last|first) (?:\d|four|six|eight)\b|\b(?:masked|truncated|obfuscated|redacted) (?:\w+ ){0,2}(?:key|token|number|pan|secret|version)/
 
 const HOLDER_ENDING =
-  /(?: (?:response|result|resource|object|model|dto|info|details?|item|entry|list|properties|bundle|read|full|data|view|contract|value|v))+$/
+  /(?: (?:response|result|resource|object|model|dto|info|details?|item|entry|list|properties|bundle|read|full|data|view|contract|value|out|output|v))+$/
 
 const wordsIn = (name: string): string => spaced(name).replace(FORM, '')
 
@@ -68,7 +71,8 @@ export function isSecretField(field: Field): boolean {
   if (field.type === 'opaque') return /(?:secret|credential|password)s?$/.test(name) && isSecretName(field.name)
   if (isPlainSecretName(field.name)) return name.includes('pass') || !NAMES_IT.test(prose)
   if (HINT.test(prose) || (NAMES_IT.test(prose) && !/(?:number|pan)$/.test(name))) return false
-  if (isSecretName(field.name)) return !(/(?:key|secret|credential)s?$/.test(name) && MANAGED.test(`${name} ${prose}`))
+  if (isSecretName(field.name))
+    return !(name.endsWith('key') ? MANAGED.test(`${name} ${prose}`) : POINTS_TO_IT.test(prose))
   const holders = field.holders.map((holder) => spaced(holder).replace(HOLDER_ENDING, ''))
   const siblings = field.siblings.map(spaced)
   return isSecretHere({ name, prose, holders, siblings, around: [prose, ...holders, ...siblings].join(', ') })

@@ -8,7 +8,8 @@ export const spaced = (text: string): string => wordsOf(text).join(' ')
 export const anyOf = (list: string): string => `(?:${list.trim().replace(/,\s*/g, '|')})`
 
 const KEYS = anyOf(`${PLAIN_KEYS}, priv, access, master, admin, auth, authentication, authorization, recovery,
-  encryption, decryption, symmetric, hmac, aes, shared, licen[cs]e, activation, unlock, stream, write, ingest(?:ion)?`)
+  encryption, decryption, symmetric, hmac, aes, shared, licen[cs]e, activation, unlock, stream, write, ingest(?:ion)?,
+  sas, integrity, encrypted, wrapped, wrapping, mac, wep, wpa, ssl, tls, webhook`)
 const TOKENS = anyOf(`${PLAIN_TOKENS}, oauth, oidc, id, identity, security, federation, registration, enroll?ment,
   personal, login, runners?, agent, deploy, bot, join, invite, invitation, reset, webhook, admin`)
 
