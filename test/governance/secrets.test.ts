@@ -67,6 +67,7 @@ describe('marks', () => {
     ['a card', object({ number: text, card: object({ number: text, cvc: text }) }), ['card.number', 'cvc']],
     ['the company of a key', object({ decryptionKey: text, otherKey: text }), ['$.otherKey', 'decryptionKey']],
     ['a kind of key', object({ storageAccountPrimaryKey: text, sortKey: text }), ['$.storageAccountPrimaryKey']],
+    ['the key of a certificate', object({ cert: text, key: text }), ['$.key']],
     ['a pair of keys', object({ primaryKey: text, secondaryKey: text }), ['$.primaryKey', '$.secondaryKey']],
     [
       'a secret beside an object of its name',

@@ -24,6 +24,7 @@ const JUDGES: [name: RegExp, isSecret: (clues: Clues) => boolean][] = [
   [/^authorization$/, ({ prose, around }) => prose === '' || /\b(?:headers?|bearer)\b/.test(around)],
   [/^(?:primary|secondary)$/, ({ prose }) => SAYS_SECRET.test(prose)],
   [/\bpkcs$/, ({ prose }) => !/^(?:the )?public\b/.test(prose)],
+  [/\bkey ?pair$/, ({ prose }) => prose === '' || KIND_OF_KEY.test(prose)],
   [/^sha$/, (clues) => isHeldBy(/token$/, clues)],
 ]
 
@@ -53,10 +54,11 @@ const KIND_OF_KEY =
   /^(?:\w+ ){0,10}?(?:(?:private|secret|encryption|shared|symmetric|api) key|encrypted (?:\w+ )?secret|wep)\b/
 const USE_OF_KEY = /\b(?:to|for) (?:authenticat|access|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b/
 const ISSUED_KEY = new RegExp(
-  `\\b${anyOf(`app, application, consumer, server, client, service, sdk, signing, sharing, session, subscription,
+  `\\b${anyOf(`app, application, consumer, server, client, device, service, sdk, signing, sharing, session, subscription,
     integration, registration, workspace, endpoint, validation, storage(?: account)?(?: primary| secondary)?`)} keys?$`,
 )
 const SECRET_HOLDER = new RegExp(`\\b(?:${SECRETS}|token)s?$`)
+const CERTIFICATE = /\b(?:cert|crt|certificate|tls|ssl)$/
 const CREDENTIALS = /\b(?:credentials?|auth|authentication|keys)$/
 const SECRET_KEY = new RegExp(`\\b(?=\\w+ key$)${SECRETS}$`)
 const KEY_HOLDER = new RegExp(`(?:token|credential|account key|(?=\\w+ ?keys?$)${SECRETS})s?$`)
@@ -91,6 +93,8 @@ function isSecretKey(clues: Clues): boolean {
   // A key of an unknown kind is judged by the company that it keeps.
   if (name.includes(' ') && (isHeldBy(CREDENTIALS, clues) || siblings.some((each) => SECRET_KEY.test(each))))
     return true
+  // The key that comes with a certificate is its private one.
+  if (name === 'key' && [...clues.holders, ...siblings].some((each) => CERTIFICATE.test(each))) return true
   // Beside a `value`, a `key` is its name.
   return (
     /^(?:full |raw )?keys?$/.test(name) &&

@@ -80,7 +80,8 @@ export class ResponseGraph {
   add(operation: Node, schemas: Node[]): Vertex {
     const top = vertexOf({ ...operation, value: {} })
     for (const schema of schemas) {
-      if (isWithin(schema, operation)) link(top, this.#inline(schema), TOP)
+      if (isOnlyReference(schema.value)) this.#share(this.#target(schema.value.$ref, schema), 'shared', top, TOP)
+      else if (isWithin(schema, operation)) link(top, this.#inline(schema), TOP)
       else this.#share(schema, 'inline', top, TOP)
     }
     for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
@@ -158,6 +159,10 @@ export class ResponseGraph {
         this.#wantedNames.set(name, isWanted)
       }
       if (!isWanted && !(isObject(schema) && leadsOn(schema))) continue
+      if (!isWanted && isOnlyReference(schema)) {
+        this.#share(this.#target(schema.$ref, properties), 'shared', vertex, name)
+        continue
+      }
       const node = at(properties, name)
       const edge = link(vertex, this.#inline(isObject(schema) ? (node as Node) : { ...node, value: {} }), name)
       if (isWanted) this.wanted.push(edge)
@@ -172,10 +177,18 @@ export class ResponseGraph {
   }
 }
 
-/** Most fields are plain values, which need no vertex. */
+/** Most fields are plain values or lists of them, which need no vertex. */
 function leadsOn(schema: JsonObject): boolean {
-  for (const keyword in schema) if (LEADS_ON.has(keyword)) return true
+  for (const keyword in schema) {
+    if (!LEADS_ON.has(keyword)) continue
+    if (keyword !== 'items' || !isObject(schema.items) || leadsOn(schema.items)) return true
+  }
   return schema.format === 'password'
+}
+
+/** Nor does a `$ref` with nothing beside it. */
+function isOnlyReference(schema: unknown): schema is { $ref: string } {
+  return isReference(schema) && Object.keys(schema).length === 1
 }
 
 function vertexOf(node: Node): Vertex {
