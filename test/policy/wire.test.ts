@@ -235,11 +235,18 @@ describe('bodies', () => {
       '; filename="a"',
       "; name*=utf-8''m",
       '\r\nContent-Transfer-Encoding: base64',
+      '\r\nContent-Type: application/octet-stream',
       '\r\n folded',
       '\r\nX-Note: form-data; name="m"',
     ]) {
       expect(read(text.replace('name="n"', `name="n"${more}`)).code, more).toBe('invalid-body')
     }
+    const typed = (type, value) =>
+      read(text.replace('name="tags"\r\n\r\né', `name="tags"\r\nContent-Type: ${type}\r\n\r\n${value}`)).code
+    expect(typed('text/plain; charset=us-ascii', 'e')).toBe('allowed')
+    expect(typed('text/plain; charset=us-ascii', 'é')).toBe('invalid-body')
+    expect(typed('text/plain', '"é"')).toBe('allowed')
+    for (const json of ['"é"', '["é"]', 'null']) expect(typed('application/json', json), json).toBe('invalid-body')
     const renamed = ["'n'", '"=?utf-8?q?n?="'].map((name) => text.replace('name="n"', `name=${name}`))
     for (const body of [text.slice(0, -8), ` ${text}`, text.replace('a.txt', 'a; name=n'), ...renamed])
       expect(read(body).code, body).toBe('invalid-body')

@@ -74,15 +74,16 @@ export function readBody(
   contentType: string,
 ): unknown {
   if (encoding === 'binary') return toBuffer(body).toString('base64')
-  if (encoding === 'text') return toText(body)
+  if (encoding === 'text') return toText(body, contentType)
   const credentials = layout.credentials('body')
   if (encoding === 'json') {
-    const value = parseJson(toText(body).replace(/^\uFEFF/, ''), 'The body', 'invalid-body')
+    const value = parseJson(toText(body, contentType).replace(/^\uFEFF/, ''), 'The body', 'invalid-body')
     if (credentials.length === 0 || !isObject(value)) return value
     return mapMembers(value, (member, key) => (credentials.includes(key) ? undefined : member))
   }
   const fields = layout.form(encoding)
-  const pairs = encoding === 'form' ? parseForm(toText(body)) : readMultipart(toBuffer(body), contentType, fields)
+  const pairs =
+    encoding === 'form' ? parseForm(toText(body, contentType)) : readMultipart(toBuffer(body), contentType, fields)
   if (encoding === 'form') fields.checkSemicolons(pairs)
   return Object.fromEntries(fields.read(pairs.filter(([key]) => !credentials.includes(key))))
 }

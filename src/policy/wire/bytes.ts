@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer'
 import { deny, quote } from '../denial.js'
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
@@ -6,7 +7,10 @@ export function toBuffer(body: string | Uint8Array): Buffer {
   return typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.byteLength)
 }
 
-export function toText(body: string | Uint8Array): string {
+/** A backend that believes a false `charset=us-ascii` reads other text than we do. */
+export function toText(body: string | Uint8Array, contentType = ''): string {
+  if (/us-ascii/i.test(contentType) && !isAscii(toBuffer(body)))
+    deny('invalid-body', 'Text in the body is not ASCII, as its Content-Type says. Name the charset UTF-8.')
   try {
     return typeof body === 'string' ? body : utf8.decode(body)
   } catch {

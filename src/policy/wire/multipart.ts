@@ -5,10 +5,11 @@ import { checkLimit, LIMITS } from '../limits.js'
 import { fromBase64, toBuffer, toText } from './bytes.js'
 import type { Field } from './field.js'
 import type { FieldSet } from './field-set.js'
-import { isUtf8, parametersOf } from './media-type.js'
+import { essenceOf, isJsonType, isUtf8, parametersOf } from './media-type.js'
 import type { Pair } from './pairs.js'
 
 const CRLF = '\r\n'
+const BYTES = 'application/octet-stream'
 const LONGEST_HEAD = 8192
 
 export function writeMultipart(object: JsonObject, fields: FieldSet): { boundary: string; bytes: Uint8Array } {
@@ -30,7 +31,7 @@ function writePart([name, text]: Pair, field: Field, value: unknown): Buffer {
     deny('invalid-arguments', `The field name ${quote(name)} cannot hold a quote, a backslash or a line break.`)
   const isJson = field.isJson || (!field.stylesObjects && isObject([value].flat()[0]))
   const declared = field.mediaType?.split(',').find((type) => !type.includes('*'))
-  const type = declared?.trim() ?? (field.file ? 'application/octet-stream' : isJson ? 'application/json' : undefined)
+  const type = declared?.trim() ?? (field.file ? BYTES : isJson ? 'application/json' : undefined)
   const disposition = `Content-Disposition: form-data; name="${name}"${field.file ? `; filename="${name}"` : ''}`
   const head = `${disposition}${CRLF}${type ? `Content-Type: ${type}${CRLF}` : ''}${CRLF}`
   return Buffer.concat([toBuffer(head), field.file ? fromBase64(text, name) : toBuffer(text)])
@@ -90,10 +91,17 @@ function readPart(headers: Map<string, string>, content: Buffer, fields: FieldSe
     malformed('a part has a transfer encoding')
   const field = fields.ownerOf(name)
   if (field?.file) return [name, content.toString('base64')]
+  const type = headers.get('content-type') ?? ''
+  if (name === '_charset_' || !isUtf8(type)) malformed('its text must be UTF-8')
+  const text = toText(content, type)
+  if (!field || field.isJson) return [name, text]
   // A backend keeps files apart from fields, so a rule would pass on a value that the backend never finds.
-  if (parameters.size > 1 && field && !field.isJson) malformed(`${quote(name)} is not a file, so it takes no filename`)
-  if (name === '_charset_' || !isUtf8(headers.get('content-type') ?? '')) malformed('its text must be UTF-8')
-  return [name, toText(content)]
+  if (parameters.size > 1 || (essenceOf(type) === BYTES && !field.mediaType?.includes(BYTES)))
+    malformed(`${quote(name)} is not a file, so it takes no filename and is not ${BYTES}`)
+  // Some backends parse such a part, and others take its text.
+  if (isJsonType(type) && (/^\s*(?:"|null)/.test(text) || (/^\s*\[/.test(text) && field.shape.types.has('array'))))
+    malformed(`${quote(name)} is not declared as JSON, so send it as plain text`)
+  return [name, text]
 }
 
 function malformed(cause: string): never {

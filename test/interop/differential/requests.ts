@@ -267,6 +267,9 @@ const HEADS = [
   "name*=utf-8''$",
   'name="$"\r\nContent-Type: text/plain; charset=utf-16le',
   'name="$"\r\nContent-Transfer-Encoding: quoted-printable',
+  'name="$"\r\nContent-Type: text/plain; charset=us-ascii',
+  'name="$"\r\nContent-Type: application/octet-stream',
+  'name="$"\r\nContent-Type: application/json',
   'name = "$"',
 ]
 const parts = changed(
