@@ -5,8 +5,13 @@ import { maskedFields } from '../manifest/response-fields.js'
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { table } from './table.js'
 
+const SECRET_COLUMNS: [heading: string, fieldsOf: (tool: Tool) => string[]][] = [
+  ['MASKED', maskedFields],
+  ['UNMASKED', ({ policy }) => policy.unmasked ?? []],
+]
+
 export function toolTable({ tools }: Manifest): string[] {
-  const hasSecrets = tools.some((tool) => maskedFields(tool).length > 0)
+  const columns = SECRET_COLUMNS.filter(([, fieldsOf]) => tools.some((tool) => fieldsOf(tool).length > 0))
   const rows = tools.map((tool) => {
     const { name, http, tags, annotations, policy } = tool
     return [
@@ -15,33 +20,32 @@ export function toolTable({ tools }: Manifest): string[] {
       policy.default,
       approvalOf(tool),
       policy.sensitivity,
-      ...(hasSecrets ? [secretsCell(tool)] : []),
+      ...columns.map(([, fieldsOf]) => fieldsCell(fieldsOf(tool))),
       `${http.method} ${http.path}`,
       tags.join(', '),
     ]
   })
   return table([
-    ['TOOL', 'EFFECT', 'DEFAULT', 'APPROVAL', 'SENSITIVITY', ...(hasSecrets ? ['MASKED'] : []), 'ROUTE', 'TAGS'],
+    ['TOOL', 'EFFECT', 'DEFAULT', 'APPROVAL', 'SENSITIVITY', ...columns.map(([heading]) => heading), 'ROUTE', 'TAGS'],
     ...rows,
   ])
 }
 
-function secretsCell(tool: Tool): string {
-  const [first = '-', ...others] = maskedFields(tool)
+function fieldsCell([first = '-', ...others]: string[]): string {
   return others.length > 0 ? `${first} +${others.length}` : first
 }
 
 /** A row of the table, as data. */
 export function toolEntry({ name, http, tags, annotations, policy }: Tool): object {
   const { method, path } = http
-  const { sensitivity, secrets, mask, reveal } = policy
+  const { sensitivity, secrets, mask, reveal, unmasked } = policy
   return {
     name,
     method,
     path,
     tags,
     annotations,
-    policy: { default: policy.default, sensitivity, secrets, mask, reveal },
+    policy: { default: policy.default, sensitivity, secrets, mask, reveal, unmasked },
   }
 }
 

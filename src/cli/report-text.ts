@@ -55,19 +55,25 @@ function countLines({
   arguments: argumentCount,
   policy,
   secrets,
+  unmasked,
   baseUrls,
 }: Summary): string[] {
   const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
   const urls = baseUrls.map(
     ({ url, tools }) => baseUrlText(url) + (baseUrls.length > 1 ? ` (${counted(tools, 'tool')})` : ''),
   )
-  const masked = secrets.map(({ tool, fields }) => `${tool} (${examples(fields)})`)
   return [
     `${api.title} ${api.version}: ${counted(operations, 'operation')}, ${counted(tools, 'tool')} with ${counted(argumentCount, 'argument')}, ${reasons ? `${grouped(operations - tools)} skipped (${reasons})` : 'none skipped'}`,
     `Policy: ${grouped(policy.allow)} open to any caller, ${grouped(policy.deny)} by grant, ${grouped(policy.approval)} with approval`,
-    ...(secrets.length > 0 ? [`Secrets are masked in ${counted(secrets.length, 'tool')}: ${examples(masked)}`] : []),
+    ...secretLines('masked', secrets),
+    ...secretLines('shown unmasked', unmasked),
     ...(urls.length > 0 ? [`Base URL: ${examples(urls)}`] : []),
   ]
+}
+
+function secretLines(treatment: string, tools: Summary['secrets']): string[] {
+  const named = tools.map(({ tool, fields }) => `${tool} (${examples(fields)})`)
+  return tools.length > 0 ? [`Secrets are ${treatment} in ${counted(tools.length, 'tool')}: ${examples(named)}`] : []
 }
 
 function adviceLines({ code, title, subjects, remedy }: Advice): string[] {

@@ -42,7 +42,7 @@ export interface Rule {
   require?: SchemaObject
   /** A JSON Schema over the arguments: a call that satisfies it needs an approval. */
   approve_when?: SchemaObject
-  /** Fields of the response to mask: each a name at any depth, or a dotted path from the top. */
+  /** Fields of the response to mask: each a name at any depth, or a dotted path from the top or from `**`. */
   mask?: string[]
   /** Fields of the response to leave as they are, although they look secret. `*` is all. It never lifts a `mask`. */
   reveal?: string[]

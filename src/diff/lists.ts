@@ -1,4 +1,4 @@
-import { fieldMatcher, pathOf } from '../manifest/response-fields.js'
+import { coveredBy } from '../manifest/response-fields.js'
 import type { ToolPolicy } from '../manifest/types.js'
 import type { Note } from './types.js'
 
@@ -11,7 +11,7 @@ interface List {
   alsoIn?(policy: ToolPolicy): string[] | undefined
   gainTightens: boolean
   gained: Wording
-  lost: Wording
+  lost?: Wording
 }
 
 const LISTS: List[] = [
@@ -35,6 +35,12 @@ const LISTS: List[] = [
     lost: ['reveal-removed', 'The field is masked again if it is a secret.'],
   },
   {
+    // An entry also goes when only its mark does, which hides nothing. The lists above say when it is masked again.
+    of: ({ unmasked }) => unmasked,
+    gainTightens: false,
+    gained: ['secret-unmasked', 'The tool returns this secret, and nothing masks it.'],
+  },
+  {
     of: ({ impersonate }) => impersonate,
     gainTightens: false,
     gained: ['impersonation-allowed', 'A caller may now act as someone else.'],
@@ -45,18 +51,11 @@ const LISTS: List[] = [
 export function compareLists(before: ToolPolicy, after: ToolPolicy, note: Note): void {
   for (const { of, alsoIn, gainTightens, gained, lost } of LISTS) {
     const noteMissing = (from: ToolPolicy, other: ToolPolicy, tightens: boolean, [code, message]: Wording): void => {
-      const others = [...(of(other) ?? []), ...(alsoIn?.(other) ?? [])]
+      const isCovered = coveredBy([...(of(other) ?? []), ...(alsoIn?.(other) ?? [])])
       for (const at of of(from) ?? [])
-        if (!covers(others, at)) note(tightens ? 'tightened' : 'loosened', { code, message, at })
+        if (!isCovered(at)) note(tightens ? 'tightened' : 'loosened', { code, message, at })
     }
     noteMissing(after, before, gainTightens, gained)
-    noteMissing(before, after, !gainTightens, lost)
+    if (lost) noteMissing(before, after, !gainTightens, lost)
   }
-}
-
-/** Whether the fields name every place that this one does. */
-function covers(fields: string[], field: string): boolean {
-  if (fields.some((other) => other === '*' || other.toLowerCase() === field.toLowerCase())) return true
-  const path = pathOf(field)
-  return path !== undefined && fieldMatcher(fields)(path)
 }

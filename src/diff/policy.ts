@@ -64,6 +64,7 @@ const POLICY_FIELDS = [
   'secrets',
   'mask',
   'reveal',
+  'unmasked',
   'impersonate',
 ]
 

@@ -16,6 +16,8 @@ export interface Summary {
   policy: { allow: number; deny: number; approval: number }
   /** The tools whose responses have fields to mask, with those fields. */
   secrets: { tool: string; fields: string[] }[]
+  /** The tools that show secrets, with those fields. */
+  unmasked: { tool: string; fields: string[] }[]
   /** What the executor must hold, the most used first. `url` may be relative, and is null if there is no server. */
   baseUrls: { url: string | null; tools: number }[]
   advice: Advice[]
@@ -49,6 +51,7 @@ export function summarize(manifest: Manifest): Summary {
     secrets: tools
       .map((tool) => ({ tool: tool.name, fields: maskedFields(tool) }))
       .filter(({ fields }) => fields.length > 0),
+    unmasked: tools.flatMap(({ name, policy }) => (policy.unmasked ? { tool: name, fields: policy.unmasked } : [])),
     baseUrls: [...urls].map(([url, count]) => ({ url, tools: count })).sort((a, b) => b.tools - a.tools),
     advice: manifestAdvice(manifest),
   }

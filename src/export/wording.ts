@@ -25,6 +25,7 @@ export function policyRows(tool: Tool): string[][] {
     ...list('secrets', policy.secrets, 'masked; a host that cannot mask needs a grant'),
     ...list('mask', policy.mask, 'masked; a host that cannot mask denies the tool'),
     ...list('reveal', policy.reveal, 'not masked'),
+    ...list('unmasked', policy.unmasked, 'secret, and shown to whoever may call the tool'),
     ...list('impersonate', policy.impersonate, 'a caller may act as someone else'),
   ]
 }

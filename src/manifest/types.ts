@@ -82,12 +82,14 @@ export interface ToolPolicy {
   approveWhen?: JsonSchema[]
   /** Present when a condition reads the body: the field names that the conditions mention, at any depth. */
   bodyFields?: string[]
-  /** The response's fields that the build marked as secret: each a name at any depth, or a dotted path from the top. */
+  /** The response's fields that the build marked as secret: each a name at any depth, or a dotted path from the top or from `**`. */
   secrets?: string[]
   /** The fields that the owner masks. Nothing lifts these. */
   mask?: string[]
   /** The fields that are not masked for their name or their mark. `*` is all. */
   reveal?: string[]
+  /** The secrets that the tool shows, under a `reveal` or in a response that is not JSON. For review: it decides nothing. */
+  unmasked?: string[]
   /** The parameters with which a caller may act as someone else. */
   impersonate?: string[]
 }

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { compile } from '../../src/compile/compile.js'
+import { diffManifests } from '../../src/index.js'
 import { isPlainSecretName } from '../../src/manifest/secret-names.js'
 import { maskBody } from '../../src/policy/secrets/mask.js'
 import { errorsOf, READER, single, verdictOf, warningsOf } from './support.js'
@@ -124,18 +125,21 @@ describe('marks', () => {
     expect(await secretsOf(api(ref('Disk'), schemas))).toBeUndefined()
   })
 
-  test('under recursion a bare name stands in, and spares its namesake at the top', async () => {
-    const schemas = { Card: object({ number: password, replaces: ref('Card') }) }
-    const tool = await toolOf(api(object({ number: text, card: ref('Card') }), schemas))
-    expect(maskBody(tool, { number: 'A-1', card: { number: '4', replaces: { replaces: { number: '5' } } } })).toEqual({
-      number: 'A-1',
-      card: { number: '[redacted]', replaces: { replaces: { number: '[redacted]' } } },
-    })
+  test('under recursion a field is known by its holder, and its namesakes are shown at every depth', async () => {
+    const schemas = {
+      Card: object({ number: password, replaces: ref('Card') }),
+      Invoice: object({ number: text, card: ref('Card'), previous: ref('Invoice') }),
+    }
+    const tool = await toolOf(api(ref('Invoice'), schemas))
+    expect([tool.policy.secrets, tool.policy.reveal]).toEqual([['**.card.number', '**.replaces.number'], undefined])
+    const invoice = (number, previous?) => ({ number: 'A-1', card: { number, replaces: { number } }, previous })
+    const chain = (number) => invoice(number, invoice(number, invoice(number)))
+    expect(maskBody(tool, chain('4242'))).toEqual(chain('[redacted]'))
   })
 
-  test('but never one that would take the list of results', async () => {
+  test('so a list of results is not taken for a secret `value`', async () => {
     const schemas = { User: object({ name: text, boss: ref('User'), seed: object({ value: password }) }) }
-    expect(await secretsOf(api(object({ value: list(ref('User')) }), schemas))).toEqual(['seed'])
+    expect(await secretsOf(api(object({ value: list(ref('User')) }), schemas))).toEqual(['**.seed.value'])
   })
 
   test('paths that double at each of many levels are not listed', async () => {
@@ -144,7 +148,7 @@ describe('marks', () => {
       n === 3000 ? object({ seed: password }) : object({ a: ref(`S${n + 1}`), b: ref(`S${n + 1}`) }),
     ]
     const schemas = Object.fromEntries(Array.from({ length: 3001 }, (_, n) => level(n)))
-    expect(await secretsOf(api(ref('S0'), schemas))).toEqual(['seed'])
+    expect(await secretsOf(api(ref('S0'), schemas))).toEqual(['**.a.seed', '**.b.seed'])
   })
 
   test('in any graph of schemas, in either order of keys, no marked value comes through', async () => {
@@ -238,14 +242,38 @@ describe('rules', () => {
   const account = api(object({ email: text, apiUser: text, password: text, card: object({ seed: password }) }))
 
   test.each([
-    [['PASSWORD'], ['card.seed']],
-    [['seed'], ['password']],
-    [['*.seed'], ['password']],
-    [['$.password'], ['card.seed', 'password']],
-    [['*'], undefined],
-  ])('reveal: %j leaves %j', async (reveal, secrets) => {
+    [['PASSWORD'], ['card.seed'], ['password']],
+    [['seed'], ['password'], ['card.seed']],
+    [['*.seed'], ['password'], ['card.seed']],
+    [['**.card.seed'], ['password'], ['card.seed']],
+    [['$.password'], ['card.seed', 'password'], ['$.password']],
+    [['card.*'], ['password'], ['card.password', 'card.seed']],
+    [['email'], ['card.seed', 'password'], undefined],
+    [['*'], undefined, ['card.seed', 'password']],
+  ])('reveal: %j leaves %j and shows %j', async (reveal, secrets, unmasked) => {
     const { policy } = await toolOf(account, ruled({ reveal }))
-    expect([policy.secrets, policy.reveal]).toEqual([secrets, reveal])
+    expect([policy.secrets, policy.reveal, policy.unmasked]).toEqual([secrets, reveal, unmasked])
+  })
+
+  test.each([
+    [{ reveal: ['*'] }, ['client_secret']],
+    [{ reveal: ['client_secret'] }, ['client_secret']],
+    [{ reveal: ['app.*'] }, ['app.client_secret']],
+    [{ reveal: ['password'] }, []],
+    [{ reveal: ['*'], mask: ['client_secret'] }, []],
+    [{}, []],
+  ])('a new secret under %j loosens %j', async (lists, fields) => {
+    const build = async (app) =>
+      (await compile(api(object({ password: text, app: object(app) })), ruled(lists))).manifest
+    const { loosened } = diffManifests(await build({ id: text }), await build({ id: text, client_secret: text }))
+    expect(loosened).toMatchObject(fields.map((at) => ({ code: 'secret-unmasked', at })))
+  })
+
+  test('a rule may name the end of a path', async () => {
+    const tool = await toolOf(account, ruled({ mask: ['**.owner.email'], reveal: ['**.demo.password'] }))
+    const body = (hidden) => ({ email: 'x', password: hidden, owner: { email: hidden }, demo: { password: 'x' } })
+    const nested = (hidden) => ({ ...body(hidden), a: [{ b: body(hidden) }] })
+    expect(maskBody(tool, nested('x'))).toEqual(nested('[redacted]'))
   })
 
   test('reveal lifts no mask', async () => {
@@ -262,6 +290,13 @@ describe('rules', () => {
     ['/items/0/token', 'Write "items.token"'],
     ['/token', 'Write "$.token"'],
     [' email', 'Write "email"'],
+    ['email ', 'Write "email"'],
+    ['email.', 'Write "email"'],
+    ['email,name', 'an entry of its own'],
+    ['**.email', 'Write "email"'],
+    ['$..card.seed', 'Write "**.card.seed"'],
+    ['card.**.seed', 'only at the start'],
+    ['**', 'Give a name'],
     ['*_token', 'list each name in full'],
     ['email, phone', 'an entry of its own'],
   ])('the entry "%s" is refused', async (entry, advice) => {
@@ -278,6 +313,7 @@ describe('rules', () => {
     ['crad.seed', 'card.seed'],
     ['card.0.seed', 'card.seed'],
     ['$.seed', 'seed'],
+    ['**.crad.seed', '**.card.seed'],
   ])('mask: [%s] is taken for a slip', async (entry, meant) => {
     expect(await errorsOf(account, ruled({ mask: [entry] }))).toMatchObject([
       { code: 'mask-misspelled', message: expect.stringContaining(`"${meant}"?`) },
@@ -285,7 +321,9 @@ describe('rules', () => {
   })
 
   test('a declared mask passes, and any other is a warning', async () => {
-    expect(await warningsOf(account, ruled({ mask: ['EMAIL', 'card.seed', '*.seed', 'card.*', '$'] }))).toEqual([])
+    expect(
+      await warningsOf(account, ruled({ mask: ['EMAIL', 'card.seed', '*.seed', 'card.*', '**.card.seed', '$'] })),
+    ).toEqual([])
     expect(await warningsOf(account, ruled({ mask: ['phone'] }))).toEqual(['mask-undeclared'])
     expect(await warningsOf(account, ruled({ mask: ['email', 'emails'] }))).toEqual(['mask-undeclared'])
   })
@@ -312,6 +350,7 @@ describe('media types', () => {
     const description = single('GET', { responses: { 200: response(schema, type) } })
     const { policy, http } = await toolOf(description)
     expect([policy.sensitivity, policy.secrets, http.accept]).toEqual(['sensitive', undefined, type])
+    expect(policy.unmasked).toHaveLength(1)
     expect(await verdictOf(description, ruled({ set: { sensitivity: 'internal' }, override: true }))).toBe(READER)
   })
 

@@ -92,6 +92,9 @@ test.each([
   [{ reveal: ['token'] }, { reveal: ['*'] }, ['secret-revealed'], []],
   [{}, { secrets: ['pin'], mask: ['email'] }, [], ['secret-marked', 'mask-added']],
   [{ secrets: ['a.pin'] }, { secrets: ['pin'] }, [], ['secret-marked']],
+  [{ secrets: ['a.card.pin'] }, { secrets: ['**.card.pin'] }, [], ['secret-marked']],
+  [{ secrets: ['pin'] }, { secrets: ['**.*.pin'] }, ['mask-lifted'], []],
+  [{ mask: ['**.card.pin'] }, { mask: ['*.card.pin', 'card.pin'] }, ['mask-lifted'], []],
   [{ reveal: ['token'] }, {}, [], ['reveal-removed']],
 ])('a diff from %j to %j loosens %j and tightens %j', async (was, is, loosened, tightened) => {
   const diff = diffManifests(await manifestWith({ getHook: was }), await manifestWith({ getHook: is }))

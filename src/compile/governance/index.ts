@@ -49,7 +49,7 @@ export async function createGovernance(context: Context, results: Results): Prom
     for (const reason of readWording(context, operation, draft.state, results)) tighten(draft, reason)
     // What cannot be masked needs a grant instead.
     const result = results.of(operation)
-    const [unmaskable] = result.content === 'other' ? listsOf(result).secrets : []
+    const [unmaskable] = result.content === 'other' ? (listsOf(result).unmasked ?? []) : []
     if (unmaskable) {
       const detail = `the secret "${unmaskable}" in a response that is not JSON`
       tighten(draft, { source: 'wording', detail, set: { sensitivity: 'sensitive' } })
@@ -71,10 +71,7 @@ export async function createGovernance(context: Context, results: Results): Prom
       const texts = rules?.apply(operation, target, draft)
       const verdict: Verdict = Object.assign(conclude(draft), texts)
       Object.assign(verdict.policy, rules?.listsFor(operation))
-      const result = results.of(operation)
-      const { secrets, reveal } = listsOf(result, verdict.policy.reveal)
-      if (secrets.length > 0 && result.content !== 'other') verdict.policy.secrets = secrets
-      if (reveal.length > 0) verdict.policy.reveal = reveal
+      Object.assign(verdict.policy, listsOf(results.of(operation), verdict.policy))
       if (filter && !filter.keeps(target)) verdict.withheld = 'filtered'
       if (!draft.state.publish) verdict.withheld = 'unpublished'
       return verdict

@@ -2,7 +2,7 @@
 import { distance } from 'fastest-levenshtein'
 import type { Diagnostic } from '../../base/errors.js'
 import { compareText, pointerKeys } from '../../base/json.js'
-import { fieldAt, pathOf } from '../../manifest/response-fields.js'
+import { ANY_DEPTH, fieldAt, pathOf } from '../../manifest/response-fields.js'
 import { ANY_KEY, fieldNames, reachedBelow, samePlace, type Vertex } from '../secrets/graph.js'
 import type { Result } from '../secrets/index.js'
 import type { PlacedRule } from './rule-settings.js'
@@ -56,8 +56,11 @@ function mistakeIn(entry: string): string | undefined {
   if (keys.some((key) => key !== ANY_KEY && /[*?]/.test(key)))
     return 'A name is no pattern: list each name in full. `*` stands only for a whole key, as in "keys.*.token".'
   if (keys.some((key) => key.includes(','))) return 'Give each field as an entry of its own.'
-  const atAnyDepth = /^(?:\$\.\.|\*\*\.)[^.]+$/.test(entry)
-  const spelling = atAnyDepth ? keys.at(-1) : isPointer || /^\[\S?\]\./.test(entry) ? fieldAt(keys) : keys.join('.')
+  const isAnchored = isPointer || /^\[\S?\]\./.test(entry)
+  const below = keys.slice(keys[0] === '$' ? 1 : 0)
+  const isSuffix = /^(?:\$\.\.|(?:\$\.)?\*\*\.)./.test(entry)
+  if (!isSuffix && entry.split('.').includes(ANY_DEPTH)) return '`**` stands only at the start, as in "**.card.number".'
+  const spelling = isSuffix ? fieldAt([ANY_DEPTH, ...below]) : isAnchored ? fieldAt(keys) : keys.join('.')
   return spelling === entry
     ? undefined
     : `Write "${spelling}": a bare name stands at any depth, and a list adds no key.`
@@ -65,20 +68,16 @@ function mistakeIn(entry: string): string | undefined {
 
 /** Responses hold undeclared fields too, so only what looks like a slip for a declared one is an error. */
 function undeclared(entry: string, entries: string[], bodies: Vertex[], declared: Vertex[]): Diagnostic[] {
-  const names = fieldNames(declared)
-  const path = pathOf(entry)
-  if (entry === ANY_KEY || names.some((name) => isSame(name, entry)) || (path && follow(bodies, path, isSame)))
-    return []
-  const unindexed = path?.filter((key) => !/^\d+$/.test(key)) ?? []
-  const near = path && follow(bodies, unindexed, isNear)
-  const deeper = path && follow(declared, unindexed, isSame)
-  const meant = near
-    ? fieldAt(near)
-    : deeper
-      ? deeper.at(-1)
-      : path
-        ? undefined
-        : names.sort(compareText).find((name) => isNear(name, entry))
+  if (entry === ANY_KEY || fieldNames(declared).some((name) => isSame(name, entry))) return []
+  const keys = pathOf(entry)
+  const [lead, start] = keys[0] === ANY_DEPTH ? [[ANY_DEPTH], declared] : [[], bodies]
+  const path = keys.slice(lead.length)
+  if (follow(start, path, isSame, lead.length === 0)) return []
+  const unindexed = path.filter((key) => !/^\d+$/.test(key))
+  const near = follow(start, unindexed, isNear, lead.length === 0)
+  const deeper = follow(declared, unindexed, isSame, false)
+  const found = near ? [...lead, ...near] : deeper && [ANY_DEPTH, ...deeper]
+  const meant = found && unindexed.length > 0 ? fieldAt(found) : undefined
   const message = `No tool that this rule matches declares "${entry}" in its response.`
   if (meant === undefined || entries.some((other) => isSame(other, meant)))
     return [{ severity: 'warning', code: 'mask-undeclared', message: `${message} It is masked if it appears.` }]
@@ -91,11 +90,12 @@ function undeclared(entry: string, entries: string[], bodies: Vertex[], declared
   ]
 }
 
-/** The declared spelling of a path, if each of its keys fits a field in turn. */
+/** The declared spelling of a path, if each of its keys fits a field in turn. With `mapsCount`, a map has every key. */
 function follow(
   start: Vertex[],
   path: readonly string[],
   fits: (name: string, key: string) => boolean,
+  mapsCount: boolean,
 ): string[] | undefined {
   const spelling: string[] = []
   let vertices = start
@@ -103,7 +103,7 @@ function follow(
     const here = samePlace(vertices)
     const edges = here.flatMap(({ below }) => below)
     const names = fieldNames(here).sort(compareText)
-    const isOpen = key === ANY_KEY || edges.some((edge) => edge.key === ANY_KEY)
+    const isOpen = key === ANY_KEY || (mapsCount && edges.some((edge) => edge.key === ANY_KEY))
     const name =
       names.find((each) => isSame(each, key)) ?? names.find((each) => fits(each, key)) ?? (isOpen ? key : undefined)
     if (name === undefined) return undefined

@@ -1,14 +1,15 @@
 import { attempt } from '../../base/errors.js'
 import { compareText, isObject } from '../../base/json.js'
-import { fieldAt, fieldMatcher, pathOf } from '../../manifest/response-fields.js'
+import { coveredBy, fieldAt, overlapOf } from '../../manifest/response-fields.js'
+import type { ToolPolicy } from '../../manifest/types.js'
 import { readFallback, readSuccesses } from '../../openapi/content.js'
 import type { Content, Node, Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { carriesJson } from '../output.js'
-import { type Field, isCandidate, isDistinctive } from './fields.js'
+import { type Field, isCandidate } from './fields.js'
 import { ANY_KEY, type Edge, fieldNames, ResponseGraph, samePlace, type Vertex } from './graph.js'
 import { isSecretUnder, markFields } from './marks.js'
-import { groupBy, Places, type Tail } from './places.js'
+import { groupBy, Places } from './places.js'
 
 /** What the description says of one operation's result. */
 export interface Result {
@@ -19,8 +20,6 @@ export interface Result {
   secrets: Set<string>
   /** The fields with a plain name that the description says are no secret. */
   revealed: Set<string>
-  /** The harmless fields at the top that share an ordinary name with a secret that has no path, by that name. */
-  spared: [name: string, path: string][]
 }
 
 const ENVELOPE = /^(?:data|value|items|results?|records|response)$/i
@@ -40,12 +39,11 @@ export class Results {
         top: graph.add(operation.node, schemas),
         secrets: new Set<string>(),
         revealed: new Set<string>(),
-        spared: [],
       }
       this.#byOperation.set(operation, result)
       byTop.set(result.top, result)
     }
-    const places = new Places([...byTop.keys()])
+    const places = new Places()
     const { named, placed, revealed, doubtful } = markFields(graph, places)
     const mark = (top: Vertex, field: string): void => {
       context.budget.spendOn(field)
@@ -53,13 +51,8 @@ export class Results {
     }
     places.byName(named, mark)
     places.byPath(placed, mark)
-    places.byPath(
-      revealed,
-      (top, field) => byTop.get(top)?.revealed.add(field),
-      (keys) => keys.at(-1) as string,
-    )
+    places.byPath(revealed, (top, field) => byTop.get(top)?.revealed.add(field))
     this.#doubtful = doubtful
-    spareNamesakes([...byTop.values()], placed)
   }
 
   of(operation: Operation): Result {
@@ -88,53 +81,28 @@ export function namesAtTop({ top }: Result): string[] {
   ])
 }
 
-/** The lists for a tool's policy, given what its rules reveal. Neither holds an entry that another covers. */
+type Lists = Pick<ToolPolicy, 'secrets' | 'reveal' | 'unmasked'>
+
+/** The lists for a tool's policy that have entries, given what its rules reveal and mask. */
 export function listsOf(
-  { secrets, revealed, spared }: Result,
-  byRules: string[] = [],
-): { secrets: string[]; reveal: string[] } {
-  if (secrets.size + revealed.size === 0) return { secrets: [], reveal: byRules }
-  const names = [...secrets].filter((field) => !pathOf(field))
-  const [isNamed, isRevealed] = [coveredBy(names), coveredBy(byRules)]
-  const marks = [...secrets].filter((field) => !pathOf(field) || !isNamed(field))
+  { content, secrets, revealed }: Result,
+  { reveal = [], mask }: Pick<ToolPolicy, 'reveal' | 'mask'> = {},
+): Lists {
+  if (secrets.size + revealed.size === 0) return {}
+  const isNamed = coveredBy([...secrets].filter((field) => !field.includes('.')))
+  const marks = [...secrets].filter((field) => !field.includes('.') || !isNamed(field))
+  const marksUnder = (field: string): string[] => marks.flatMap((mark) => overlapOf(mark, field) ?? [])
   // Where one branch of a union marks a place and another frees it, the mark holds.
-  const isMarked = coveredBy(marks)
-  const freed = [...revealed].filter((field) => !isMarked(field) && !marks.some(coveredBy([field])))
-  const kept = marks.filter((field) => !isRevealed(field)).sort(compareText)
-  const hasPath = coveredBy([...secrets].filter(pathOf))
-  const namesakes = spared.filter(([name, path]) => kept.includes(name) && !hasPath(path)).map(([, path]) => path)
-  return { secrets: kept, reveal: [...new Set([...byRules, ...freed, ...namesakes])].sort(compareText) }
-}
-
-/** A card's `number` that recursion leaves as a bare name must not take the `number` of the invoice that was asked for. */
-function spareNamesakes(results: Result[], placed: Tail[]): void {
-  const holders = new Map<string, Set<Edge | undefined>>()
-  for (const { keys, holder } of placed) {
-    const name = keys.at(-1)?.toLowerCase() ?? ''
-    if (!isDistinctive(name)) holders.set(name, (holders.get(name) ?? new Set()).add(holder))
+  const freed = [...revealed].filter((field) => marksUnder(field).length === 0)
+  const shown = content === 'other' ? [ANY_KEY] : reveal
+  const [isShown, isMasked] = [coveredBy(shown), coveredBy(mask)]
+  const lists = {
+    secrets: marks.filter((field) => !isShown(field)),
+    reveal: [...reveal, ...freed],
+    unmasked: shown.flatMap(marksUnder).filter((field) => !isMasked(field)),
   }
-  // Nothing is spared where the bare name may stand for a holder, or for a field below any key.
-  for (const [holder = '', name = ''] of placed.map(({ keys }) => keys))
-    holders.delete((holder === ANY_KEY ? name : holder).toLowerCase())
-  for (const { top, secrets, spared } of results) {
-    const names = [...secrets].filter((name) => holders.has(name.toLowerCase()) && !isDistinctive(name))
-    for (const { path, edges, vertices } of names.length > 0 ? outermost(top) : []) {
-      for (const name of names) {
-        const isSecretHere = edges.some((edge) => holders.get(name.toLowerCase())?.has(edge))
-        const isDeclared = vertices.some(({ properties = {} }) => Object.hasOwn(properties, name))
-        if (isDeclared && !isSecretHere) spared.push([name, fieldAt([...path, name])])
-      }
-    }
-  }
-}
-
-/** Whether the fields name every place that another names. No path does that for a bare name. */
-function coveredBy(fields: string[]): (field: string) => boolean {
-  const [matches, matchesName] = [fieldMatcher(fields), fieldMatcher(fields.filter((field) => !pathOf(field)))]
-  return (field) => {
-    const path = pathOf(field)
-    return path ? matches(path) : matchesName([field])
-  }
+  const filled = Object.entries(lists).filter(([, fields]) => fields.length > 0)
+  return Object.fromEntries(filled.map(([list, fields]) => [list, [...new Set(fields)].sort(compareText)]))
 }
 
 /** Of each success, its JSON schemas, or else all. The lowest one with content says what a caller usually gets. */
@@ -161,9 +129,9 @@ function mayReturnBody({ method, node }: Operation): boolean {
   return /^(?:GET|POST)$/.test(method) && !(isObject(responses) && 204 in responses)
 }
 
-/** The whole body, and what each envelope such as `data` holds: its path, the edges that lead there, and its schemas. */
-function outermost(top: Vertex): { path: string[]; edges: Edge[]; vertices: Vertex[] }[] {
-  const placeOf = (path: string[], edges: Edge[]) => ({ path, edges, vertices: samePlace(edges.map(({ to }) => to)) })
+/** The whole body, and what each envelope such as `data` holds: its path and its schemas. */
+function outermost(top: Vertex): { path: string[]; vertices: Vertex[] }[] {
+  const placeOf = (path: string[], edges: Edge[]) => ({ path, vertices: samePlace(edges.map(({ to }) => to)) })
   const body = placeOf([], top.below)
   const envelopes = body.vertices.flatMap(({ below }) => below.filter(({ key = '' }) => ENVELOPE.test(key)))
   return [

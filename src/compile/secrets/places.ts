@@ -1,14 +1,12 @@
 // Carries a mark from the schema that has it up to the operations that return it.
-import { fieldAt, pathOf } from '../../manifest/response-fields.js'
+import { ANY_DEPTH, fieldAt, pathOf } from '../../manifest/response-fields.js'
 import { LIMITS, overLimit } from '../../openapi/limits.js'
-import { isDistinctive } from './fields.js'
-import { ANY_KEY, type Edge, holdsFields, reachedBelow, TOP, type Vertex } from './graph.js'
+import type { Edge, Vertex } from './graph.js'
 
-/** A field as its name and the edge to the object that holds it. The whole body has no such edge. */
+/** A field as its holder's key and its own, and the schema where they start. The whole body has only `$`. */
 export interface Tail {
   from: Vertex
   keys: string[]
-  holder?: Edge
 }
 
 const MOST_PATHS = 16
@@ -16,13 +14,7 @@ const LONGEST_PATH = 512
 
 /** Each walk upwards is linear in the description, and there is one for each name that is marked. */
 export class Places {
-  readonly #tops: Vertex[]
-  #containers?: Set<string>
   #steps = 0
-
-  constructor(tops: Vertex[]) {
-    this.#tops = tops
-  }
 
   /** These vertices, and all that lead to one of them by edges that pass the test. */
   above(vertices: Vertex[], passes: (edge: Edge) => boolean = () => true): Set<Vertex> {
@@ -55,8 +47,8 @@ export class Places {
     ])
   }
 
-  /** Tells `found` of each path to these tails. Where they are endless or very many, a bare name stands for them. */
-  byPath(tails: Tail[], found: (top: Vertex, field: string) => void, nameFor = this.#nameFor.bind(this)): void {
+  /** Tells `found` of each path to these tails. Where they are endless or very many, the tail stands at any depth. */
+  byPath(tails: Tail[], found: (top: Vertex, field: string) => void): void {
     for (const same of groupBy(tails, ({ keys }) => JSON.stringify(keys)).values()) {
       const { keys } = same[0] as Tail
       const holders = same.map(({ from }) => from)
@@ -64,27 +56,15 @@ export class Places {
       const paths = pathsDown(reaching, new Set(holders), keys.join('.'))
       for (const top of reaching) {
         if (top.above.length > 0) continue
-        const fields = paths.get(top)?.map(asField) ?? [nameFor(keys)]
+        const fields = paths.get(top)?.map((path) => fieldAt(pathOf(path))) ?? [fieldAt([ANY_DEPTH, ...keys])]
         for (const field of fields) found(top, field)
       }
     }
   }
-
-  /** A bare `value` would also take the list that OData calls so. The field's holder is then the smaller loss. */
-  #nameFor(keys: string[]): string {
-    this.#containers ??= new Set(
-      reachedBelow(this.#tops).flatMap(({ below }) =>
-        below.flatMap(({ key, to }) => (key && holdsFields(to) ? [key.toLowerCase()] : [])),
-      ),
-    )
-    const named = keys.filter((key) => key !== ANY_KEY)
-    const name = named.at(-1) ?? TOP
-    return this.#containers.has(name.toLowerCase()) && !isDistinctive(name) ? (named[0] ?? TOP) : name
-  }
 }
 
 export function tailOf(holder: Edge, name: string): Tail {
-  return { from: holder.from, keys: [holder.key as string, name], holder }
+  return { from: holder.from, keys: [holder.key as string, name] }
 }
 
 /** The paths from each vertex to the tail, worked out from below. A vertex that reaches a cycle never gets its turn. */
@@ -106,11 +86,6 @@ function pathsDown(reaching: Set<Vertex>, holders: Set<Vertex>, tail: string): M
     }
   }
   return paths
-}
-
-/** A path from an operation starts with `$`, which only a field at the top, or below a key `$`, needs. */
-function asField(path: string): string {
-  return path.startsWith(`${TOP}.${TOP}.`) ? path : fieldAt(pathOf(path) ?? [])
 }
 
 export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {

@@ -17,7 +17,7 @@ const bare = (name: string): string => name.toLowerCase().replace(/[-_]/g, '')
 
 export function maskedNames({ tools }: Manifest): IsMaskedName {
   const fields = new Set(tools.flatMap(maskedFields))
-  const lastName = (field: string): string => (pathOf(field) ?? [field]).findLast((key) => key !== '*') ?? 'body'
+  const lastName = (field: string): string => pathOf(field).findLast((key) => !key.startsWith('*')) ?? 'body'
   const names = new Set([...fields].flatMap((field) => [field, lastName(field)]).map(bare))
   return (name) => names.has(bare(name)) || isPlainSecretName(name)
 }
