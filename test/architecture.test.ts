@@ -4,7 +4,7 @@ import { build } from 'esbuild'
 import { expect, test } from 'vitest'
 
 const stageRows = readFileSync('docs/architecture.md', 'utf8').split('| Folder | Job |')[1].split('\n\n')[0]
-const stages = [...stageRows.matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) => cell.match(/\w+/g))
+const stages = [...stageRows.matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) => cell.match(/[\w-]+/g))
 
 test('imports run one way, in the order that the architecture page gives', () => {
   const files = readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.ts') && file !== 'index.ts')
@@ -23,7 +23,7 @@ const COMPILER = 'src/(compile|openapi)/'
 const MCP = '@modelcontextprotocol'
 
 test.each([
-  ['index', `src/gateway/|${MCP}`],
+  ['index', `src/(gateway|mcp)/|${MCP}`],
   ['verify/index', `${COMPILER}|yaml|ajv|node:`],
   ['policy/index', `${COMPILER}|yaml|${MCP}`],
   ['export/index', `${COMPILER}|${MCP}`],

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import type { Mode, ToolSetOptions } from '../export/types.js'
+import type { Mode, ToolSetOptions } from '../tool-set/types.js'
 import { collect } from './output.js'
 
 export interface ToolSetFlags {

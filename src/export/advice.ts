@@ -1,6 +1,6 @@
 import { isObject } from '../base/json.js'
-import { definition } from '../manifest/schema.js'
 import type { JsonSchema, Manifest } from '../manifest/types.js'
+import { definition } from '../schema/subschemas.js'
 
 /** One kind of thing worth knowing, with everything that it applies to. */
 export interface Advice {

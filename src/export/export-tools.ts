@@ -2,10 +2,11 @@ import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import { createFilter, filterTools } from '../manifest/filter.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
+import { isGenericMethod } from '../tool-set/generic-tools.js'
+import { chooseToolSet, TOOL_SET_OPTIONS } from '../tool-set/tool-set.js'
+import type { ToolDefinition, ToolSetOptions } from '../tool-set/types.js'
 import { argumentMap } from './argument-map.js'
 import { createExporter, EXPORTER_OPTIONS, invalidOption } from './exporter.js'
-import { isGenericMethod } from './generic-tools.js'
-import { chooseToolSet, TOOL_SET_OPTIONS } from './tool-set.js'
 import type {
   Exporter,
   ExporterOptions,
@@ -13,9 +14,7 @@ import type {
   ExportResult,
   Format,
   ProviderFormat,
-  ToolDefinition,
   ToolDiagnostic,
-  ToolSetOptions,
 } from './types.js'
 
 const EXPORT_OPTIONS = [

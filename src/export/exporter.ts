@@ -3,6 +3,7 @@ import { getOwn } from '../base/json.js'
 import { checkSwitches, optionNames, refuseUnknownOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
+import type { ToolDefinition } from '../tool-set/types.js'
 import {
   PROVIDER_FORMATS,
   PROVIDERS,
@@ -25,7 +26,6 @@ import type {
   ExportResult,
   ProviderFormat,
   ToolByFormat,
-  ToolDefinition,
   ToolDiagnostic,
 } from './types.js'
 

@@ -1,6 +1,7 @@
-import { mayDestroy } from './hints.js'
+import { mayDestroy } from '../tool-set/hints.js'
+import type { ToolDefinition } from '../tool-set/types.js'
 import { ANTHROPIC, type Dialect, OPENAI } from './strict/dialects.js'
-import type { ExportedSchema, Format, ProviderFormat, ToolByFormat, ToolDefinition } from './types.js'
+import type { ExportedSchema, Format, ProviderFormat, ToolByFormat } from './types.js'
 
 /** What every format says of a tool, each in its own shape. */
 export interface ToolContent {

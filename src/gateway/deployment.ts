@@ -1,10 +1,10 @@
 import { stat } from 'node:fs/promises'
 import { messageOf, ToolsealError } from '../base/errors.js'
 import { assertBuiltWith } from '../config/assert-built-with.js'
-import { resolveConnection } from '../config/connection.js'
 import { loadConfig } from '../config/load.js'
 import { loadSignedPolicy } from '../policy/load.js'
 import type { Policy } from '../policy/types.js'
+import { resolveConnection } from '../upstream/connection.js'
 import { sealFileOf } from '../verify/files.js'
 import type { Core, CoreOptions, Deployment, Notify } from './types.js'
 

@@ -1,6 +1,6 @@
+import { Denial, quote } from '../base/denial.js'
 import { matchesGlob } from '../base/glob.js'
 import type { Tool } from '../manifest/types.js'
-import { Denial, quote } from './denial.js'
 import type { Caller } from './types.js'
 
 const MOST_NAMED = 3

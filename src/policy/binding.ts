@@ -1,14 +1,15 @@
 // A backend binds keys to fields more loosely than a schema matches them. These checks deny what falls in between.
+
+import { deny, quote, quotePath } from '../base/denial.js'
 import { isObject, type JsonObject } from '../base/json.js'
+import { spend } from '../base/request-limits.js'
 import type { BodyFormat } from '../manifest/types.js'
 import { foldKey } from '../router/fold.js'
+import type { Layout } from '../wire/layout.js'
+import { denyLongInteger, isLarge } from '../wire/numbers.js'
+import type { Shape } from '../wire/shape.js'
+import { isContainer } from '../wire/text.js'
 import type { Call } from './call.js'
-import { deny, quote, quotePath } from './denial.js'
-import { spend } from './limits.js'
-import type { Layout } from './wire/layout.js'
-import { denyLongInteger, isLarge } from './wire/numbers.js'
-import type { Shape } from './wire/shape.js'
-import { isContainer } from './wire/text.js'
 
 const STEPS_PER_KEY = 4
 const PROTOTYPE_PATH = /(^|[[.])(__proto__|constructor\]?[[.]prototype)\]?[[.]/

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto'
 import { isIP } from 'node:net'
+import { toBuffer } from '../wire/bytes.js'
+import type { Layout } from '../wire/layout.js'
+import { parametersOf } from '../wire/media-type.js'
+import type { Message } from '../wire/message.js'
+import { fileHeadsOf } from '../wire/multipart.js'
+import { groupBy, type Pair } from '../wire/pairs.js'
 import type { Call } from './call.js'
-import { toBuffer } from './wire/bytes.js'
-import type { Layout } from './wire/layout.js'
-import { parametersOf } from './wire/media-type.js'
-import type { Message } from './wire/message.js'
-import { fileHeadsOf } from './wire/multipart.js'
-import { groupBy, type Pair } from './wire/pairs.js'
 
 /** These describe one attempt and its way here, and differ when a client repeats a call. */
 const INCIDENTAL = new RegExp(

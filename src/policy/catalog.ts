@@ -1,7 +1,7 @@
 import type { Manifest, Tool } from '../manifest/types.js'
+import { Validator } from '../validate/validator.js'
+import { Layout } from '../wire/layout.js'
 import { type IsMaskedName, maskedNames } from './secrets/write-back.js'
-import { Validator } from './validate/validator.js'
-import { Layout } from './wire/layout.js'
 
 /** The tools of one manifest. Whatever a tool needs is worked out on its first use, and kept. */
 export class Catalog {

@@ -1,5 +1,7 @@
+export type { DenialCode } from '../base/codes.js'
 export { ToolsealError } from '../base/errors.js'
 export type { Manifest, Tool } from '../manifest/types.js'
 export { VerificationError } from '../verify/errors.js'
+export type * from '../wire/types.js'
 export { type LoadPolicyOptions, loadPolicy } from './load.js'
 export type * from './types.js'

@@ -1,5 +1,5 @@
+import { deny } from '../base/denial.js'
 import { decodePath, ENCODED_SLASH } from '../router/path.js'
-import { deny } from './denial.js'
 
 const NEEDS_CARE = /[%;\\\s]|\/[/.]/
 const DOT_SEGMENT = /\/\.\.?(\/|$)/

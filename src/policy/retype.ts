@@ -1,8 +1,8 @@
+import { deny, quotePath } from '../base/denial.js'
 import { isObject } from '../base/json.js'
-import { deny, quotePath } from './denial.js'
-import { mapMembers } from './wire/layout.js'
-import type { Shape } from './wire/shape.js'
-import { isContainer } from './wire/text.js'
+import { mapMembers } from '../wire/layout.js'
+import type { Shape } from '../wire/shape.js'
+import { isContainer } from '../wire/text.js'
 
 /** Gives a value that travels as text the type that a condition speaks of. `prefersTyped` decides where two would do. */
 export function retype(value: unknown, spoken: Shape, prefersTyped: boolean, path: string[]): unknown {

@@ -1,10 +1,10 @@
+import { deny, quote } from '../base/denial.js'
 import type { Tool } from '../manifest/types.js'
 import { isUnderAny } from '../router/path.js'
 import { selectorsOf } from '../router/selectors.js'
 import { type Entry, isTool, routeOf } from '../router/trie.js'
-import { deny, quote } from './denial.js'
+import type { Message } from '../wire/message.js'
 import type { Router } from './router.js'
-import type { Message } from './wire/message.js'
 
 const MOST_NAMED = 5
 

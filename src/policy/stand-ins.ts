@@ -1,10 +1,10 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
+import { spend } from '../base/request-limits.js'
 import { isEmptyDefault } from '../manifest/defaults.js'
+import type { Shape } from '../wire/shape.js'
 import { isText } from './binding.js'
 import type { Call } from './call.js'
-import { spend } from './limits.js'
 import type { Twin } from './twins.js'
-import type { Shape } from './wire/shape.js'
 
 const MOST_COMBINATIONS = 64
 const STEPS_PER_MEMBER = 5

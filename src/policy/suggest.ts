@@ -1,8 +1,8 @@
+import { quote } from '../base/denial.js'
 import { matchesGlob } from '../base/glob.js'
 import { didYouMean } from '../base/suggest.js'
 import { sanitizeGlob, sanitizeName } from '../manifest/names.js'
 import type { Manifest } from '../manifest/types.js'
-import { quote } from './denial.js'
 
 /**
  * Suggests a tool that the caller may use, or the one whose operation id was written, as `issues/create` is for

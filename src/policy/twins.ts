@@ -1,17 +1,17 @@
 // Go's `FormValue`, Rails and Laravel merge the path, the query and the body, so one name there has one value.
 import { canonicalText } from '../base/canonical.js'
+import { deny, quote, quotePath } from '../base/denial.js'
 import { getOwn, isObject } from '../base/json.js'
+import { spend } from '../base/request-limits.js'
 import { foldKey } from '../router/fold.js'
+import { toText } from '../wire/bytes.js'
+import { type Field, spreads } from '../wire/field.js'
+import { parseJson } from '../wire/json.js'
+import { isJsonType } from '../wire/media-type.js'
+import { groupBy } from '../wire/pairs.js'
+import type { Shape } from '../wire/shape.js'
 import type { Call } from './call.js'
-import { deny, quote, quotePath } from './denial.js'
-import { spend } from './limits.js'
 import { retype } from './retype.js'
-import { toText } from './wire/bytes.js'
-import { type Field, spreads } from './wire/field.js'
-import { parseJson } from './wire/json.js'
-import { isJsonType } from './wire/media-type.js'
-import { groupBy } from './wire/pairs.js'
-import type { Shape } from './wire/shape.js'
 
 const STEPS_PER_NAME = 50
 

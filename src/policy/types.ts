@@ -1,4 +1,6 @@
+import type { DenialCode } from '../base/codes.js'
 import type { Manifest, Tool } from '../manifest/types.js'
+import type { HeaderSource, IncomingRequest, OutgoingRequest } from '../wire/types.js'
 
 /** Who is calling. The host has authenticated it. */
 export interface Caller {
@@ -21,60 +23,6 @@ export interface ReadCall {
   tool: string
   arguments: Record<string, unknown>
 }
-
-/** Fetch `Headers`, a `Map`, a list of pairs, or Node's `request.headers` or `headersDistinct`. Letter case of a name does not matter. */
-export type HeaderSource =
-  | Headers
-  | ReadonlyMap<string, string | readonly string[]>
-  | readonly (readonly [name: string, value: string])[]
-  | Readonly<Record<string, string | readonly string[] | undefined>>
-
-export interface IncomingRequest {
-  method: string
-  /** The request target as it arrived, not normalised, or an absolute URL. */
-  url: string
-  headers?: HeaderSource
-  body?: string | Uint8Array
-  /**
-   * The request may have a body that the host cannot show. The body is then not checked, and the request is denied
-   * if a rule or an approval depends on it.
-   */
-  uncheckedBody?: boolean
-  /** `false` is for a host that passes on the original: the decision has no `request`, and may have `carried`. */
-  rebuild?: boolean
-}
-
-/** Exactly what goes on the wire, apart from credentials. Header names are in lower case. */
-export interface OutgoingRequest {
-  method: string
-  url: string
-  headers: Record<string, string>
-  body?: string | Uint8Array
-}
-
-export type DenialCode =
-  | 'no-caller'
-  | 'seal-expired'
-  | 'unknown-tool'
-  | 'unknown-route'
-  | 'withheld'
-  | 'invalid-url'
-  | 'method-override'
-  | 'impersonation'
-  | 'grant-required'
-  | 'mask-unavailable'
-  | 'masked-value'
-  | 'invalid-arguments'
-  | 'undeclared-parameter'
-  | 'repeated-parameter'
-  | 'invalid-body'
-  | 'unsupported-media-type'
-  | 'route-mismatch'
-  | 'rule-violated'
-  | 'ambiguous-value'
-  | 'unchecked-body'
-  | 'limit-exceeded'
-  | 'not-evaluated'
 
 export type DecisionCode = 'allowed' | 'approved' | 'approval-required' | DenialCode
 

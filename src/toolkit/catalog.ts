@@ -1,14 +1,15 @@
 import { ToolsealError } from '../base/errors.js'
 import { assertBuiltWith } from '../config/assert-built-with.js'
 import { createExporter } from '../export/exporter.js'
-import type { GenericTool } from '../export/generic-tools.js'
-import { chooseToolSet, type ToolSet } from '../export/tool-set.js'
-import type { Exporter, ProviderFormat, ToolDefinition } from '../export/types.js'
+import type { Exporter, ProviderFormat } from '../export/types.js'
 import type { Tool } from '../manifest/types.js'
 import type { Caller, Policy } from '../policy/types.js'
-import type { Executor } from './executor.js'
+import { createSearch, type Search } from '../search/index.js'
+import type { GenericTool } from '../tool-set/generic-tools.js'
+import { chooseToolSet, type ToolSet } from '../tool-set/tool-set.js'
+import type { ToolDefinition } from '../tool-set/types.js'
+import type { Upstream } from '../upstream/upstream.js'
 import type { ToolkitOptions } from './options.js'
-import { createSearch, type Search } from './search/index.js'
 
 /** What the toolkit derives from one version of the manifest. The costly parts are made on first use. */
 export interface Catalog {
@@ -16,6 +17,7 @@ export interface Catalog {
   policy: Policy
   /** The policy as the host gave it, with the base URL applied. */
   hostPolicy: Policy
+  options: ToolkitOptions
   set: ToolSet
   search: Search
   exporter<F extends ProviderFormat>(format: F): Exporter<F>
@@ -36,14 +38,14 @@ export interface Page<T> {
   nextCursor?: string
 }
 
-export function createCatalog(given: Policy, options: ToolkitOptions, executor: Executor): Catalog {
-  const hostPolicy = executor.baseUrl === undefined ? given : given.withBaseUrl(executor.baseUrl)
+export function createCatalog(given: Policy, options: ToolkitOptions, upstream: Upstream): Catalog {
+  const hostPolicy = upstream.baseUrl === undefined ? given : given.withBaseUrl(upstream.baseUrl)
   const policy = hostPolicy.withMasking()
   const { manifest } = policy
   const set = chooseToolSet(manifest, options)
   // An operation with a server of its own is checked when it is called, so that one such cannot stop the rest.
   const typical = manifest.tools.find((tool) => !tool.http.servers && set.reach(tool)) ?? manifest.tools.find(set.reach)
-  if (typical) executor.checkDestination(policy.baseUrl ?? (typical.http.servers ?? manifest.api.servers)[0])
+  if (typical) upstream.checkDestination(policy.baseUrl ?? (typical.http.servers ?? manifest.api.servers)[0])
   assertBuiltWith(options.config ?? {}, manifest)
 
   let search: Search | undefined
@@ -51,6 +53,7 @@ export function createCatalog(given: Policy, options: ToolkitOptions, executor: 
   return {
     policy,
     hostPolicy,
+    options,
     set,
     search(query, searchOptions) {
       search ??= createSearch(manifest)

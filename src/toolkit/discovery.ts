@@ -1,11 +1,11 @@
 import { ToolsealError } from '../base/errors.js'
 import { compareText, type JsonObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
-import type { DiscoveryKind } from '../export/generic-tools.js'
 import type { Tool } from '../manifest/types.js'
+import { toFilter, toHit } from '../search/index.js'
+import type { DiscoveryKind } from '../tool-set/generic-tools.js'
 import { type Catalog, pageOf } from './catalog.js'
 import type { Call } from './gate.js'
-import { toFilter, toHit } from './search/index.js'
 
 interface Arguments {
   query: string

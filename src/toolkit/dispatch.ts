@@ -1,11 +1,11 @@
+import { Denial, quote } from '../base/denial.js'
 import { ToolsealError } from '../base/errors.js'
-import { DISCOVERY_TOOLS, type DiscoveryKind, type GenericTool } from '../export/generic-tools.js'
-import { Denial, quote } from '../policy/denial.js'
 import { suggestTool } from '../policy/suggest.js'
 import type { Decision } from '../policy/types.js'
+import { DISCOVERY_TOOLS, type DiscoveryKind, type GenericTool } from '../tool-set/generic-tools.js'
+import type { Upstream } from '../upstream/upstream.js'
 import { type Catalog, listTools } from './catalog.js'
 import { discover } from './discovery.js'
-import type { Executor } from './executor.js'
 import { type Call, decideCall, denial, record, seekApproval } from './gate.js'
 import { decideGeneric, genericArguments } from './generic.js'
 import { execute } from './pages.js'
@@ -14,7 +14,7 @@ import type { ToolResult } from './types.js'
 
 /** What outlives a call. */
 export interface Engine {
-  executor: Executor
+  upstream: Upstream
   /** The catalog of the policy that is current. */
   catalog(): Catalog
 }
@@ -31,7 +31,7 @@ export async function dispatch(engine: Engine, first: Call, name: string, args: 
     asked.outcome === 'needs-approval' ? await seekApproval(first, asked, engine.catalog) : [first, asked]
   if (decision.outcome !== 'allow') return refusalResult(decision)
   if (generic && isDiscovery(generic.kind)) return discoveryResult(call, generic.kind, decision)
-  return execute(engine.executor, call, decision)
+  return execute(engine.upstream, call, decision)
 }
 
 function decideTyped(call: Call, name: string, args: unknown): Decision {

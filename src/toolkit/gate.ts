@@ -1,4 +1,5 @@
-import type { Approval, Caller, Decision, IncomingRequest, ToolCall } from '../policy/types.js'
+import type { Approval, Caller, Decision, ToolCall } from '../policy/types.js'
+import type { IncomingRequest } from '../wire/types.js'
 import type { Catalog } from './catalog.js'
 import type { CallContext, DecisionEvent } from './types.js'
 

@@ -2,16 +2,10 @@ import LinkHeader from 'http-link-header'
 import { getOwn, isObject, pointerKeys } from '../base/json.js'
 import { REDACTED } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
+import { resolveLink } from '../upstream/url.js'
 import { type Call, decideCall, decideRequest, denial } from './gate.js'
-import { resolveLink } from './http/url.js'
 import type { Arrival } from './redirects.js'
-
-/** Where a response holds its cursor, and the argument that takes it. */
-export interface CursorPlace {
-  /** A JSON Pointer into the body. */
-  field: string
-  argument: string
-}
+import type { CursorPlace } from './types.js'
 
 /** What leads to the next page, and the field of the body that it came from, if it did. */
 export interface Onward {

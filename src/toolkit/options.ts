@@ -1,47 +1,20 @@
-import type { Dispatcher } from 'undici'
 import { getOwn } from '../base/json.js'
 import { checkNumbers, checkSwitches, optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
 import type { Config } from '../config/types.js'
-import { TOOL_SET_OPTIONS } from '../export/tool-set.js'
-import type { ToolSetOptions } from '../export/types.js'
-import type { CacheOptions } from './middleware/cache.js'
-import type { LogEntry } from './middleware/log.js'
-import type { RateLimitOptions } from './middleware/rate-limit.js'
-import type { RetryOptions } from './middleware/retry.js'
-import type { CursorPlace } from './next-page.js'
-import type { PaginationOptions } from './pages.js'
-import type { Auth, CallContext, Middleware, OAuth2Auth } from './types.js'
+import { TOOL_SET_OPTIONS } from '../tool-set/tool-set.js'
+import type { ToolSetOptions } from '../tool-set/types.js'
+import type { CacheOptions } from '../upstream/middleware/cache.js'
+import type { RateLimitOptions } from '../upstream/middleware/rate-limit.js'
+import type { RetryOptions } from '../upstream/middleware/retry.js'
+import type { UpstreamOptions } from '../upstream/options.js'
+import type { Auth, OAuth2Auth } from '../upstream/types.js'
+import type { CallContext, CursorPlace, PaginationOptions } from './types.js'
 
-export interface ToolkitOptions extends ToolSetOptions, CallContext {
-  /** A loaded configuration. Its `base_url` and `headers` are used, with each `${VARIABLE}` filled in from `env`. */
-  config?: Config
-  /** Default: `process.env`. */
-  env?: Record<string, string | undefined>
-  /** Replaces every server, base path included, and the configuration's `base_url`. */
-  baseUrl?: string
-  /** Sent with every request, over the configuration's. */
-  headers?: Record<string, string>
-  auth?: Auth | Auth[]
-  /** Lets credentials go over plain HTTP to a host other than loopback. */
-  allowInsecure?: boolean
-  /** For one request, from its credentials to the end of its body. Default: 30,000. */
-  timeoutMs?: number
-  /** The most bytes of a body, after decompression, and of all pages together. Default: 1 MiB. */
-  maxResponseBytes?: number
+export interface ToolkitOptions extends ToolSetOptions, UpstreamOptions, CallContext {
   /** Default: 5. */
   maxRedirects?: number
-  /** For idempotent tools only. On by default. */
-  retry?: RetryOptions | false
-  rateLimit?: RateLimitOptions
-  /** For read-only tools only. Off by default. */
-  cache?: CacheOptions | boolean
   /** For read-only tools only. Off by default. */
   pagination?: PaginationOptions
-  log?: (entry: LogEntry) => void
-  /** The first is the outermost. All run outside the cache, retries and rate limit. */
-  middleware?: Middleware[]
-  /** An undici dispatcher, for a proxy or client certificates. It must not follow redirects. */
-  dispatcher?: Dispatcher
   /** Whether `tools` uses the provider's strict mode, and so whether `answer` maps strict calls back. */
   strict?: boolean
 }

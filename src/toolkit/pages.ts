@@ -1,26 +1,19 @@
 import { isObject, pointerKeys } from '../base/json.js'
 import type { Decision } from '../policy/types.js'
-import { joinJson } from './exact-json.js'
-import type { Executor } from './executor.js'
+import { joinJson } from '../upstream/exact-json.js'
+import type { Upstream } from '../upstream/upstream.js'
 import { type Call, record } from './gate.js'
-import { type CursorPlace, decideNextPage, MASKED, valueAt } from './next-page.js'
+import { decideNextPage, MASKED, valueAt } from './next-page.js'
 import { type Arrival, sendAndFollow } from './redirects.js'
 import { failureResult, responseResult } from './result.js'
-import type { ToolResult } from './types.js'
-
-export interface PaginationOptions {
-  /** The most pages that one call fetches, the first included. */
-  maxPages: number
-  /** Replaces the usual names of cursors. The first that the tool and the response both have is used. */
-  cursors?: CursorPlace[]
-}
+import type { PaginationOptions, ToolResult } from './types.js'
 
 /** Carries out an allowed decision, with its redirects and, for a reader, its further pages. */
-export async function execute(executor: Executor, call: Call, decision: Decision): Promise<ToolResult> {
-  const first = await fetchPage(executor, call, decision)
-  const { pagination } = executor
+export async function execute(upstream: Upstream, call: Call, decision: Decision): Promise<ToolResult> {
+  const first = await fetchPage(upstream, call, decision)
+  const { pagination } = call.catalog.options
   const isPaged = pagination && first.arrival?.tool.annotations.readOnly && first.arrival.tool.name === decision.tool
-  return isPaged && isWhole(first) ? addPages(executor, call, first, pagination) : first.result
+  return isPaged && isWhole(first) ? addPages(upstream, call, first, pagination) : first.result
 }
 
 interface Page {
@@ -28,10 +21,10 @@ interface Page {
   arrival?: Arrival
 }
 
-async function fetchPage(executor: Executor, call: Call, decision: Decision): Promise<Page> {
+async function fetchPage(upstream: Upstream, call: Call, decision: Decision): Promise<Page> {
   try {
-    const arrival = await sendAndFollow(executor, call, decision)
-    return { arrival, result: responseResult(decision, arrival, executor.maxResponseBytes) }
+    const arrival = await sendAndFollow(upstream, call, decision)
+    return { arrival, result: responseResult(decision, arrival, upstream.maxResponseBytes) }
   } catch (error) {
     return { result: failureResult(decision, call.catalog.policy.tool(decision.tool as string), error) }
   }
@@ -43,7 +36,7 @@ function isWhole(page: Page): page is Required<Page> {
 }
 
 async function addPages(
-  executor: Executor,
+  upstream: Upstream,
   call: Call,
   first: Required<Page>,
   { maxPages, cursors }: PaginationOptions,
@@ -69,9 +62,9 @@ async function addPages(
     const decision = await record(call, onward.decision, 'page')
     if (decision.outcome !== 'allow') return end(`The next was not fetched: ${decision.reasons.join(' ')}`, next)
 
-    const page = await fetchPage(executor, call, decision)
+    const page = await fetchPage(upstream, call, decision)
     bytes += page.arrival?.response.body.length ?? 0
-    if (bytes > executor.maxResponseBytes) return end('The next would pass the limit on size.', next)
+    if (bytes > upstream.maxResponseBytes) return end('The next would pass the limit on size.', next)
     if (
       !isWhole(page) ||
       page.arrival.tool !== first.arrival.tool ||

@@ -1,12 +1,13 @@
 import type { Tool } from '../manifest/types.js'
 import { masksAlso } from '../policy/access.js'
 import { mustMask } from '../policy/secrets/mask.js'
-import type { Caller, Decision, OutgoingRequest } from '../policy/types.js'
-import type { Executor } from './executor.js'
+import type { Caller, Decision } from '../policy/types.js'
+import { maskResponse } from '../upstream/mask-response.js'
+import type { ApiResponse } from '../upstream/types.js'
+import type { Upstream } from '../upstream/upstream.js'
+import { resolveLink, splitUrl } from '../upstream/url.js'
+import type { OutgoingRequest } from '../wire/types.js'
 import { type Call, decideRequest, record } from './gate.js'
-import { maskResponse } from './http/mask-response.js'
-import { resolveLink, splitUrl } from './http/url.js'
-import type { ApiResponse } from './types.js'
 
 /** The last response to a decision, and the request that it answers. */
 export interface Arrival {
@@ -30,8 +31,9 @@ function pointsToResult({ request: { method }, response: { status } }: Arrival):
 }
 
 /** Sends an allowed request, and follows each redirect within its origin that the policy allows too. */
-export async function sendAndFollow(executor: Executor, call: Call, decision: Decision): Promise<Arrival> {
-  let arrival = await sendDecided(executor, call, decision)
+export async function sendAndFollow(upstream: Upstream, call: Call, decision: Decision): Promise<Arrival> {
+  const { maxRedirects = 5 } = call.catalog.options
+  let arrival = await sendDecided(upstream, call, decision)
   // Once a write may have had its effect, a failure to fetch its result must not hide that.
   let write: Arrival | undefined
   const notes: string[] = []
@@ -45,7 +47,7 @@ export async function sendAndFollow(executor: Executor, call: Call, decision: De
     if (arrival.response.removed?.headers?.includes('location')) return stop('its address holds a masked value.')
     const url = resolveLink(arrival.response.headers.location as string, arrival.request.url)
     if (url === undefined) return stop('it leads to another origin. The location header has its address.', arrival)
-    if (hops >= executor.maxRedirects) return stop(`the limit is ${executor.maxRedirects}.`)
+    if (hops >= maxRedirects) return stop(`the limit is ${maxRedirects}.`)
     const request = redirected(arrival, url)
     if (mayBeDone(arrival)) {
       write ??= arrival
@@ -57,7 +59,7 @@ export async function sendAndFollow(executor: Executor, call: Call, decision: De
     if (splitUrl(next.request?.url as string).origin !== splitUrl(url).origin)
       return stop('its operation has another server.')
     passed.add(arrival.tool)
-    const onward = await sendDecided(executor, call, next, [...passed]).catch((error: unknown) => {
+    const onward = await sendDecided(upstream, call, next, [...passed]).catch((error: unknown) => {
       if (write) return undefined
       throw error
     })
@@ -73,16 +75,16 @@ export async function sendAndFollow(executor: Executor, call: Call, decision: De
 
 /** What a redirect leads to is also the answer of the tools that it `passed`, so their masks hold too. */
 async function sendDecided(
-  executor: Executor,
+  upstream: Upstream,
   { catalog, context }: Call,
   decision: Decision,
   passed: Tool[] = [],
 ): Promise<Arrival> {
   const tool = catalog.policy.tool(decision.tool as string) as Tool
   const request = decision.request as OutgoingRequest
-  executor.checkDestination(request.url)
+  upstream.checkDestination(request.url)
   const exchange = { tool, request, caller: context.caller as Caller, signal: context.signal }
-  const own = await executor.send(exchange, catalog.policy.manifest.api.credentials)
+  const own = await upstream.send(exchange, catalog.policy.manifest.api.credentials)
   const stricter = passed.filter((earlier) => mustMask(earlier) && !masksAlso(tool, earlier))
   const response = stricter.reduce((sofar, earlier) => maskResponse(earlier, request, sofar), own)
   return { tool, request, response, notes: [] }

@@ -1,15 +1,16 @@
+import { Denial, deny } from '../base/denial.js'
 import { ToolsealError } from '../base/errors.js'
 import { expectArgument, optionNames, refuseUnknownOptions } from '../base/options.js'
-import type { ProviderFormat, ToolByFormat, ToolDefinition } from '../export/types.js'
-import { Denial, deny } from '../policy/denial.js'
+import type { ProviderFormat, ToolByFormat } from '../export/types.js'
 import { parseWhole } from '../policy/secrets/mask.js'
 import type { Policy } from '../policy/types.js'
-import { parseJson } from '../policy/wire/json.js'
+import type { ToolDefinition } from '../tool-set/types.js'
+import { kindOf } from '../upstream/failure.js'
+import { createUpstream } from '../upstream/upstream.js'
+import { parseJson } from '../wire/json.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
 import { dispatch, type Engine } from './dispatch.js'
-import { createExecutor } from './executor.js'
 import { type Call, denial, record } from './gate.js'
-import { kindOf } from './http/failure.js'
 import { CONTEXT_OPTIONS, checkOptions, type ToolkitOptions } from './options.js'
 import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './providers.js'
 import { refusalResult } from './result.js'
@@ -42,18 +43,18 @@ export interface Toolkit {
 export function createToolkit(source: Policy | (() => Policy), options: ToolkitOptions = {}): Toolkit {
   checkOptions(options)
   const current = typeof source === 'function' ? source : () => source
-  const executor = createExecutor(options)
+  const upstream = createUpstream(options)
   const catalogs = new WeakMap<Policy, Catalog>()
   const catalog = (): Catalog => {
     const policy = current()
     expectArgument(policy, 'decideCall', 'the policy from `loadPolicy`, or a function that returns it')
-    if (!catalogs.has(policy)) catalogs.set(policy, createCatalog(policy, options, executor))
+    if (!catalogs.has(policy)) catalogs.set(policy, createCatalog(policy, options, upstream))
     return catalogs.get(policy) as Catalog
   }
   // Options that do not fit the first policy fail the start.
   catalog()
   const { caller, approve, onDecision, signal } = options
-  return viewOf({ executor, catalog }, { caller, approve, onDecision, signal })
+  return viewOf({ upstream, catalog }, { caller, approve, onDecision, signal })
 }
 
 function viewOf(engine: Engine, base: CallContext): Toolkit {

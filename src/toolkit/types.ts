@@ -1,5 +1,5 @@
-import type { Tool } from '../manifest/types.js'
-import type { Approval, Caller, Decision, OutgoingRequest } from '../policy/types.js'
+import type { Approval, Caller, Decision } from '../policy/types.js'
+import type { Awaitable } from '../upstream/types.js'
 
 /** Who a call is for. Given to `createToolkit`, to `toolkit.as` or to one call; the nearest value wins. */
 export interface CallContext {
@@ -14,8 +14,6 @@ export interface CallContext {
   onDecision?: (event: DecisionEvent) => Awaitable<unknown>
   signal?: AbortSignal
 }
-
-export type Awaitable<T> = T | Promise<T>
 
 export interface DecisionEvent {
   decision: Decision
@@ -55,69 +53,16 @@ export interface ToolResult {
   decision: Decision
 }
 
-/** One allowed request on its way to the API. It has no credentials yet. */
-export interface Exchange {
-  tool: Tool
-  caller: Caller
-  request: OutgoingRequest
-  signal?: AbortSignal
+export interface PaginationOptions {
+  /** The most pages that one call fetches, the first included. */
+  maxPages: number
+  /** Replaces the usual names of cursors. The first that the tool and the response both have is used. */
+  cursors?: CursorPlace[]
 }
 
-/** A response with its body decompressed, its secrets masked and credentials removed. */
-export interface ApiResponse {
-  status: number
-  /** Names are in lower case. */
-  headers: Record<string, string>
-  body: Uint8Array
-  truncated?: true
-  /** It answers a retry, and the API may have carried out an earlier attempt. */
-  repeated?: true
-  removed?: Removed
+/** Where a response holds its cursor, and the argument that takes it. */
+export interface CursorPlace {
+  /** A JSON Pointer into the body. */
+  field: string
+  argument: string
 }
-
-/** What was taken out of a response. */
-export interface Removed {
-  /** The names of the fields that were masked. */
-  fields?: string[]
-  /** The headers that repeated a masked value. */
-  headers?: string[]
-  /** The API echoed a credential. */
-  credential?: true
-  /** Why the body is gone. */
-  body?: string
-}
-
-export type Send = (exchange: Exchange) => Promise<ApiResponse>
-
-/** Wraps every request of every mode. It may add headers, but cannot change what was decided. */
-export type Middleware = (exchange: Exchange, next: Send) => Promise<ApiResponse>
-
-/** What is added to a request to authenticate it. */
-export interface Credentials {
-  headers?: Record<string, string>
-  query?: Record<string, string>
-  cookies?: Record<string, string>
-  /** Top-level fields, added only for a tool that lists them in `http.credentials`. */
-  body?: Record<string, string>
-}
-
-export type AuthFunction = (exchange: Exchange) => Awaitable<Credentials>
-
-export interface OAuth2Auth {
-  type: 'oauth2'
-  tokenUrl: string
-  clientId: string
-  clientSecret: string
-  scopes?: string[]
-  /** Further fields of the token request, such as `audience`. */
-  parameters?: Record<string, string>
-  /** Where the client's id and secret go. Default: `header`. */
-  clientAuth?: 'header' | 'body'
-}
-
-export type Auth =
-  | { type: 'bearer'; token: string }
-  | { type: 'basic'; username: string; password: string }
-  | { type: 'apiKey'; in: 'header' | 'query' | 'cookie' | 'body'; name: string; value: string }
-  | OAuth2Auth
-  | AuthFunction

@@ -178,6 +178,8 @@ test('toolseal/export bundles for a browser, without the compiler', async () => 
     metafile: true,
     platform: 'browser',
   })
-  const foreign = Object.keys(metafile.inputs).filter((file) => !/src\/(export|manifest|base)\/|levenshtein/.test(file))
+  const foreign = Object.keys(metafile.inputs).filter(
+    (file) => !/src\/(export|schema|tool-set|manifest|base)\/|levenshtein/.test(file),
+  )
   expect(foreign).toEqual([])
 })

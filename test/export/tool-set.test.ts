@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { exportTools } from '../../src/export/index.js'
-import { chooseToolSet } from '../../src/export/tool-set.js'
+import { chooseToolSet } from '../../src/tool-set/tool-set.js'
 import { TARGETS, violations } from '../support/provider-rules.mjs'
 import { codesOf, manifestOf, manifestWith, nameOf, toolWith } from './support.js'
 

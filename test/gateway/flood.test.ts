@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, renameSync } from 'node:fs'
 import { connect } from 'node:net'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
 import { createGateway, verifyAuditLog } from '../../src/gateway/index.js'
-import { serveMcpHttp } from '../../src/gateway/mcp/index.js'
+import { serveMcpHttp } from '../../src/mcp/index.js'
 import { toolseal } from '../support/cli.js'
 import { ANY_PORT, authz, coreFor, keys, listening, reader, send, site, tokenFor } from './support.js'
 

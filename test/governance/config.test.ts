@@ -5,9 +5,9 @@ import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { assertBuiltWith } from '../../src/config/assert-built-with.js'
 import { builtWith } from '../../src/config/built-with.js'
-import { resolveConnection } from '../../src/config/connection.js'
 import { findConfig } from '../../src/config/find.js'
 import { loadConfig } from '../../src/config/load.js'
+import { resolveConnection } from '../../src/upstream/connection.js'
 import { scratch, toolseal } from '../support/cli.js'
 
 const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url))

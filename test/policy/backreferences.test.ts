@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { compilePattern } from '../../src/policy/validate/pattern.js'
+import { compilePattern } from '../../src/validate/pattern.js'
 import { bodyOf, oneTool } from './support.js'
 
 const { pattern } = fc.letrec((tie) => ({

@@ -1,8 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { compilePattern } from '../../src/policy/validate/pattern.js'
-import { Validator } from '../../src/policy/validate/validator.js'
+import { compilePattern } from '../../src/validate/pattern.js'
+import { Validator } from '../../src/validate/validator.js'
 import { bodyOf, object, oneTool, query } from './support.js'
 
 const ref = (name) => ({ $ref: `#/$defs/${name}` })

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { compile } from '../../src/compile/compile.js'
-import { createSearch } from '../../src/toolkit/search/index.js'
+import { createSearch } from '../../src/search/index.js'
 import { scratch, toolseal } from '../support/cli.js'
 import { describeApi } from '../support/describe.js'
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readJson, writeJson } from '../../src/toolkit/exact-json.js'
 import { resultText } from '../../src/toolkit/index.js'
+import { readJson, writeJson } from '../../src/upstream/exact-json.js'
 import { describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { setUp } from './support.js'

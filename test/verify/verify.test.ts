@@ -254,5 +254,5 @@ test('toolseal/verify bundles for a browser, with tweetnacl as its only package'
   const options = { bundle: true, platform: 'browser', metafile: true, write: false }
   const { metafile } = await build({ entryPoints: ['src/verify/index.ts'], ...options })
   const outside = Object.keys(metafile.inputs).filter((file) => !/^src\/(verify|base)\/|^\(disabled\)/.test(file))
-  expect(outside).toEqual(['node_modules/tweetnacl/nacl-fast.js'])
+  expect(outside).toEqual([expect.stringMatching(/node_modules\/tweetnacl\/nacl-fast.js$/)])
 })

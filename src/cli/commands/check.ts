@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander'
 import { messageOf, ToolsealError } from '../../base/errors.js'
-import type { Decision, IncomingRequest, ToolCall } from '../../policy/types.js'
+import type { Decision, ToolCall } from '../../policy/types.js'
+import type { IncomingRequest } from '../../wire/types.js'
 import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
 import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions } from '../trust-options.js'
 
@@ -54,8 +55,8 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
 
 async function toCall(tool: string, args = '{}'): Promise<ToolCall> {
   const given = await textOrFile(args, 'the arguments')
-  const { parseJson } = await import('../../policy/wire/json.js')
-  const { Denial } = await import('../../policy/denial.js')
+  const { parseJson } = await import('../../wire/json.js')
+  const { Denial } = await import('../../base/denial.js')
   try {
     const text = typeof given === 'string' ? given : new TextDecoder('utf-8', { fatal: true }).decode(given)
     // Only this parser's error says where the text goes wrong.

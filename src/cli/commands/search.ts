@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { SearchHit } from '../../toolkit/search/types.js'
+import type { SearchHit } from '../../search/types.js'
 import { printJson, printLines, tell } from '../output.js'
 import { wholeNumber } from '../trust-options.js'
 
@@ -24,7 +24,7 @@ export function addSearch(parent: Command): void {
 
 async function search(file: string, words: string[], { json, ...options }: Flags): Promise<void> {
   const { withManifest } = await import('../read-manifest.js')
-  const { createSearch } = await import('../../toolkit/search/index.js')
+  const { createSearch } = await import('../../search/index.js')
   const hits = await withManifest(file, (manifest) => createSearch(manifest)(words.join(' '), options))
   if (json) printJson(hits)
   else if (hits.length > 0) printLines(hits.flatMap(describeHit))

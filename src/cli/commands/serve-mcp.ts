@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import type { Address } from '../../gateway/http/serve.js'
-import type { McpOptions } from '../../gateway/mcp/types.js'
+import type { McpOptions } from '../../mcp/types.js'
 import {
   addGatewayOptions,
   callerOptions,
@@ -77,7 +77,7 @@ function refuseIdleFlags(flags: McpFlags, command: Command): void {
 }
 
 async function overStdio(options: McpOptions, { caller = 'launcher', grant }: McpFlags): Promise<void> {
-  const { serveMcpStdio } = await import('../../gateway/mcp/stdio.js')
+  const { serveMcpStdio } = await import('../../mcp/stdio.js')
   const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const service = await serveMcpStdio({ ...options, caller: { id: caller, grants: grant } })
   await Promise.race([service.closed, runUntilSignal(service, service)])
@@ -85,7 +85,7 @@ async function overStdio(options: McpOptions, { caller = 'launcher', grant }: Mc
 
 async function overHttp(options: McpOptions, listen: Address, flags: McpFlags): Promise<void> {
   const { describeAudience } = await import('../../gateway/callers.js')
-  const { serveMcpHttp } = await import('../../gateway/mcp/http.js')
+  const { serveMcpHttp } = await import('../../mcp/http.js')
   const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const { adminListen, maxBody, maxHeaders, publicUrl, allowHost: allowedHosts } = flags
   const http = { listen, adminListen, maxBody, maxHeaders, publicUrl, allowedHosts }

@@ -1,8 +1,8 @@
 import { canonicalText } from '../../base/canonical.js'
 import { isObject } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
-import { definition, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
+import { definition, valuesOf } from '../../schema/subschemas.js'
 import { broadTypeOf, impliedTypes } from './condition-closing.js'
 
 /** The schemas and everything that they refer to or are composed of. */

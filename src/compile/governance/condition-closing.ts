@@ -1,6 +1,6 @@
 import { isObject } from '../../base/json.js'
-import { SUBSCHEMA_KEYWORDS, typeOf, valuesOf } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { SUBSCHEMA_KEYWORDS, typeOf, valuesOf } from '../../schema/subschemas.js'
 import { COMMENTS, TYPED_KEYWORDS } from './condition-syntax.js'
 
 /**

@@ -1,8 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { isObject, pointerTo } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
-import { SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
 
 export type Complain = (pointer: string, message: string) => void
 

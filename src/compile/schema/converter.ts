@@ -1,10 +1,10 @@
 import { ToolsealError } from '../../base/errors.js'
 import { compareText, isObject, type JsonObject, pointerTo, setOwn, textOf } from '../../base/json.js'
-import { IN_PLACE, SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { type Description, invalid, isTrue } from '../../openapi/description.js'
 import { isReference } from '../../openapi/references.js'
 import type { Node } from '../../openapi/types.js'
+import { IN_PLACE, SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
 import type { Budget } from '../budget.js'
 import {
   applyBase64,

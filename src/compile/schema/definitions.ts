@@ -1,9 +1,9 @@
 import { ToolsealError } from '../../base/errors.js'
 import { compareText, pointerKeys, setOwn } from '../../base/json.js'
-import { DEFS_PREFIX } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
 import { invalid } from '../../openapi/description.js'
 import { type Node, placeOf, type Source } from '../../openapi/types.js'
+import { DEFS_PREFIX } from '../../schema/subschemas.js'
 import type { Direction } from './fields.js'
 import { locationOf } from './subtypes.js'
 

@@ -1,7 +1,7 @@
 // The keywords that hold schemas: for each, whether the facts imply it.
 import { getOwn, isObject } from '../../base/json.js'
-import { definition } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { definition } from '../../schema/subschemas.js'
 import { gapIn } from './assertions.js'
 import { areDisjoint, type Facts, factsOf, listAt, mapAt, openUnion, schemasOfField } from './facts.js'
 import type { Check } from './fixpoint.js'

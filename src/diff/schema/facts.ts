@@ -1,7 +1,7 @@
 import { canonicalText } from '../../base/canonical.js'
 import { getOwn, isObject } from '../../base/json.js'
-import { definition, typeOf } from '../../manifest/schema.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { definition, typeOf } from '../../schema/subschemas.js'
 import type { Defs } from './same.js'
 
 /** What is known of every value that a schema accepts. It may say too little, and never too much. */

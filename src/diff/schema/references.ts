@@ -1,6 +1,6 @@
 import { isObject } from '../../base/json.js'
-import { definition, eachSubschema, IN_PLACE } from '../../manifest/schema.js'
 import type { JsonSchema } from '../../manifest/types.js'
+import { definition, eachSubschema, IN_PLACE } from '../../schema/subschemas.js'
 import { type Defs, TEXT_KEYWORDS } from './same.js'
 
 /** The definition, for a schema that is only a reference to one. */

@@ -1,6 +1,6 @@
 import { getOwn, isObject } from '../../base/json.js'
-import { definition, SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
+import { definition, SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
 import { isEqual } from '../equal.js'
 import { Fixpoint } from './fixpoint.js'
 

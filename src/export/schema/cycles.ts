@@ -1,6 +1,6 @@
 import { isObject } from '../../base/json.js'
-import { definition, eachSubschema, IN_PLACE } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest } from '../../manifest/types.js'
+import { definition, eachSubschema, IN_PLACE } from '../../schema/subschemas.js'
 
 /** Definitions that all reach one another. A definition that is not recursive is alone in its group. */
 export interface Cycle {

@@ -1,6 +1,6 @@
 import { isObject, setOwn } from '../../base/json.js'
-import { DEFS_PREFIX, definition, IN_PLACE } from '../../manifest/schema.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
+import { DEFS_PREFIX, definition, IN_PLACE } from '../../schema/subschemas.js'
 import { conjoin } from './conjoin.js'
 import { type Cycle, createCycleFinder } from './cycles.js'
 import { type Properties, typesOf } from './keywords.js'

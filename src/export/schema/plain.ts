@@ -1,5 +1,5 @@
-import { SUBSCHEMA_KEYWORDS } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
+import { SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
 import { shorten } from '../shorten.js'
 import { addNote } from './keywords.js'
 import { isPortablePattern } from './patterns.js'

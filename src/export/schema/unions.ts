@@ -1,5 +1,5 @@
-import { IN_PLACE } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
+import { IN_PLACE } from '../../schema/subschemas.js'
 import { typeKeyword, typesOf } from './keywords.js'
 import { type Detail, type Inlined, LOSS } from './plain.js'
 import { jsonSize } from './size.js'

@@ -1,6 +1,6 @@
 import { getOwn, isObject } from '../../base/json.js'
-import { valuesOf } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
+import { valuesOf } from '../../schema/subschemas.js'
 import { conjoin } from '../schema/conjoin.js'
 import { isScalar, propertiesOf, requiredOf, typesOf } from '../schema/keywords.js'
 import type { Position } from './position.js'

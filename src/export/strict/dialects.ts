@@ -1,5 +1,5 @@
-import { NUMBER_KEYWORDS } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
+import { NUMBER_KEYWORDS } from '../../schema/subschemas.js'
 import { propertiesOf, requiredOf } from '../schema/keywords.js'
 
 /** What a strict schema spends of its provider's limits. */

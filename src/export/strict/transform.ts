@@ -1,6 +1,6 @@
 import { setOwn } from '../../base/json.js'
-import { NUMBER_KEYWORDS } from '../../manifest/schema.js'
 import type { SchemaObject } from '../../manifest/types.js'
+import { NUMBER_KEYWORDS } from '../../schema/subschemas.js'
 import { addNote, type Properties, propertiesOf, requiredOf } from '../schema/keywords.js'
 import { type Inlined, LOSS } from '../schema/plain.js'
 import { jsonSize } from '../schema/size.js'

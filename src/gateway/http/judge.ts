@@ -1,6 +1,7 @@
 import type { Tool } from '../../manifest/types.js'
 import { hasRules } from '../../policy/routing.js'
-import type { Approval, Caller, IncomingRequest } from '../../policy/types.js'
+import type { Approval, Caller } from '../../policy/types.js'
+import type { IncomingRequest } from '../../wire/types.js'
 import { bodyTooLarge, deny } from '../denials.js'
 import type { Admission, Core, Entry, Outcome, Verdict } from '../types.js'
 import { DEFAULT_MAX_BODY } from './body.js'

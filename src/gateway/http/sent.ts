@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto'
-import type { IncomingRequest, Policy } from '../../policy/types.js'
+import type { Policy } from '../../policy/types.js'
+import type { IncomingRequest } from '../../wire/types.js'
 
 /**
  * What the audit log hashes for a denied request: the arguments in its URL and headers, and the hash of any body that

@@ -1,9 +1,9 @@
+import { deny, quotePath } from '../../base/denial.js'
 import { isObject, pointerKeys } from '../../base/json.js'
 import { maskedFields, pathOf } from '../../manifest/response-fields.js'
 import { isPlainSecretName } from '../../manifest/secret-names.js'
 import type { Manifest } from '../../manifest/types.js'
 import type { Call } from '../call.js'
-import { deny, quotePath } from '../denial.js'
 import { PASSWORD_IN_URL, REDACTED } from './mask.js'
 
 /** Whether some tool masks a field of this name. What one tool reads is written back through another. */

@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto'
+import {
+  acceptedContent,
+  type InputRequiredResult,
+  inputRequired,
+  type ServerContext,
+} from '@modelcontextprotocol/server'
+import { LRUCache } from 'lru-cache'
+import { visible, visibleJson } from '../base/visible.js'
+import { callOf, digestOf } from '../gateway/approvals/challenge.js'
+import type { PendingCall } from '../gateway/types.js'
+import type { OutgoingRequest } from '../wire/types.js'
+
+/** Questions to the client's user. The SDK turns one into a request of its own for a client of the 2025 revision. */
+export interface Elicitations {
+  ask(pending: PendingCall): InputRequiredResult
+  /** Uses up the question that a request answers. Gives nothing unless that question showed this very call. */
+  takeAnswer(pending: PendingCall, request: ServerContext['mcpReq']): boolean | undefined
+}
+
+const QUESTION = 'approval'
+const OPEN_FOR_MS = 10 * 60_000
+const MOST_OPEN = 10_000
+
+/** The client holds only a question's random id, so there is no state for it to forge, and none to replay. */
+export function createElicitations(): Elicitations {
+  const open = new LRUCache<string, { subject: string; until: number }>({ max: MOST_OPEN })
+  return {
+    ask(pending) {
+      const requestState = randomUUID()
+      open.set(requestState, { subject: subjectOf(pending), until: Date.now() + OPEN_FOR_MS })
+      const form = inputRequired.elicit({
+        message: describeCall(pending),
+        // Some hosts accept a form with no fields unseen.
+        requestedSchema: {
+          type: 'object',
+          properties: { approve: { type: 'boolean', title: 'Send this request' } },
+          required: ['approve'],
+        },
+      })
+      return inputRequired({ inputRequests: { [QUESTION]: form }, requestState })
+    },
+    takeAnswer(pending, request) {
+      const id = String(request.requestState())
+      const question = open.get(id)
+      open.delete(id)
+      if (question?.subject !== subjectOf(pending) || Date.now() >= question.until) return undefined
+      return acceptedContent(request.inputResponses, QUESTION)?.approve === true
+    },
+  }
+}
+
+/** With the URL, since a reload can move the same call to another server. */
+function subjectOf(pending: PendingCall): string {
+  return `${digestOf(callOf(pending))} ${pending.decision.request?.url}`
+}
+
+/** Nothing is cut. What the model chose is indented, so that a host which renders Markdown shows it as it is. */
+function describeCall({ policy, decision }: PendingCall): string {
+  const { method, url } = decision.request as OutgoingRequest
+  const call = [visible(`${method} ${url}`), '', ...visibleJson(decision.arguments, 2).split('\n')]
+  const heading = visible(`Approve this call of ${decision.tool} on ${policy.manifest.api.title}?`)
+  return [heading, '', ...call.map((line) => `    ${line}`)].join('\n')
+}

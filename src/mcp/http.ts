@@ -1,0 +1,104 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { hostHeaderValidation, originValidation, toNodeHandler } from '@modelcontextprotocol/node'
+import { createMcpHandler, localhostAllowedHostnames } from '@modelcontextprotocol/server'
+import { messageOf, ToolsealError } from '../base/errors.js'
+import { assertCallersConfigured } from '../gateway/callers.js'
+import { DEFAULT_MAX_BODY } from '../gateway/http/body.js'
+import { serve } from '../gateway/http/serve.js'
+import type { Caller } from '../policy/types.js'
+import { type Backend, openBackend } from './backend.js'
+import { admitBearer, describeResource, isMetadataPath } from './bearer.js'
+import { withoutRoundedNumbers } from './numbers.js'
+import { checkHttpOptions } from './options.js'
+import { createServer } from './server.js'
+import type { McpHttpOptions, McpHttpService } from './types.js'
+
+const PATH = '/mcp'
+
+/**
+ * Serves a sealed manifest's tools over Streamable HTTP. It keeps no sessions, so any replica can answer a request.
+ *
+ * @example
+ * const listen = { host: '127.0.0.1', port: 9181 }
+ * await serveMcpHttp({ manifest: 'manifest.json', trust: ['signing.pub'], grantKeys: ['grants.pub'], listen })
+ */
+export async function serveMcpHttp(options: McpHttpOptions): Promise<McpHttpService> {
+  checkHttpOptions(options)
+  assertCallersConfigured(options)
+  const hosts = allowedHosts(options)
+  const guards = [hostHeaderValidation(hosts), originValidation(hosts)]
+  const backend = await openBackend(options)
+  const { core } = backend
+  const endpoint = createEndpoint(backend, options.maxBody ?? DEFAULT_MAX_BODY)
+
+  async function route(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+    if (!guards.every((guard) => guard(request, response))) return
+    const [path = ''] = String(request.url).split('?')
+    const { issuer, publicUrl = `http://${request.headers.host}${PATH}` } = options
+    const resource = issuer === undefined ? undefined : { url: publicUrl, issuer }
+    if (resource && isMetadataPath(path)) return describeResource(resource, response)
+    if (path !== PATH) return response.writeHead(404, { 'content-type': 'text/plain' }).end(`MCP is at ${PATH}.\n`)
+    const caller = await admitBearer(core, request, response, resource)
+    return caller && endpoint.answer(request, response, caller)
+  }
+
+  const service = await serve(
+    core,
+    (request, response) =>
+      route(request, response).catch((error) => {
+        core.notify('gateway-error', `A request could not be answered: ${messageOf(error)}`)
+        response.destroy()
+      }),
+    options,
+  )
+  const close = (): Promise<void> => {
+    endpoint.endSubscriptions()
+    return service.close()
+  }
+  return { ...service, url: service.url + PATH, audience: core.audience, reload: core.reload, close }
+}
+
+interface Endpoint {
+  answer(request: IncomingMessage, response: ServerResponse, caller: Caller): Promise<void>
+  /** A subscription never ends by itself, so a shutdown would wait for it. */
+  endSubscriptions(): void
+}
+
+function createEndpoint(backend: Backend, maxRequestBodySize: number): Endpoint {
+  const handler = createMcpHandler(({ authInfo }) => createServer(backend, authInfo?.extra?.caller as Caller), {
+    maxRequestBodySize,
+  })
+  backend.core.onReload(() => handler.notify.toolsChanged())
+  const fetch: typeof handler.fetch = async (request, options) => {
+    const body = request.body && withoutRoundedNumbers(Buffer.from(await request.arrayBuffer()))
+    return handler.fetch(new Request(request, { body: body as BodyInit | null }), options)
+  }
+  const handle = toNodeHandler({ fetch }, { maxRequestBodySize })
+  const subscriptions = new Set<ServerResponse>()
+  return {
+    answer(request, response, caller) {
+      if (request.headers['mcp-method'] === 'subscriptions/listen') {
+        subscriptions.add(response.on('close', () => subscriptions.delete(response)))
+      }
+      const auth = { token: '', clientId: caller.id, scopes: [], extra: { caller } }
+      return handle(Object.assign(request, { auth }), response)
+    },
+    endSubscriptions() {
+      for (const response of subscriptions) response.destroy()
+    },
+  }
+}
+
+/** A page that DNS rebinding points at this server still sends its own name, which is none of these. */
+function allowedHosts({ listen, publicUrl, allowedHosts = [] }: McpHttpOptions): string[] {
+  const own = listen.host.includes(':') ? `[${listen.host}]` : listen.host
+  const urls = [own, ...allowedHosts].map((host) => `http://${host}`)
+  const hostnames = [...urls, ...(publicUrl === undefined ? [] : [publicUrl])].map((url) => {
+    if (/^https?:\/\/(?!.*(:\/\/|\*))/.test(url) && URL.canParse(url)) return new URL(url).hostname
+    throw new ToolsealError(
+      'usage',
+      'A public URL starts with http:// or https://, and an allowed host is a bare name.',
+    )
+  })
+  return [...localhostAllowedHostnames(), ...hostnames]
+}

@@ -1,0 +1,61 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type ListToolsResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server'
+import { ToolsealError } from '../base/errors.js'
+import type { JsonObject } from '../base/json.js'
+import { APPROVAL } from '../gateway/http/headers.js'
+import type { Caller } from '../policy/types.js'
+import { APPROVAL_KEY } from './approval.js'
+import type { Backend, Offering } from './backend.js'
+import { callTool } from './call.js'
+
+declare const TOOLSEAL_VERSION: string
+
+/** The protocol's side of one connection over standard I/O, or of one HTTP request. It serves either revision. */
+export function createServer(backend: Backend, caller: Caller): Server {
+  const server = new Server(
+    { name: 'toolseal', title: backend.core.current.policy.manifest.api.title, version: TOOLSEAL_VERSION },
+    { capabilities: { tools: { listChanged: true } } },
+  )
+  server.setRequestHandler('tools/list', ({ params }) => listTools(backend.offering(), caller, params?.cursor))
+  server.setRequestHandler('tools/call', ({ params }, context) => {
+    // A model can set neither a header nor `_meta`, so it may relay an approval under a name no argument can have.
+    const { [APPROVAL_KEY]: relayed, ...args } = params.arguments ?? {}
+    const token = relayed ?? context.mcpReq._meta?.[APPROVAL_KEY] ?? context.http?.req?.headers.get(APPROVAL)
+    return callTool(backend, {
+      name: params.name,
+      args,
+      caller,
+      approvalToken: typeof token === 'string' ? token.trim() : undefined,
+      canAsk: showsForms(capabilitiesOf(server, context)),
+      request: context.mcpReq,
+    })
+  })
+  return server
+}
+
+function listTools({ toolkit, exporter, pageSize }: Offering, caller: Caller, cursor?: string): ListToolsResult {
+  try {
+    const { tools, ...onward } = toolkit.list({ cursor: cursor || undefined, limit: pageSize }, { caller })
+    return { tools: tools.map((tool) => exporter.exportTool(tool)) as ListToolsResult['tools'], ...onward }
+  } catch (error) {
+    throw error instanceof ToolsealError ? new ProtocolError(ProtocolErrorCode.InvalidParams, error.message) : error
+  }
+}
+
+/** A client states them with each request in the 2026 revision, and once in the 2025 one. */
+function capabilitiesOf(server: Server, { mcpReq }: ServerContext): ClientCapabilities | undefined {
+  const stated = (mcpReq.envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY]
+  return (stated as ClientCapabilities | undefined) ?? server.getClientCapabilities()
+}
+
+/** An elicitation capability that names no mode means forms. */
+function showsForms({ elicitation }: ClientCapabilities = {}): boolean {
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined)
+}

@@ -1,0 +1,48 @@
+import type { Server } from '@modelcontextprotocol/server'
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
+import { messageOf } from '../base/errors.js'
+import type { Deployment } from '../gateway/types.js'
+import { unmatchedGrants } from '../policy/suggest.js'
+import { openBackend } from './backend.js'
+import { linesWithoutRoundedNumbers } from './numbers.js'
+import { checkStdioOptions } from './options.js'
+import { createServer } from './server.js'
+import type { McpStdioOptions, McpStdioService } from './types.js'
+
+/**
+ * Serves a sealed manifest's tools on this process's standard input and output.
+ *
+ * @example
+ * await serveMcpStdio({ manifest: 'manifest.json', trust: ['signing.pub'], toolkit: { mode: 'generic' } })
+ */
+export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioService> {
+  checkStdioOptions(options)
+  const { caller = { id: 'launcher' }, clientApprovals = !options.approvalKeys?.length } = options
+  const backend = await openBackend({ ...options, clientApprovals }, { hasNoFolder: true })
+  const { core } = backend
+  const onerror = (error: unknown): void => core.notify('mcp-error', messageOf(error))
+  const checkGrants = ({ policy }: Deployment): void => {
+    for (const message of unmatchedGrants(policy.manifest, caller.grants)) core.notify('grant-unmatched', message)
+  }
+  checkGrants(core.current)
+  core.onReload(checkGrants)
+
+  let server: Server | undefined
+  const lines = linesWithoutRoundedNumbers()
+  const transport = new StdioServerTransport(process.stdin.on('error', (error) => lines.destroy(error)).pipe(lines))
+  const connection = serveStdio(
+    () => {
+      server = createServer(backend, caller)
+      return server
+    },
+    { transport, onerror },
+  )
+  core.onReload(() => server?.sendToolListChanged().catch(onerror))
+
+  const ended = new Promise<void>((resolve) => {
+    const { onclose } = transport
+    transport.onclose = () => resolve(onclose?.())
+  })
+  const closed = ended.then(() => process.stdin.unpipe(lines).pause()).then(core.close)
+  return { reload: core.reload, closed, close: () => connection.close().then(() => closed) }
+}

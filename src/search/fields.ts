@@ -1,0 +1,65 @@
+import { isObject } from '../base/json.js'
+import type { JsonSchema, Manifest, Tool } from '../manifest/types.js'
+import { definition } from '../schema/subschemas.js'
+import { remembering } from './maps.js'
+
+/** One part of a tool's text. */
+export interface Field {
+  weight: number
+  /** How much of what a tool is about this field states. */
+  share?: number
+  text(tool: Tool): string
+}
+
+/** What is past the opening of a description is caveats and links. */
+const OPENING_CHARACTERS = 400
+const SUMMARY_CHARACTERS = 160
+const MOST_FIELD_NAMES = 60
+
+export function searchedFields({ $defs }: Manifest): Field[] {
+  const sharedNames = remembering(($ref) => fieldNames({ $ref }, $defs))
+  const namesOf = (schema?: JsonSchema): string =>
+    isObject(schema) && typeof schema.$ref === 'string' ? sharedNames(schema.$ref) : fieldNames(schema, $defs)
+  return [
+    { weight: 2, share: 0.5, text: summaryOf },
+    { weight: 2, share: 0.5, text: (tool) => tool.http.path.replace(/\{[^{}]*\}/g, ' ') },
+    { weight: 1, text: (tool) => tool.name },
+    { weight: 0.5, text: (tool) => tool.tags.join(' ') },
+    { weight: 0.7, text: (tool) => withoutMarkup(openingOf(tool).slice(summaryOf(tool).length)) },
+    { weight: 0.3, text: (tool) => Object.keys(tool.inputSchema.properties).join(' ') },
+    { weight: 0.3, text: (tool) => namesOf(tool.inputSchema.properties.body) },
+    { weight: 0.3, text: (tool) => namesOf(tool.outputSchema) },
+  ]
+}
+
+export function summaryOf({ description }: Tool): string {
+  const [line = ''] = description.slice(0, SUMMARY_CHARACTERS).split('\n', 1)
+  return line.toWellFormed()
+}
+
+export function openingOf({ description }: Tool): string {
+  return description.slice(0, OPENING_CHARACTERS)
+}
+
+function withoutMarkup(markdown: string): string {
+  return markdown.replace(/https?:\/\/\S+|\]\([^()\s]*\)?|<\/?\w+>/g, ' ')
+}
+
+/** The names of the fields nearest the top of a schema. */
+function fieldNames(root: JsonSchema | undefined, $defs: Manifest['$defs']): string {
+  const names: string[] = []
+  const schemas = new Set<unknown>([root])
+  for (const schema of schemas) {
+    if (names.length >= MOST_FIELD_NAMES) break
+    if (!isObject(schema)) continue
+    if (typeof schema.$ref === 'string') schemas.add(definition($defs, schema.$ref))
+    if (schema.items) schemas.add(schema.items)
+    if (Array.isArray(schema.allOf)) for (const part of schema.allOf) schemas.add(part)
+    if (!isObject(schema.properties)) continue
+    for (const name in schema.properties) {
+      if (names.push(name) >= MOST_FIELD_NAMES) break
+      schemas.add(schema.properties[name])
+    }
+  }
+  return names.join(' ')
+}

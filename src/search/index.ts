@@ -1,0 +1,95 @@
+import { optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { expectManifest } from '../manifest/read.js'
+import type { Manifest, Tool } from '../manifest/types.js'
+import { summaryOf } from './fields.js'
+import { createLookupFinder, type Lookup } from './lookups.js'
+import { append } from './maps.js'
+import { type Query, readQuery } from './query.js'
+import { bestPositions, createScorer } from './rank.js'
+import { buildTermIndex } from './term-index.js'
+import type { Search, SearchHit, SearchOptions } from './types.js'
+
+export type { Search, SearchHit, SearchOptions } from './types.js'
+
+const SEARCH_OPTIONS = optionNames<SearchOptions>({ limit: 0, tag: 0, method: 0, filter: 0 })
+const DEFAULT_LIMIT = 10
+/** Only the best hits get a lookup, so that lookups do not crowd out other readings of the request. */
+const HITS_WITH_LOOKUP = 2
+const EXACT_SCORE = Number.MAX_VALUE
+
+/**
+ * Indexes a manifest's tools for keyword search.
+ *
+ * @example
+ * const search = createSearch(manifest)
+ * search('cancel an order', { limit: 5 })
+ */
+export function createSearch(manifest: Manifest): Search {
+  expectManifest(manifest)
+  const { tools } = manifest
+  const index = buildTermIndex(manifest)
+  const lookupsFor = createLookupFinder(tools)
+  const score = createScorer(tools, index)
+  const toolAt = (position: number): Tool => tools[position] as Tool
+  const labels = positionsByLabel(tools)
+
+  return (text, options = {}) => {
+    refuseUnknownOptions(options, SEARCH_OPTIONS)
+    const { limit = DEFAULT_LIMIT } = options
+    if (!(limit >= 1)) refuseOption('The limit of a search must be 1 or more.')
+    const passes = toFilter(options)
+    if (text.trim() === '') return tools.filter(passes).slice(0, limit).map(toHit)
+    const query = readQuery(text, index)
+    const scores = score(query)
+    for (const position of labels.get(text.trim().toLowerCase()) ?? []) scores[position] = EXACT_SCORE
+    const hits = new Map<number, SearchHit>()
+    const best = bestPositions(scores, limit, (position) => passes(toolAt(position)))
+    for (const [rank, position] of best.entries()) {
+      const tool = toolAt(position)
+      if (!hits.has(position)) hits.set(position, toHit(tool))
+      if (rank >= HITS_WITH_LOOKUP) continue
+      const lookup = chooseLookup(lookupsFor(tool), query, scores, position, (other) => passes(toolAt(other)))
+      if (!lookup || hits.has(lookup.position)) continue
+      const supplies = { tool: tool.name, argument: lookup.argument }
+      hits.set(lookup.position, { ...toHit(toolAt(lookup.position)), supplies })
+    }
+    return [...hits.values()].slice(0, limit)
+  }
+}
+
+/** A query that is a tool's name, its summary, or its method and path means that tool. */
+function positionsByLabel(tools: Tool[]): Map<string, number[]> {
+  const positions = new Map<string, number[]>()
+  for (const [position, tool] of tools.entries()) {
+    const labels = [tool.name, summaryOf(tool), `${tool.http.method} ${tool.http.path}`]
+    for (const label of labels) append(positions, label.toLowerCase(), position)
+  }
+  return positions
+}
+
+function chooseLookup(
+  needs: Lookup[][],
+  query: Query,
+  scores: Float64Array,
+  hit: number,
+  passes: (position: number) => boolean,
+): Lookup | undefined {
+  const prior = { search: query.namesSomething ? 1 : 0, collection: 0.5, list: 0 }
+  const merit = ({ kind, position }: Lookup): number =>
+    prior[kind] + (scores[position] as number) / (scores[hit] as number)
+  return needs
+    .flatMap((lookups) => lookups.sort((a, b) => merit(b) - merit(a)))
+    .find(({ position }) => passes(position))
+}
+
+export function toFilter({ tag, method, filter }: SearchOptions): (tool: Tool) => boolean {
+  const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
+  return (tool) =>
+    (!method || same(tool.http.method, method)) &&
+    (!tag || tool.tags.some((other) => same(other, tag))) &&
+    (!filter || filter(tool))
+}
+
+export function toHit(tool: Tool): SearchHit {
+  return { name: tool.name, method: tool.http.method, path: tool.http.path, summary: summaryOf(tool), tags: tool.tags }
+}

@@ -1,0 +1,26 @@
+import type { Tool } from '../manifest/types.js'
+
+export interface SearchOptions {
+  /** The most hits to return. 10 by default. */
+  limit?: number
+  /** Only operations with this tag, in any letter case. */
+  tag?: string
+  /** Only operations with this HTTP method, in any letter case. */
+  method?: string
+  /** Only operations that pass, such as those that a caller could be allowed. */
+  filter?: (tool: Tool) => boolean
+}
+
+export interface SearchHit {
+  name: string
+  method: string
+  path: string
+  /** The first line of the description. */
+  summary: string
+  tags: string[]
+  /** Present on a lookup that is offered because the hit named `tool` needs an id for `argument`. */
+  supplies?: { tool: string; argument: string }
+}
+
+/** Hits come best first. An empty query lists the operations that pass the options, by name. */
+export type Search = (query: string, options?: SearchOptions) => SearchHit[]

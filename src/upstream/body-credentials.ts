@@ -1,0 +1,35 @@
+import { isObject } from '../base/json.js'
+import type { Tool } from '../manifest/types.js'
+import type { OutgoingRequest } from '../wire/types.js'
+import { ExchangeFailure } from './failure.js'
+
+/** Adds the fields that this tool declares as credentials. Any other operation might store one as data. */
+export function withBodyCredentials(
+  request: OutgoingRequest,
+  { http }: Tool,
+  given: Record<string, string> = {},
+): OutgoingRequest {
+  const fields = Object.entries(given).filter(([field]) =>
+    http.credentials?.some(({ in: place, name }) => place === 'body' && name === field),
+  )
+  if (fields.length === 0 || !http.body) return request
+  const { body = '' } = request
+  if (http.body.encoding === 'multipart') return withParts(request, fields)
+  const headers = { 'content-type': http.body.mediaType, ...request.headers }
+  if (http.body.encoding === 'form')
+    return { ...request, headers, body: [body, `${new URLSearchParams(fields)}`].filter(Boolean).join('&') }
+  const value: unknown = JSON.parse(String(body) || '{}')
+  if (!isObject(value)) throw new ExchangeFailure('auth-failed', 'The body must be an object, to hold the credential.')
+  return { ...request, headers, body: JSON.stringify({ ...value, ...Object.fromEntries(fields) }) }
+}
+
+function withParts(request: OutgoingRequest, fields: [string, string][]): OutgoingRequest {
+  const boundary = /boundary=(\S+)/.exec(request.headers['content-type'] ?? '')?.[1]
+  if (!boundary || request.body === undefined)
+    throw new ExchangeFailure('auth-failed', 'Give a body, to hold the credential.')
+  const parts = fields.map(
+    ([name, value]) =>
+      `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/["\r\n]/g, encodeURIComponent)}"\r\n\r\n${value}\r\n`,
+  )
+  return { ...request, body: Buffer.concat([Buffer.from(parts.join('')), Buffer.from(request.body)]) }
+}

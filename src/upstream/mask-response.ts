@@ -1,0 +1,130 @@
+import { isUtf8 } from 'node:buffer'
+import { unescape as percentDecode } from 'node:querystring'
+import { isObject } from '../base/json.js'
+import type { Tool } from '../manifest/types.js'
+import { decodeJson } from '../policy/secrets/json-bytes.js'
+import { replaceValues, textOfString } from '../policy/secrets/json-values.js'
+import {
+  DEEPEST_JSON,
+  JSON_START,
+  maskText,
+  mustMask,
+  PASSWORD_IN_URL,
+  parseWhole,
+  REDACTED,
+  unmaskable,
+} from '../policy/secrets/mask.js'
+import { essenceOf } from '../wire/media-type.js'
+import type { OutgoingRequest } from '../wire/types.js'
+import { JSON_TYPE } from './content.js'
+import { countMembers } from './exact-json.js'
+import { ExchangeFailure } from './failure.js'
+import { createRedactor, isDistinctive } from './redact.js'
+import type { ApiResponse } from './types.js'
+
+/** JSON, JSON lines and events. GitHub labels any file's raw content `raw+json`. */
+const HOLDS_JSON = /(?<!\.raw\+)json|^text\/event-stream$/
+/** These say how to read or repeat a response, and repeat none of its data. */
+const TRANSPORT_HEADER = /^(content-(type|length|encoding)|cache-control|date|retry-after)$/
+/** A header that repeats more masked values than this is masked whole. */
+const MOST_VALUES_IN_A_HEADER = 16
+
+/** Only JSON can be masked, so a tool with fields to mask asks for nothing else. */
+export function askingForJson(tool: Tool, request: OutgoingRequest): OutgoingRequest {
+  if (!mustMask(tool)) return request
+  const accept = jsonTypesIn(request.headers.accept) || jsonTypesIn(tool.http.accept) || 'application/json'
+  const others = Object.entries(request.headers).filter(([name]) => name.toLowerCase() !== 'accept')
+  return { ...request, headers: { ...Object.fromEntries(others), accept } }
+}
+
+function jsonTypesIn(accept = ''): string {
+  const types = accept.split(',').filter((type) => JSON_TYPE.test(essenceOf(type)) && HOLDS_JSON.test(type))
+  return types.join(',').trim()
+}
+
+/** The response without the tool's secrets. It throws for a success that cannot be masked. */
+export function maskResponse(tool: Tool, request: OutgoingRequest, response: ApiResponse): ApiResponse {
+  const { status, headers, body, removed } = response
+  if (body.length === 0) return response
+  const type = essenceOf(headers['content-type'] ?? '')
+  const isJson = HOLDS_JSON.test(type)
+  if (!isJson && !mustMask(tool) && status < 400 && !expectsJson(tool, request, response)) return response
+
+  const charset = /;\s*charset="?([^\s";]+)/i.exec(headers['content-type'] ?? '')?.[1]
+  const { text, encode } = decodeJson(body, charset)
+  const obstacle = mustMask(tool) && obstacleIn(response, type, charset, text)
+  if (obstacle) {
+    const { code, message } = unmaskable(tool, obstacle)
+    if (status < 300) throw new ExchangeFailure(code, message, { sent: true, status })
+    return { ...response, body: new Uint8Array(), truncated: undefined, removed: { ...removed, body: message } }
+  }
+  if (!isJson && !JSON_START.test(text)) return response
+
+  const masked = maskText(tool, text)
+  if (masked.names.length === 0) return response
+  const changed = maskHeaders(headers, masked.values, request.url)
+  return {
+    ...response,
+    headers: { ...headers, ...changed },
+    body: encode(masked.text),
+    removed: {
+      ...removed,
+      fields: [...new Set([...(removed?.fields ?? []), ...masked.names])],
+      headers: [...(removed?.headers ?? []), ...Object.keys(changed)],
+    },
+  }
+}
+
+/** Whether JSON under another label is the API's own answer. A file that happens to be JSON is data. */
+function expectsJson({ http, outputSchema }: Tool, request: OutgoingRequest, { headers }: ApiResponse): boolean {
+  const isFile = isObject(outputSchema) && outputSchema.type === 'string'
+  if (isFile || /^\s*attachment/i.test(headers['content-disposition'] ?? '')) return false
+  const isDescribed = HOLDS_JSON.test(http.accept ?? '') || outputSchema !== undefined
+  const { accept = '*/*' } = request.headers
+  return isDescribed && (accept === http.accept || HOLDS_JSON.test(accept) || accept.includes('*/*'))
+}
+
+/** Why it is not certain that every field to mask would be found, if so. */
+function obstacleIn(response: ApiResponse, type: string, charset = 'utf-8', text = ''): string | undefined {
+  const { status, headers, body, truncated } = response
+  if (type === '' ? !JSON_START.test(text) : !JSON_TYPE.test(type)) return 'is not JSON'
+  if (status === 206 || /^bytes/i.test(headers['content-range'] ?? '')) return 'is only a range'
+  if (truncated) return 'is larger than the limit on size'
+  if (!/^(utf-?8|us-ascii)$/i.test(charset) || !isUtf8(body) || body.includes(0)) return 'is not in UTF-8'
+  const value = parseWhole(text)
+  if (value === undefined) return 'is not whole JSON'
+  return countMembers(value) === undefined ? `nests deeper than ${DEEPEST_JSON} levels` : undefined
+}
+
+/** The headers that repeat a masked value, without it. What the request's own URL holds is no news to the caller. */
+function maskHeaders(headers: Record<string, string>, masked: string[], url: string): Record<string, string> {
+  const asked = readingsOf(url)
+  const values = [...scalarsIn(masked)].filter(isDistinctive)
+  const changed = Object.entries(headers).flatMap(([name, header]) => {
+    if (TRANSPORT_HEADER.test(name)) return []
+    const readings = readingsOf(header)
+    const found = values.filter((value) => readings.includes(value) && !asked.includes(value))
+    if (found.length === 0) return []
+    const without = found.length > MOST_VALUES_IN_A_HEADER ? REDACTED : createRedactor(found).text(header)
+    return without === header ? [] : [[name, without]]
+  })
+  return Object.fromEntries(changed)
+}
+
+/** The text as it is, and as it reads once it is decoded as a URL, a form or base64. */
+function readingsOf(text: string): string {
+  const decoded = percentDecode(percentDecode(Buffer.from(text, 'latin1').toString()))
+  const base64 = (decoded.match(/[\w+-]{12,}/g) ?? []).map((run) => Buffer.from(run, 'base64').toString())
+  return [...new Set([text, decoded, percentDecode(text.replaceAll('+', ' ')), ...base64])].join('\n')
+}
+
+function scalarsIn(values: string[]): Set<string> {
+  const scalars = new Set<string>()
+  replaceValues(values.join(' '), (_, token) => {
+    const scalar = token.startsWith('"') ? textOfString(token) : token
+    scalars.add(scalar).add(PASSWORD_IN_URL.exec(scalar)?.[2] ?? scalar)
+    return undefined
+  })
+  scalars.delete(REDACTED)
+  return scalars
+}

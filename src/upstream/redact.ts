@@ -1,0 +1,133 @@
+import { LRUCache } from 'lru-cache'
+import { REDACTED } from '../policy/secrets/mask.js'
+
+/** Anything shorter would match all over a response. */
+const SHORTEST_SECRET = 4
+/** A secret shorter than this is removed only as a whole word, so that the password "pass" leaves "passed" alone. */
+const SHORTEST_INSIDE_A_WORD = 8
+/** A word also starts after an escape of a URL or of JSON, which ends in a letter or a digit. */
+const WORD_START = /(?<=^|[^A-Za-z0-9]|%(?:25)?[\dA-Fa-f]{2}|\\[bfnrt]|\\u[\dA-Fa-f]{4})/.source
+/** The most bytes that one byte of a secret takes in any spelling below. */
+const LONGEST_SPELLING = 8
+/** One expression for a whole token of some kilobytes would be too large to compile. */
+const PIECE = /.{1,48}/gsu
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' }
+
+/** Removes known secrets from what an API sent back. */
+export interface Redactor {
+  /** How many bytes to read past a cut, to see the whole of a secret that spans it. */
+  overlap: number
+  /** For text that was read a byte to a character, as headers are. */
+  text(text: string): string
+  /** The first `limit` bytes, without secrets. */
+  bytes(bytes: Uint8Array, limit: number): Uint8Array
+}
+
+const NOTHING: Redactor = { overlap: 0, text: (text) => text, bytes: (bytes, limit) => bytes.subarray(0, limit) }
+const recent = new LRUCache<string, Redactor>({ max: 200 })
+
+export function redactorFor(secrets: string[]): Redactor {
+  if (secrets.length === 0) return NOTHING
+  const key = secrets.join('\n')
+  const redactor = recent.get(key) ?? createRedactor(secrets)
+  recent.set(key, redactor)
+  return redactor
+}
+
+export function createRedactor(secrets: string[]): Redactor {
+  const forms = [...new Set(secrets.filter(isDistinctive).flatMap(formsOf))].sort((a, b) => b.length - a.length)
+  if (!forms[0]) return NOTHING
+  const piecesOf = forms.map((form) => form.match(PIECE) as string[])
+  const anyStart = new RegExp(piecesOf.map(([start]) => startPatternOf(start as string)).join('|'), 'g')
+  const matchers = piecesOf.map(createMatcher)
+
+  const redact = (text: string, limit = text.length): string => {
+    let result = ''
+    let position = 0
+    anyStart.lastIndex = 0
+    for (let found = anyStart.exec(text); found && found.index < limit; found = anyStart.exec(text)) {
+      const { index } = found
+      const end = Math.max(...matchers.map((endOfMatch) => endOfMatch(text, index)))
+      anyStart.lastIndex = Math.max(end, index + 1)
+      if (end === -1) continue
+      result += text.slice(position, index) + (found[0].includes('\0') ? spread(REDACTED) : REDACTED)
+      position = end
+    }
+    return result + text.slice(position, limit)
+  }
+  return {
+    overlap: Buffer.byteLength(forms[0]) * LONGEST_SPELLING,
+    text: (text) => redact(text),
+    bytes: (bytes, limit) => Buffer.from(redact(Buffer.from(bytes).toString('latin1'), limit), 'latin1'),
+  }
+}
+
+/** Gives the end of the form if it starts at this index, or -1. A piece is compiled when a text first gets that far. */
+function createMatcher(pieces: string[]): (text: string, index: number) => number {
+  const patterns: RegExp[] = []
+  return (text, index) => {
+    let end = index
+    for (const [number, piece] of pieces.entries()) {
+      patterns[number] ??= new RegExp(number === 0 ? startPatternOf(piece) : patternOf(piece), 'y')
+      const pattern = patterns[number]
+      pattern.lastIndex = end
+      if (!pattern.test(text)) return -1
+      end = pattern.lastIndex
+    }
+    return end
+  }
+}
+
+export function isDistinctive(secret: string): boolean {
+  return secret.length >= SHORTEST_SECRET && !/^(true|false|null)$/.test(secret)
+}
+
+/** The secret itself, as UTF-16, and as base64 at each of the three offsets that it can have in longer text. */
+function formsOf(secret: string): string[] {
+  if (secret.length < SHORTEST_INSIDE_A_WORD) return [secret]
+  const bytes = Buffer.from(secret)
+  const encoded = [0, 1, 2].flatMap((offset) => {
+    const whole = bytes.subarray(offset, bytes.length - ((bytes.length - offset) % 3))
+    return [whole.toString('base64'), whole.toString('base64url')]
+  })
+  return [secret, spread(secret), ...encoded.filter((form) => form.length >= SHORTEST_INSIDE_A_WORD)]
+}
+
+function spread(text: string): string {
+  return [...text].join('\0')
+}
+
+function startPatternOf(start: string): string {
+  if (start.length >= SHORTEST_INSIDE_A_WORD) return patternOf(start)
+  return `${WORD_START}${patternOf(start)}(?![A-Za-z0-9])`
+}
+
+function patternOf(piece: string): string {
+  return Array.from(piece, spellingsOf).join('')
+}
+
+/** One character as it is, and as a URL (once or twice), JSON or HTML would escape it. */
+function spellingsOf(character: string): string {
+  if (/[A-Za-z0-9\0]/.test(character)) return character
+  const bytes = [...Buffer.from(character)]
+  const point = character.codePointAt(0) as number
+  const units = character.split('').map((unit) => unit.charCodeAt(0))
+  const spellings = [
+    bytes.map((byte) => `%(?:25)?${anyCaseHex(byte, 2)}`).join(''),
+    units.map((unit) => `\\\\{1,2}u${anyCaseHex(unit, 4)}`).join(''),
+    `&#(?:0?${point}|x${anyCaseHex(point, 2)});`,
+    ENTITIES[character],
+    character === ' ' && '\\+',
+    point > 0x7f && point <= 0xff && `\\x${point.toString(16)}`,
+    (`"/\\`.includes(character) ? '\\\\{0,3}' : '') +
+      bytes.map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join(''),
+  ]
+  return `(?:${spellings.filter(Boolean).join('|')})`
+}
+
+function anyCaseHex(value: number, digits: number): string {
+  return value
+    .toString(16)
+    .padStart(digits, '0')
+    .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)
+}

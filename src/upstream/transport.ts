@@ -1,0 +1,131 @@
+import type { Credential } from '../manifest/types.js'
+import type { OutgoingRequest } from '../wire/types.js'
+import { withBodyCredentials } from './body-credentials.js'
+import { type Attachment, attach, type Provider } from './credentials.js'
+import { cancelled, ExchangeFailure } from './failure.js'
+import { isShownHeader } from './headers.js'
+import { askingForJson, maskResponse } from './mask-response.js'
+import { type Redactor, redactorFor } from './redact.js'
+import { mayBeCredential, secretsIn } from './secrets.js'
+import type { ApiResponse, Exchange } from './types.js'
+import { transmit, type WireOptions } from './wire.js'
+
+export interface TransportOptions extends WireOptions {
+  providers: Provider[]
+  timeoutMs: number
+  /** The credentials that the manifest declares for this request. */
+  declared: Credential[]
+  /** Throws if credentials may not go to this URL. */
+  checkPrivate(url: string): void
+}
+
+/** The innermost step: it adds credentials to the decided request, and takes them and all secrets out of the response. */
+export async function transport(
+  exchange: Exchange,
+  decided: Pick<Exchange, 'tool' | 'request'>,
+  options: TransportOptions,
+): Promise<ApiResponse> {
+  const { tool, request } = exchange
+  if (tool !== decided.tool || !keepsDecision(request, decided.request))
+    throw new ExchangeFailure('request-changed', 'A middleware changed the request that the policy allowed.')
+  const addedHeaders = Object.entries(request.headers).filter(([name]) => !Object.hasOwn(decided.request.headers, name))
+  if (addedHeaders.some(([name]) => mayBeCredential(name))) options.checkPrivate(request.url)
+  const added = secretsIn({ headers: Object.fromEntries(addedHeaders) }, options.declared)
+
+  const first = await attempt(exchange, added, options)
+  // The refused token is gone by now, so a second attempt gets a new one.
+  const again = first.discarded && tool.annotations.idempotent
+  return again ? (await attempt(exchange, added, options)).response : first.response
+}
+
+function keepsDecision(request: OutgoingRequest, decided: OutgoingRequest): boolean {
+  const names = Object.keys(request.headers).map((name) => name.toLowerCase())
+  return (
+    request.method === decided.method &&
+    request.url === decided.url &&
+    request.body === decided.body &&
+    new Set(names).size === names.length &&
+    Object.entries(decided.headers).every(([name, value]) => request.headers[name] === value)
+  )
+}
+
+function attempt(
+  exchange: Exchange,
+  addedSecrets: string[],
+  options: TransportOptions,
+): Promise<{ response: ApiResponse; discarded: boolean }> {
+  return withDeadline(options.timeoutMs, exchange.signal, async (signal, progress) => {
+    const attachments: Attachment[] = []
+    for (const provide of options.providers) attachments.push(await provide({ ...exchange, signal }))
+    signal.throwIfAborted()
+    const secrets = attachments.flatMap((attachment) => [
+      ...attachment.secrets,
+      ...secretsIn(attachment, options.declared),
+    ])
+    const redactor = redactorFor([...addedSecrets, ...secrets])
+    const authenticated = attachments.reduce(
+      (sofar, attachment) => withBodyCredentials(attach(sofar, attachment), exchange.tool, attachment.body),
+      exchange.request,
+    )
+    const request = askingForJson(exchange.tool, authenticated)
+    progress.sent = true
+    const received = await transmit(request, signal, redactor, options, (status) => {
+      progress.status = status
+    })
+    const refused = received.status === 401 ? attachments.filter(({ discard }) => discard) : []
+    for (const { discard } of refused) discard?.()
+    // Masking comes first, since removing the password "password" would hide a field's name from it.
+    const masked = maskResponse(exchange.tool, request, received)
+    const { maxResponseBytes } = options
+    const unsure = Math.min(redactor.overlap, received.body.length - maxResponseBytes)
+    const limit = masked.truncated ? Math.min(maxResponseBytes, masked.body.length - unsure) : masked.body.length
+    const response = withoutCredentials(masked, redactor, Math.max(limit, 0), request.method)
+    return { response, discarded: refused.length > 0 }
+  })
+}
+
+function withoutCredentials(response: ApiResponse, redactor: Redactor, limit: number, method: string): ApiResponse {
+  const body = redactor.bytes(response.body, limit)
+  const headers = Object.entries(response.headers).map(([name, value]) => [name, redactor.text(value)] as const)
+  const isEchoed =
+    Buffer.compare(body, response.body.subarray(0, limit)) !== 0 ||
+    headers.some(([name, value]) => value !== response.headers[name] && isShownHeader(name, method))
+  const clean = { ...response, headers: Object.fromEntries(headers), body }
+  if (!isEchoed && !response.removed) return clean
+  const fields = response.removed?.fields?.map(redactor.text)
+  return { ...clean, removed: { ...response.removed, fields, ...(isEchoed && { credential: true }) } }
+}
+
+interface Progress {
+  sent?: boolean
+  status?: number
+}
+
+/** One limit for credentials, connection, headers and body together, even if the work ignores its signal. */
+function withDeadline<T>(
+  timeoutMs: number,
+  outer: AbortSignal | undefined,
+  work: (signal: AbortSignal, progress: Progress) => Promise<T>,
+): Promise<T> {
+  if (outer?.aborted) return Promise.reject(cancelled())
+  return new Promise((resolve, reject) => {
+    const controller = new AbortController()
+    const progress: Progress = {}
+    const release = (): void => {
+      clearTimeout(timer)
+      outer?.removeEventListener('abort', cancel)
+    }
+    const stop = (failure: ExchangeFailure): void => {
+      release()
+      reject(failure)
+      controller.abort()
+    }
+    const cancel = (): void => stop(cancelled(progress))
+    const timer = setTimeout(
+      () => stop(new ExchangeFailure('timeout', `No whole response came within ${timeoutMs} ms.`, progress)),
+      timeoutMs,
+    )
+    outer?.addEventListener('abort', cancel)
+    work(controller.signal, progress).then(resolve, reject).finally(release)
+  })
+}

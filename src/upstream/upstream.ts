@@ -1,0 +1,98 @@
+import { ToolsealError } from '../base/errors.js'
+import type { Credential } from '../manifest/types.js'
+import { resolveConnection } from './connection.js'
+import { authProvider, headersProvider } from './credentials.js'
+import { cache } from './middleware/cache.js'
+import { logging } from './middleware/log.js'
+import { rateLimit } from './middleware/rate-limit.js'
+import { retry } from './middleware/retry.js'
+import type { UpstreamOptions } from './options.js'
+import { mayBeCredential } from './secrets.js'
+import { transport } from './transport.js'
+import type { ApiResponse, Exchange, Middleware, Removed, Send } from './types.js'
+import { isAbsolute, isClearText } from './url.js'
+
+/** What all callers, and all versions of the manifest, share: connections, tokens, the cache and the rate limit. */
+export interface Upstream {
+  baseUrl?: string
+  maxResponseBytes: number
+  /** Throws unless requests, with their credentials, may go to this URL. */
+  checkDestination(url: string | undefined): void
+  /** `declared` are the credentials that the manifest declares for the whole API. */
+  send(exchange: Exchange, declared?: Credential[]): Promise<ApiResponse>
+}
+
+export function createUpstream(options: UpstreamOptions): Upstream {
+  const { timeoutMs = 30_000, maxResponseBytes = 1024 * 1024, dispatcher } = options
+  const { baseUrl, headers } = connectionOf(options)
+  const auths = [options.auth ?? []].flat()
+  const wire = { maxResponseBytes, dispatcher }
+  const providers = [headersProvider(headers), ...auths.map((auth) => authProvider(auth, wire, timeoutMs))]
+  const hasCredentials = auths.length > 0 || Object.keys(headers).some(mayBeCredential)
+
+  const checkPrivate = (url: string): void => {
+    if (options.allowInsecure || !isClearText(url)) return
+    const message = `Credentials would go in clear text to ${new URL(url).origin}. Use https, or opt in to insecure HTTP.`
+    throw new ToolsealError('insecure-transport', message)
+  }
+  for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
+
+  const own = (options.middleware ?? []).filter((step) => typeof step === 'function')
+  const chain = middlewareOf(options)
+  const settings = { ...wire, providers, timeoutMs, checkPrivate }
+  return {
+    baseUrl,
+    maxResponseBytes,
+    checkDestination(url) {
+      if (url === undefined || !isAbsolute(url) || !URL.canParse(url)) throw noBaseUrl()
+      if (hasCredentials) checkPrivate(url)
+    },
+    async send({ request: decided, ...exchange }, ofApi = []) {
+      const { tool } = exchange
+      const declared = [...ofApi, ...(tool.http.credentials ?? [])]
+      const inner = around(chain, (last) => transport(last, { tool, request: decided }, { ...settings, declared }))
+      // A middleware that builds a new response must not lose the record of what was taken out.
+      let removed: Removed | undefined
+      const outer = around(own, async (current) => {
+        const response = await inner(current)
+        removed = response.removed
+        return response
+      })
+      const response = await outer({ ...exchange, request: { ...decided, headers: { ...decided.headers } } })
+      return { removed, ...response }
+    },
+  }
+}
+
+function around(steps: Middleware[], innermost: Send): Send {
+  return steps.reduceRight<Send>((next, step) => async (current) => step(current, next), innermost)
+}
+
+/** What an option replaces is not read from the configuration, so its variables need not be set. */
+function connectionOf({ config = {}, env = process.env, baseUrl, headers = {} }: UpstreamOptions) {
+  const replaced = new Set(Object.keys(headers).map((name) => name.toLowerCase()))
+  const kept = Object.entries(config.headers ?? {}).filter(([name]) => !replaced.has(name.toLowerCase()))
+  const base_url = baseUrl === undefined ? config.base_url : undefined
+  const configured = resolveConnection({ base_url, headers: Object.fromEntries(kept) }, env)
+  return { baseUrl: baseUrl ?? configured.baseUrl, headers: { ...configured.headers, ...headers } }
+}
+
+function middlewareOf(options: UpstreamOptions): Middleware[] {
+  return [
+    options.cache && cache(options.cache === true ? {} : options.cache),
+    options.retry !== false && retry(options.retry ?? {}),
+    options.rateLimit && rateLimit(options.rateLimit),
+    options.log && logging(options.log),
+  ].filter((step) => typeof step === 'function')
+}
+
+function tokenUrlOf({ tokenUrl }: { tokenUrl: string }): string {
+  if (isAbsolute(tokenUrl) && URL.canParse(tokenUrl)) return tokenUrl
+  throw new ToolsealError('auth-invalid', '`auth.tokenUrl` must be an http or https URL.')
+}
+
+function noBaseUrl(): ToolsealError {
+  const message =
+    'The manifest names no absolute http or https server. Set `base_url` in the configuration, or `baseUrl`.'
+  return new ToolsealError('base-url-missing', message)
+}

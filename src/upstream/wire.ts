@@ -1,0 +1,107 @@
+import { pipeline, type Readable, type Transform } from 'node:stream'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import type { Dispatcher } from 'undici'
+import { messageOf } from '../base/errors.js'
+import type { OutgoingRequest } from '../wire/types.js'
+import { ExchangeFailure } from './failure.js'
+import type { Redactor } from './redact.js'
+import type { ApiResponse } from './types.js'
+import { splitUrl } from './url.js'
+
+export interface WireOptions {
+  maxResponseBytes: number
+  dispatcher?: Dispatcher
+}
+
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+])
+
+let sharedAgent: Promise<Dispatcher> | undefined
+
+/** Not the global dispatcher, which a host may have set to follow redirects. The time-out is ours alone. */
+function defaultAgent(): Promise<Dispatcher> {
+  sharedAgent ??= import('undici').then(({ Agent }) => new Agent({ headersTimeout: 0, bodyTimeout: 0 }))
+  return sharedAgent
+}
+
+/**
+ * Sends one request as it is written, which `fetch` would not: no URL is normalised and no redirect is followed. The
+ * response still holds its secrets, and a body that is too large is read past the limit by the redactor's overlap.
+ */
+export async function transmit(
+  { method, url, headers, body }: OutgoingRequest,
+  signal: AbortSignal,
+  redactor: Redactor,
+  { maxResponseBytes, dispatcher }: WireOptions,
+  onStatus?: (status: number) => void,
+): Promise<ApiResponse> {
+  const { origin, target } = splitUrl(url)
+  let status: number | undefined
+  try {
+    const response = await (dispatcher ?? (await defaultAgent())).request({
+      origin,
+      path: target,
+      method: method as Dispatcher.HttpMethod,
+      // GitHub, among others, refuses a request that has no User-Agent.
+      headers: { 'user-agent': 'toolseal', ...headers },
+      body,
+      signal,
+      // Otherwise undici may send a request again by itself.
+      idempotent: false,
+    })
+    status = response.statusCode
+    onStatus?.(status)
+    const received = readHeaders(response.headers)
+    const hasBody = method !== 'HEAD' && status !== 204 && status !== 304 && received['content-length'] !== '0'
+    const content = decompress(response.body, hasBody ? received['content-encoding'] : undefined)
+    const bytes = await readUpTo(content, maxResponseBytes + redactor.overlap)
+    const whole = { status, headers: received, body: bytes }
+    return bytes.length > maxResponseBytes ? { ...whole, truncated: true } : whole
+  } catch (error) {
+    throw failureOf(error, status, redactor)
+  }
+}
+
+function readHeaders(headers: Dispatcher.ResponseData['headers']): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]))
+}
+
+function decompress(body: Readable, encoding = 'identity'): Readable {
+  const name = encoding.trim().toLowerCase()
+  if (name === 'identity' || name === '') return body
+  const decoder = DECODERS.get(name)
+  // An error reaches the reader through the last stream.
+  if (decoder) return pipeline(body, decoder(), () => {})
+  body.on('error', () => {}).destroy()
+  throw new Error(`its Content-Encoding, "${encoding}", is not gzip, deflate or br`)
+}
+
+/** Stops reading, and closes the connection, as soon as there is more than `limit`. */
+async function readUpTo(stream: Readable, limit: number): Promise<Buffer> {
+  const chunks: Buffer[] = []
+  let size = 0
+  for await (const chunk of stream) {
+    chunks.push(chunk)
+    size += chunk.length
+    if (size > limit) break
+  }
+  return Buffer.concat(chunks, size)
+}
+
+function failureOf(error: unknown, status: number | undefined, redactor: Redactor): ExchangeFailure {
+  const code = (error as NodeJS.ErrnoException).code ?? ''
+  const cause = redactor.text(messageOf(error) || code)
+  if (status !== undefined)
+    return new ExchangeFailure('response-unreadable', `The response could not be read: ${cause}.`, {
+      sent: true,
+      status,
+    })
+  if (/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_CONTENT_LENGTH_MISMATCH)$/.test(code))
+    return new ExchangeFailure('request-invalid', `The request cannot be sent over HTTP: ${cause}.`)
+  const neverConnected = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(TLS|SSL)/.test(code)
+  return new ExchangeFailure('network-error', `The API did not answer: ${cause}.`, { sent: !neverConnected })
+}

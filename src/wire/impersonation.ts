@@ -1,0 +1,47 @@
+import { deny, quote } from '../base/denial.js'
+import { isObject, type JsonObject } from '../base/json.js'
+import { bareName, isImpersonating } from '../manifest/impersonation.js'
+import type { Credential } from '../manifest/types.js'
+import type { Layout } from './layout.js'
+import type { Message } from './message.js'
+
+/** Denies a query parameter, header or cookie that makes the API act as someone else, unless the owner allows it. */
+export function denyImpersonation(layout: Layout, message: Message): void {
+  for (const [name] of message.pairs) check(layout, 'query', name)
+  for (const [name] of message.headers) check(layout, 'header', name)
+  for (const [name] of message.cookies) check(layout, 'cookie', name)
+}
+
+/** Gitea, GitLab and Canvas also take such a parameter from the body. A field that the schema declares is data. */
+export function denyImpersonatingFields(layout: Layout, args: JsonObject): void {
+  const body = layout.bodyOf(args)
+  for (const name of isObject(body) ? Object.keys(body) : []) {
+    const isNamed = isDescribed(layout, { in: 'query', name })
+    if (!isNamed && !isImpersonating({ in: 'body', name })) continue
+    if (!layout.bodyShape.declares(name) || (isNamed && !isAllowed(layout, name))) refuse(name)
+  }
+}
+
+/** It passes only as an argument, so that no other spelling or place gets round a rule on it. */
+function check(layout: Layout, place: 'query' | 'header' | 'cookie', name: string): void {
+  if (!isImpersonating({ in: place, name }) && !isDescribed(layout, { in: place, name })) return
+  const argument = layout.placed(place).find((own) => (place === 'header' ? own.name.toLowerCase() : own.name) === name)
+  // `?impersonate=true` only switches something on, and names nobody.
+  const isSwitch = place === 'query' && argument?.shape.isOnly('boolean')
+  if (!isSwitch && !(argument && isAllowed(layout, name))) refuse(name)
+}
+
+function isDescribed({ impersonation }: Layout, { in: place, name }: Credential): boolean {
+  return impersonation.some((known) => known.in === place && bareName(known.name) === bareName(name))
+}
+
+function isAllowed({ tool }: Layout, name: string): boolean {
+  return tool.policy.impersonate?.some((allowed) => allowed.toLowerCase() === name.toLowerCase()) ?? false
+}
+
+function refuse(name: string): never {
+  return deny(
+    'impersonation',
+    `${quote(name)} would make the API act as someone else. Leave it out. The owner can allow it with \`impersonate\` in a rule.`,
+  )
+}

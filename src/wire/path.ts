@@ -1,0 +1,64 @@
+import { deny, quote } from '../base/denial.js'
+import type { JsonObject } from '../base/json.js'
+import { checkLimit } from '../base/request-limits.js'
+import { decodePath, ENCODED_SLASH } from '../router/path.js'
+import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../router/template.js'
+import { type Entry, templateOf } from '../router/trie.js'
+import type { Layout, Parameter } from './layout.js'
+import { writeStyled } from './styles.js'
+
+/** The path values of a request as they stand on the wire. */
+export interface PathValues {
+  raw(variable: string): string | undefined
+  /** A backend could divide the path between the variables in another way. */
+  isAmbiguous: boolean
+}
+
+export function writePathValues(layout: Layout, args: JsonObject): Map<string, string> {
+  const { multiSegment } = layout.tool.http
+  const write = (parameter: Parameter): string => {
+    const { argument, name } = parameter
+    const text = Object.hasOwn(args, argument) ? writeStyled(args[argument], parameter) : ''
+    checkLimit('urlLength', text.length, 'characters in a URL')
+    const raw = multiSegment?.includes(name) ? text.replaceAll('%2F', '/') : text
+    if (!raw.split('/').includes('')) return raw
+    return deny(
+      'invalid-arguments',
+      `${quote(argument)} goes in the path, so it cannot be empty, or start or end with a slash, or hold two in a row.`,
+    )
+  }
+  return new Map(layout.placed('path').map((parameter) => [parameter.name, write(parameter)]))
+}
+
+export function fillPath(template: string, values: Map<string, string>): string {
+  const filled = template.replace(VARIABLE, (whole, name) => values.get(name) ?? whole)
+  return filled.replace(/[^\w!$%&'()*+,./:;=@[\]~-]+|%(?![0-9A-Fa-f]{2})/gu, encodeURIComponent)
+}
+
+/** Nothing if the path fits the template only when it is read in some other way. */
+export function readPathValues(entry: Entry, path: string): PathValues | undefined {
+  const template = templateOf(entry)
+  const decoded = matchTemplate(template, decodePath(path))
+  if (!decoded) return undefined
+  const isAmbiguous = dividesAnotherWay(template, decoded)
+  const values = path.includes('%') ? (matchTemplate(template, path) ?? decoded.map(reEncode)) : decoded
+  divideAtExtensions(template, values)
+  const raw = (variable: string): string | undefined =>
+    values[template.variables.findIndex(({ name }) => name === variable)]
+  const repeated = template.variables.find(({ name }, index) => raw(name) !== values[index])
+  if (repeated) deny('repeated-parameter', `${quote(repeated.name)} has two values in the path.`)
+  return { raw, isAmbiguous }
+}
+
+function reEncode(value: string): string {
+  return value.replaceAll('%', '%25').replaceAll(ENCODED_SLASH, '%2F')
+}
+
+/** Two variables with nothing between them are, in real descriptions, a name and its extension: `{id}{format}`. */
+function divideAtExtensions({ literals }: Template, values: string[]): void {
+  for (let index = 1; index < values.length; index++) {
+    const both = literals[index] === '' ? `${values[index - 1]}${values[index]}` : ''
+    const dot = both.lastIndexOf('.')
+    if (dot > 0) values.splice(index - 1, 2, both.slice(0, dot), both.slice(dot))
+  }
+}
