@@ -1,3 +1,4 @@
+export type { ChangeCode, DiagnosticCode, ErrorCode } from './base/codes.js'
 export { type Diagnostic, type Place, ToolsealError } from './base/errors.js'
 export { compile } from './compile/compile.js'
 export { compileFile } from './compile/compile-file.js'

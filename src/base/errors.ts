@@ -1,3 +1,5 @@
+import type { DiagnosticCode, ErrorCode } from './codes.js'
+
 /** Where a problem is. `pointer` is a JSON Pointer into `file`. */
 export interface Place {
   file?: string
@@ -9,8 +11,7 @@ export interface Place {
 /** An error fails the job, a warning is a harmless slip in the input, and advice is something worth knowing. */
 export interface Diagnostic extends Place {
   severity: 'error' | 'warning' | 'advice'
-  /** Stable from release to release. */
-  code: string
+  code: DiagnosticCode
   message: string
 }
 
@@ -19,10 +20,10 @@ export type Report = (diagnostic: Diagnostic) => void
 /** Every failure that Toolseal foresees. `diagnostics` holds all the problems found, `code` that of the first error. */
 export class ToolsealError extends Error {
   override name = 'ToolsealError'
-  readonly code: string
+  readonly code: ErrorCode
   diagnostics: Diagnostic[]
 
-  constructor(code: string, message: string, place: Place = {}) {
+  constructor(code: ErrorCode, message: string, place: Place = {}) {
     super(message)
     this.code = code
     this.diagnostics = [{ severity: 'error', code, message, ...place }]
@@ -36,7 +37,7 @@ export function throwOnErrors(diagnostics: Diagnostic[]): void {
   if (!first) return
   const place = formatPlace(first)
   const more = errors.length > 1 ? ` (and ${errors.length - 1} more, in \`diagnostics\`)` : ''
-  const error = new ToolsealError(first.code, `${place && `${place}: `}${first.message}${more}`)
+  const error = new ToolsealError(first.code as ErrorCode, `${place && `${place}: `}${first.message}${more}`)
   error.diagnostics = diagnostics
   throw error
 }

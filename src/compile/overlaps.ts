@@ -14,8 +14,8 @@ export function reportOverlaps(manifest: Manifest, drafts: Draft[], report: Repo
     if (!draft) continue
     const named = routes.slice(0, MOST_NAMED).map(({ name, method, path }) => `${name} (${method} ${path})`)
     const list = named.join(', ') + (routes.length > MOST_NAMED ? ` and ${routes.length - MOST_NAMED} more` : '')
-    const [code, cause] =
-      kind === 'tie' ? ['routes-tied', 'Nothing tells these routes apart'] : ['routes-overlap', 'These routes overlap']
+    const code = kind === 'tie' ? 'routes-tied' : 'routes-overlap'
+    const cause = kind === 'tie' ? 'Nothing tells these routes apart' : 'These routes overlap'
     const message = `${cause}: ${list}. A request that fits several must pass the policy of each.`
     report({ severity: 'warning', code, message, ...placeOf(draft.operation.node) })
   }

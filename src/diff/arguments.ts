@@ -8,10 +8,10 @@ import { noteUnknownFields } from './unknown.js'
 
 const MOST_PLACES = 10
 const NO_OBJECT = { type: ['null', 'boolean', 'number', 'string', 'array'] }
-const FIELD_MESSAGES = {
-  added: 'The field is new, and models will be offered it.',
-  unchecked: 'The field is no longer declared, so any value may pass for it.',
-}
+const FIELD_CHANGES = {
+  added: { code: 'field-added', message: 'The field is new, and models will be offered it.' },
+  unchecked: { code: 'field-unchecked', message: 'The field is no longer declared, so any value may pass for it.' },
+} as const
 
 /** `inputs` proves schemas of the new manifest to lie within those of the old. */
 export function compareArguments(before: Tool, after: Tool, inputs: Prover, note: Note): void {
@@ -68,7 +68,7 @@ function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema,
 function noteWidened(argument: string, gap: Gap, note: Note): void {
   const findings = [...locate(argument, gap, MOST_PLACES + 1)]
   for (const [at, { field, ...values }] of findings.slice(0, MOST_PLACES)) {
-    if (field) note('loosened', { code: `field-${field}`, message: FIELD_MESSAGES[field], at })
+    if (field) note('loosened', { ...FIELD_CHANGES[field], at })
     else note('loosened', { code: 'input-widened', message: 'It may accept values that it refused.', at, ...values })
   }
   if (findings.length <= MOST_PLACES) return

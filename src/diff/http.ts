@@ -1,3 +1,4 @@
+import type { ChangeCode } from '../base/codes.js'
 import type { Api, Http } from '../manifest/types.js'
 import { isEqual } from './equal.js'
 import { describeRoute, routeKey } from './routes.js'
@@ -34,7 +35,7 @@ export function compareDestination(before: Api | Http, after: Api | Http, note: 
 }
 
 function loosensOnChange<Part>(before: Part, after: Part, note: Note) {
-  return (field: keyof Part, code: string, message: string): void => {
+  return (field: keyof Part, code: ChangeCode, message: string): void => {
     if (!isEqual(before[field], after[field]))
       note('loosened', { code, message, before: before[field], after: after[field] })
   }

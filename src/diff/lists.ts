@@ -1,8 +1,9 @@
+import type { ChangeCode } from '../base/codes.js'
 import { coveredBy } from '../manifest/response-fields.js'
 import type { ToolPolicy } from '../manifest/types.js'
 import type { Note } from './types.js'
 
-type Wording = [code: string, message: string]
+type Wording = [code: ChangeCode, message: string]
 
 /** A list in a tool's policy, and what it is called when an entry comes or goes. */
 interface List {

@@ -1,3 +1,4 @@
+import type { ChangeCode } from '../base/codes.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
 import { isEqual } from './equal.js'
 import { compareLists } from './lists.js'
@@ -9,8 +10,8 @@ import { noteUnknownFields } from './unknown.js'
 interface Scale {
   of(tool: Tool): unknown
   order: unknown[]
-  loosened: [code: string, message: string]
-  tightened: [code: string, message: string]
+  loosened: [code: ChangeCode, message: string]
+  tightened: [code: ChangeCode, message: string]
 }
 
 const SCALES: Scale[] = [

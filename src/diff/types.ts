@@ -1,3 +1,5 @@
+import type { ChangeCode } from '../base/codes.js'
+
 /** Every difference between two manifests is in one of these lists. */
 export interface ManifestDiff {
   /** What may let a caller do more. Whatever cannot be proved harmless is here. */
@@ -11,8 +13,7 @@ export interface ManifestDiff {
 export type Direction = 'loosened' | 'tightened' | 'neutral'
 
 export interface Change {
-  /** Stable from release to release. */
-  code: string
+  code: ChangeCode
   /** Toolseal's own words: whatever comes from a manifest is in the other fields. */
   message: string
   tool?: string

@@ -1,10 +1,11 @@
+import type { AdviceCode } from '../base/codes.js'
 import { isObject } from '../base/json.js'
 import type { JsonSchema, Manifest } from '../manifest/types.js'
 import { definition } from '../schema/subschemas.js'
 
 /** One kind of thing worth knowing, with everything that it applies to. */
 export interface Advice {
-  code: string
+  code: AdviceCode
   /** What it is about, to follow a count: "Tools without a description". */
   title: string
   remedy: string
@@ -33,8 +34,6 @@ const ADVICE = {
     'Raise the description limit to keep more.',
   ],
 } as const
-
-export type AdviceCode = keyof typeof ADVICE
 
 /** Nothing when the advice applies to nothing. */
 export function advise(code: AdviceCode, subjects: string[]): Advice[] {

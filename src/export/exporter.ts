@@ -1,3 +1,4 @@
+import type { DiagnosticCode } from '../base/codes.js'
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
 import { checkSwitches, optionNames, refuseUnknownOptions } from '../base/options.js'
@@ -110,7 +111,7 @@ export function contentOf(
 function about(
   { name }: ToolDefinition,
   severity: 'warning' | 'advice',
-  code: string,
+  code: DiagnosticCode,
   predicate: string,
 ): ToolDiagnostic {
   return { severity, code, message: `${name} ${predicate}`, tool: name }

@@ -1,3 +1,4 @@
+export type { AdviceCode, DiagnosticCode } from '../base/codes.js'
 export type * from '../tool-set/types.js'
 export type { Advice } from './advice.js'
 export { exportTools, restoreCall } from './export-tools.js'

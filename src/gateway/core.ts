@@ -102,9 +102,8 @@ async function assemble(options: CoreOptions, host: Host, cleanups: Cleanup[], c
         'manifest-outdated': floor.denial,
         'redis-unavailable': lacksRedis,
       }
-      return Object.entries(found)
-        .flatMap(([code, isFound]) => (isFound ? code : []))
-        .concat(log?.faults() ?? [])
+      const codes = Object.keys(found) as (keyof typeof found)[]
+      return [...codes.filter((code) => found[code]), ...(log?.faults() ?? [])]
     },
   }
 }

@@ -1,3 +1,4 @@
+import type { EventCode } from '../base/codes.js'
 import { visible } from '../base/visible.js'
 import type { Metrics } from './metrics.js'
 import type { GatewayEvent, Notify } from './types.js'
@@ -11,7 +12,7 @@ const OF_A_REQUEST = ['jwks-unavailable', 'gateway-error', 'mcp-error']
 export function notifier(onEvent = tellStandardError, metrics?: Metrics): Notify {
   const told = new Map<string, { since: number; messages: string[] }>()
 
-  function isNews(code: string, message: string): boolean {
+  function isNews(code: EventCode, message: string): boolean {
     if (!OF_A_REQUEST.includes(code)) return true
     const last = told.get(code)
     const recent = last && Math.abs(Date.now() - last.since) < QUIET_MS ? last : { since: Date.now(), messages: [] }

@@ -1,9 +1,10 @@
 import { Counter, Gauge, Registry } from 'prom-client'
+import type { EventCode } from '../base/codes.js'
 import type { Decision, Policy } from '../policy/types.js'
 
 export interface Metrics {
   countDecision(decision: Decision): void
-  countEvent(code: string): void
+  countEvent(code: EventCode): void
   render(policy: Policy): Promise<string>
 }
 

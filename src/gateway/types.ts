@@ -1,3 +1,4 @@
+import type { EventCode, ReadinessCode } from '../base/codes.js'
 import type { Config } from '../config/types.js'
 import type { Approval, Caller, Decision, Policy } from '../policy/types.js'
 import type { VerifyFileOptions } from '../verify/files.js'
@@ -44,11 +45,11 @@ export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now
 }
 
 export interface GatewayEvent {
-  code: string
+  code: EventCode
   message: string
 }
 
-export type Notify = (code: string, message: string) => void
+export type Notify = (code: EventCode, message: string) => void
 
 /** A verified manifest and the configuration that goes with it. A reload replaces the whole object. */
 export interface Deployment {
@@ -129,7 +130,7 @@ export interface Core {
   reload(): Promise<boolean>
   onReload(listener: (deployment: Deployment) => void): void
   /** The codes of the faults for which the gateway is not ready. */
-  faults(): Promise<string[]>
+  faults(): Promise<ReadinessCode[]>
   /** Prometheus text. Empty without the option `metrics`. */
   metrics(): Promise<string>
   close(): Promise<void>

@@ -1,3 +1,4 @@
+import type { WarningCode } from '../base/codes.js'
 import { type Report, ToolsealError } from '../base/errors.js'
 import { compareText, isObject, type JsonObject, textOf } from '../base/json.js'
 import { at, References, type Sources } from './references.js'
@@ -13,7 +14,7 @@ export interface Description {
   references: References
   /** Every file that could be read. */
   sources: Source[]
-  warn(code: string, message: string, node: Node<unknown>): void
+  warn(code: WarningCode, message: string, node: Node<unknown>): void
 }
 
 const VERSIONS: Record<string, Description['version']> = { '2.0': '2.0', '3.0': '3.0', '3.1': '3.1', '3.2': '3.1' }

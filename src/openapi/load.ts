@@ -78,7 +78,8 @@ export async function loadReferenced(root: Source, reach: Reach): Promise<Source
       if (size > LIMITS.bytes) throw error
       const [problem] = error instanceof ToolsealError ? error.diagnostics : []
       const place = problem?.line ? `${formatPlace(problem)}: ` : ''
-      sources.set(url, new ToolsealError(problem?.code ?? 'reference-unresolved', place + messageOf(error)))
+      const code = error instanceof ToolsealError ? error.code : 'reference-unresolved'
+      sources.set(url, new ToolsealError(code, place + messageOf(error)))
       return []
     }
   }

@@ -150,16 +150,12 @@ export class References {
     const source = reference.startsWith('#')
       ? from.source
       : this.#sources.get(documentUrl(reference, from.source.url) ?? '')
-    const [code, cause] =
-      source instanceof ToolsealError
-        ? [source.code, source.message]
-        : [
-            'reference-unresolved',
-            source
-              ? 'There is nothing at that place.'
-              : 'Only a description read from a file or a URL can refer to others.',
-          ]
-    return new ToolsealError(code, `The reference "${reference}" is unresolved. ${cause}`, placeOf(from))
+    const cause = source
+      ? 'There is nothing at that place.'
+      : 'Only a description read from a file or a URL can refer to others.'
+    const { code, message } =
+      source instanceof ToolsealError ? source : { code: 'reference-unresolved' as const, message: cause }
+    return new ToolsealError(code, `The reference "${reference}" is unresolved. ${message}`, placeOf(from))
   }
 }
 

@@ -1,4 +1,4 @@
-export type { DenialCode } from '../base/codes.js'
+export type { DecisionCode, DenialCode, ErrorCode, VerificationCode } from '../base/codes.js'
 export { ToolsealError } from '../base/errors.js'
 export type { Manifest, Tool } from '../manifest/types.js'
 export { VerificationError } from '../verify/errors.js'

@@ -1,4 +1,4 @@
-import type { DenialCode } from '../base/codes.js'
+import type { DecisionCode } from '../base/codes.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import type { HeaderSource, IncomingRequest, OutgoingRequest } from '../wire/types.js'
 
@@ -24,12 +24,9 @@ export interface ReadCall {
   arguments: Record<string, unknown>
 }
 
-export type DecisionCode = 'allowed' | 'approved' | 'approval-required' | DenialCode
-
 export interface Decision {
   outcome: 'allow' | 'deny' | 'needs-approval'
-  /** A policy gives a `DecisionCode`. A host may add codes of its own. */
-  code: DecisionCode | (string & {})
+  code: DecisionCode
   /** The tool's name, once one is found. */
   tool?: string
   /** Sentences that say why, and for a denial what to correct. */

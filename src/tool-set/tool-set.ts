@@ -64,7 +64,7 @@ function typedChoice(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']):
   // No short cut: each matcher must see each target to know which of its patterns are idle.
   const chosen = targets.filter((target) => matchers.filter((matcher) => matcher.matches(target)).length > 0)
   const [idle] = matchers.flatMap((matcher) => matcher.unmatched(targets, 'The choice of typed tools', ''))
-  if (idle) throw new ToolsealError(idle.code, idle.message)
+  if (idle) throw new ToolsealError('matches-nothing', idle.message)
   const names = new Set(chosen.map(({ name }) => name))
   return (tool) => names.has(tool.name)
 }

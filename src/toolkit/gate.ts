@@ -1,3 +1,4 @@
+import type { DecisionCode } from '../base/codes.js'
 import type { Approval, Caller, Decision, ToolCall } from '../policy/types.js'
 import type { IncomingRequest } from '../wire/types.js'
 import type { Catalog } from './catalog.js'
@@ -9,7 +10,7 @@ export interface Call {
   context: CallContext
 }
 
-export function denial(code: string, reason: string, tool?: string): Decision {
+export function denial(code: DecisionCode, reason: string, tool?: string): Decision {
   return { outcome: 'deny', code, reasons: [reason], ...(tool !== undefined && { tool }) }
 }
 

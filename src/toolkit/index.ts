@@ -1,3 +1,4 @@
+export type { DecisionCode, ResultCode } from '../base/codes.js'
 export { loadConfig } from '../config/load.js'
 export { createSearch, type Search, type SearchHit, type SearchOptions } from '../search/index.js'
 export type { LogEntry } from '../upstream/middleware/log.js'

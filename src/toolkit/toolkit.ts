@@ -122,7 +122,8 @@ async function guarded(
   try {
     return await run({ catalog: engine.catalog(), context: merge(base, context) })
   } catch (error) {
-    if (error instanceof ToolsealError) return refusalResult(denial(error.code, error.message))
+    if (error instanceof ToolsealError)
+      return { ...refusalResult(denial('not-evaluated', error.message)), code: error.code }
     return refusalResult(denial('internal-error', `The call could not be evaluated (${kindOf(error)}).`))
   }
 }

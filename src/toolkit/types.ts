@@ -1,3 +1,4 @@
+import type { ResultCode } from '../base/codes.js'
 import type { Approval, Caller, Decision } from '../policy/types.js'
 import type { Awaitable } from '../upstream/types.js'
 
@@ -33,7 +34,7 @@ export interface ToolResult {
   /** The policy's answer. Unless it is `allow`, nothing was sent. */
   outcome: Decision['outcome']
   /** `ok`, `redirect`, `http-error`, the code of a denial, or that of a failure such as `timeout`. */
-  code: string
+  code: ResultCode
   /** The operation or discovery tool that ran. */
   tool?: string
   /** What the model should know beside the body: why a call was refused, or what was cut or not followed. */

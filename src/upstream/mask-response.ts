@@ -54,8 +54,8 @@ export function maskResponse(tool: Tool, request: OutgoingRequest, response: Api
   const { text, encode } = decodeJson(body, charset)
   const obstacle = mustMask(tool) && obstacleIn(response, type, charset, text)
   if (obstacle) {
-    const { code, message } = unmaskable(tool, obstacle)
-    if (status < 300) throw new ExchangeFailure(code, message, { sent: true, status })
+    const { message } = unmaskable(tool, obstacle)
+    if (status < 300) throw new ExchangeFailure('response-unmaskable', message, { sent: true, status })
     return { ...response, body: new Uint8Array(), truncated: undefined, removed: { ...removed, body: message } }
   }
   if (!isJson && !JSON_START.test(text)) return response

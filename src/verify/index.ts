@@ -1,3 +1,4 @@
+export type { ErrorCode, VerificationCode } from '../base/codes.js'
 export { ToolsealError } from '../base/errors.js'
 export { VerificationError } from './errors.js'
 export type { Pem, Seal, SealClaims, Statement, VerifiedSeal, VerifyOptions } from './types.js'

@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../base/codes.js'
 import { ToolsealError } from '../base/errors.js'
 import { toBase64, toBase64Url } from './base64.js'
 import { isWeakKey } from './ed25519.js'
@@ -10,7 +11,7 @@ const HOW_TO_MAKE = 'Give a .pub file from `toolseal keygen`, or from `openssl p
 
 /** The raw keys of a PEM text. No error quotes the text, which may be a private key given by mistake. */
 export function parsePublicKeys(pem: Pem, file?: string): Uint8Array[] {
-  const refuse = (code: string, cause: string): never => {
+  const refuse = (code: ErrorCode, cause: string): never => {
     throw new ToolsealError(code, `${cause} ${HOW_TO_MAKE}`, { file })
   }
   const blocks = typeof pem === 'string' || ArrayBuffer.isView(pem) ? pemBlocks(pem) : []

@@ -90,32 +90,22 @@ describe('the command', () => {
 })
 
 describe('codes', () => {
-  const WORDS = "'([a-z][a-z0-9]*(?:-[a-z0-9]+)+)'"
-  /** The ways in which the source writes a code. The last test fails if a way in use is missing here. */
-  const FORMS = [
-    /\bcode(?::| =) '([a-z0-9-]+)'/g,
-    /(?:(?:Toolseal|Verification)Error|Failure|Denial|deny|denial|advise|notify)\(\s*'([a-z0-9-]+)',/g,
-    /(?:error|warning) \[([a-z-]+)\]/g,
-    new RegExp(`(?:refuse|slip|warn)\\(\\s*${WORDS}`, 'g'),
-    new RegExp(`${WORDS},\\s+(?:message\\b|\`|['"][A-Z])`, 'g'),
-    new RegExp(`^ *${WORDS}:\\s+(?:\\d{3},|\\[?\\s*['"\`][A-Z])`, 'gm'),
-  ]
-  /** Codes that an expression chooses or composes, or that a proxy's configuration gives. */
-  const OTHERS =
-    'allowed approved ok redirect http-error usage unexpected shutting-down field-added field-unchecked length-required'.split(
-      ' ',
-    )
-
-  const inSource = [...FORMS.flatMap((form) => found(sources, form)), ...OTHERS]
+  const declarations = read('src/base/codes.ts')
+  const inUnions = found(declarations, /'([\w-]+)'/g)
   const inTables = pages.flatMap((page) =>
     rowsOf(sectionOf(page, 'Codes'), 'Code').flatMap(([cell]) => codeSpans(cell)),
   )
 
-  test('each code of the source is in a table', () => {
-    expect(missingFrom(inTables, inSource)).toEqual([])
+  test('each code of a union is in a table', () => {
+    expect(missingFrom(inTables, inUnions)).toEqual([])
   })
 
-  test('each code in a table is in the source', () => {
-    expect(missingFrom(inSource, inTables)).toEqual([])
+  test("each code in a table is in a union, but for the one that a proxy's configuration gives", () => {
+    expect(missingFrom(inUnions, inTables)).toEqual(['length-required'])
+  })
+
+  test('each code of a union is used', () => {
+    const uses = sources.replace(declarations, '')
+    expect(inUnions.filter((code) => !uses.includes(`'${code}'`) && !uses.includes(`[${code}]`))).toEqual([])
   })
 })

@@ -1,3 +1,4 @@
+import type { DiagnosticCode } from '../../base/codes.js'
 import type { Report } from '../../base/errors.js'
 import { type JsonObject, pointerTo } from '../../base/json.js'
 import { TOOL_NAME } from '../../manifest/names.js'
@@ -7,7 +8,7 @@ import { contradiction, isTightening, SCALES, type SettingName, type SettingValu
 import { PREFIX, settingsOf } from './stated.js'
 
 type Level = 'document' | 'path item' | 'operation' | 'path parameter' | 'schema'
-type Problem = { code: string; message: string; severity?: 'warning' }
+type Problem = { code: DiagnosticCode; message: string; severity?: 'warning' }
 
 /** Reports each `x-tool-*` key that is unknown, misspelled, misplaced, of the wrong type or contradicted. */
 export function checkExtensions(document: Node, sources: Source[], operations: Operation[], report: Report): void {

@@ -1,4 +1,5 @@
 import { canonicalText } from '../../base/canonical.js'
+import type { WarningCode } from '../../base/codes.js'
 import { type JsonObject, textOf } from '../../base/json.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { isTrue } from '../../openapi/description.js'
@@ -8,7 +9,7 @@ import { portablePattern } from './pattern.js'
 
 /** Where a keyword's problems go. A slip is harmless; a fault means that the keyword's meaning is lost. */
 export interface Problems {
-  slip(code: string, message: string, keyword: string): void
+  slip(code: WarningCode, message: string, keyword: string): void
   fault(message: string, keyword: string): void
 }
 

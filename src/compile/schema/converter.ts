@@ -1,3 +1,4 @@
+import type { WarningCode } from '../../base/codes.js'
 import { ToolsealError } from '../../base/errors.js'
 import { compareText, isObject, type JsonObject, pointerTo, setOwn, textOf } from '../../base/json.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
@@ -88,7 +89,7 @@ export class Converter implements Problems {
     return this.#schema(this.#root.value, { hidden: without && new Set(without), isRoot: true, inherits: isDefinition })
   }
 
-  slip(code: string, message: string, keyword?: string): void {
+  slip(code: WarningCode, message: string, keyword?: string): void {
     this.workshop.description.warn(code, message, this.#node(undefined, keyword))
   }
 

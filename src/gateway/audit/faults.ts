@@ -1,10 +1,11 @@
 import { verify } from 'node:crypto'
+import type { AuditFaultCode } from '../../base/codes.js'
 import { isObject, type JsonObject } from '../../base/json.js'
 import type { NamedKey } from '../keys.js'
 import { AUDIT_FORMAT, checkpointLine, type Head, isCheckpoint, signedBytes } from './format.js'
 
 export interface Fault {
-  code: string
+  code: AuditFaultCode
   message: string
 }
 

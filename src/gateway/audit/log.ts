@@ -1,5 +1,6 @@
 import { closeSync, existsSync, openSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
+import type { ReadinessCode } from '../../base/codes.js'
 import { ToolsealError } from '../../base/errors.js'
 import { causeOf } from '../../base/files.js'
 import type { NamedKey } from '../keys.js'
@@ -13,7 +14,7 @@ export interface AuditLog {
   /** Writes the record at once, and says whether it could. */
   appendNow(record: string): boolean
   /** It looks at the file, and after a failure tries a write: a gateway that is not ready gets no request that would. */
-  faults(): string[]
+  faults(): ReadinessCode[]
   close(): Promise<void>
 }
 
@@ -104,7 +105,8 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
       if (isFailing) flush()
       else catchUp()
       deletionShownUntil = Math.min(deletionShownUntil, Date.now() + DELETION_SHOWN_MS)
-      return [isFailing ? 'audit-unavailable' : [], Date.now() < deletionShownUntil ? 'audit-deleted' : []].flat()
+      const faults: ReadinessCode[] = isFailing ? ['audit-unavailable'] : []
+      return Date.now() < deletionShownUntil ? [...faults, 'audit-deleted'] : faults
     },
     async close() {
       if (isClosed) return
