@@ -75,6 +75,30 @@ describe('marks', () => {
       object({ a: object({ secret: text }), secret: object({ b: text }) }),
       ['a.secret'],
     ],
+    [
+      'a description alone',
+      object({ a: said('The password of the user.'), b: said('Keep this secret.') }),
+      ['$.a', '$.b'],
+    ],
+    [
+      'a private key that mentions the public one',
+      object({ hostKey: said('The private key. See the public key.') }),
+      ['$.hostKey'],
+    ],
+    [
+      'the key of a service',
+      object({ mailgun_key: text, acmeKey: said('The key for the Acme service.') }),
+      ['$.acmeKey', '$.mailgun_key'],
+    ],
+    ['a key beside its secret', object({ acme_key: text, acme_secret: text }), ['$.acme_key', 'acme_secret']],
+    [
+      'words after a name',
+      object({ api_key_live: text, passwordForProxy: text }),
+      ['api_key_live', 'passwordForProxy'],
+    ],
+    ['a code', object({ access_code: text, authCode: said('Exchanged for a token.') }), ['$.authCode', 'access_code']],
+    ['a cookie and a salt', object({ cookie: text, salt: said('Of the hash.') }), ['$.cookie', '$.salt']],
+    ['the content of a secret', object({ data: text, secret: object({ data: text }) }), ['secret.data']],
     ['a write-only field that no name masks', object({ seed: { ...password, writeOnly: true } }), ['$.seed']],
   ])('%s', async (_, schema, expected) => {
     expect(await secretsOf(api(schema))).toEqual(expected)
@@ -91,6 +115,15 @@ describe('marks', () => {
     { token: said('The last four characters.'), card_number: said('The masked card number.') },
     { token: text, symbol: text, decimals: { type: 'integer' } },
     { password: { ...password, writeOnly: true } },
+    { a: said('The password policy.'), b: said('The name of the secret.'), keyId: said('The API key that was used.') },
+    { a: said('The secret in Secret Manager.'), hostKey: said('The public key that goes with the private key.') },
+    {
+      authCode: said('Given by the bank for the payment.'),
+      salt: said('In grams.'),
+      cookie: said('The name to read.'),
+    },
+    { label_keys: list(text), uri: said('A connection string for psql.') },
+    { data: text, content: text, country_code: text, connection: text, credit: text },
   ])('%j holds no secret', async (fields) => {
     expect((await toolOf(api(object(fields)))).policy).not.toHaveProperty('secrets')
   })

@@ -1,5 +1,14 @@
 // Names such as `token`, `key` and `value` take their meaning from a description, a holder and the fields beside them.
-import { AUTHENTICATES, anyOf, HARMLESS_TOKEN, OTHER_TOKENS, PAGE_TOKEN, PUBLIC_KEYS, SECRETS } from './vocabulary.js'
+import {
+  AUTHENTICATES,
+  anyOf,
+  HARMLESS_TOKEN,
+  OTHER_TOKENS,
+  PAGE_TOKEN,
+  PUBLIC_KEYS,
+  SECRETS,
+  SERVICES,
+} from './vocabulary.js'
 
 /** What is known of a field, all in lower-case words. */
 export interface Clues {
@@ -15,13 +24,23 @@ const JUDGES: [name: RegExp, isSecret: (clues: Clues) => boolean][] = [
   [/token$/, isSecretToken],
   [/keys?$/, isSecretKey],
   [/^(?:value|plaintext)$/, isSecretValue],
+  [/^(?:data|content|payload)$/, (clues) => isHeldBy(/\b(?:secret|private key)(?: payload)?$/, clues)],
+  [/\b(?:auth|authorization|verification|invit(?:e|ation)) code$/, isSecretCode],
+  [
+    /\bcookies?$/,
+    ({ prose, around }) => !/\b(?:names?|whether|consent|polic\w+|cache|affinity)\b/.test(prose || around),
+  ],
+  [/^salt$/, ({ around }) => /password|hash/.test(around)],
   [/^(?:number|pan|security code)$/, isOfCard],
   [
     /\bpin(?: code| number)?$/,
     ({ around }) => !/\b(?:postal|zip|city|district|map|gpio|latitude|pinned)\b/.test(around),
   ],
   [/^(?:pass|pwd)$/, ({ around }) => /password|\buser(?: ?name)?(?:,|$)/.test(around)],
-  [/^authorization$/, ({ prose, around }) => prose === '' || /\b(?:headers?|bearer)\b/.test(around)],
+  [
+    /^authorization$/,
+    ({ prose, around }) => /^(?:\w+ )?(?:authorization)?$/.test(prose) || /\b(?:headers?|bearer)\b/.test(around),
+  ],
   [/^(?:primary|secondary)$/, ({ prose }) => SAYS_SECRET.test(prose)],
   [/\bpkcs$/, ({ prose }) => !/^(?:the )?public\b/.test(prose)],
   [/\bkey ?pair$/, ({ prose }) => prose === '' || KIND_OF_KEY.test(prose)],
@@ -50,12 +69,16 @@ const IDENTIFIES =
 const SAYS_SECRET = new RegExp(
   `^(?:(?:the|an?|your|this|full|raw|actual|generated|new|value|of) )*(?:\\w+ )?${SECRETS}\\b(?! (?:name|id|type))`,
 )
+/** The prose of a private key often goes on to mention the public one. */
+const IS_PUBLIC = /^(?:(?!private )\w+ )*public\b/
 const KIND_OF_KEY =
-  /^(?:\w+ ){0,10}?(?:(?:private|secret|encryption|shared|symmetric|api) key|encrypted (?:\w+ )?secret|wep)\b/
-const USE_OF_KEY = /\b(?:to|for) (?:authenticat|access|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b/
+  /^(?:\w+ ){0,10}?(?:(?:private|secret|encryption|shared|symmetric|api|access|authentication|licen[cs]e|master|storage(?: account)?) key|encrypted (?:\w+ )?secret|wep)\b/
+const USE_OF_KEY =
+  /\b(?:to|for) (?:authenticat|access|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b|\b(?:drm|authorization|view only) key|\bkey for the (?:\w+ ){1,2}service$/
 const ISSUED_KEY = new RegExp(
   `\\b${anyOf(`app, application, consumer, server, client, device, service, sdk, signing, sharing, session, subscription,
-    integration, registration, workspace, endpoint, validation, storage(?: account)?(?: primary| secondary)?`)} keys?$`,
+    integration, registration, workspace, endpoint, validation, verification, developer, signing ca, preapproval,
+    (?:read|view) ?only, ${SERVICES}(?: user| routing| account)?, storage(?: account)?(?: primary| secondary)?`)} ?keys?$`,
 )
 const SECRET_HOLDER = new RegExp(`\\b(?:${SECRETS}|token)s?$`)
 const CERTIFICATE = /\b(?:cert|crt|certificate|tls|ssl)$/
@@ -80,7 +103,7 @@ function isSecretToken(clues: Clues): boolean {
 /** A key is a name unless something shows it to be a credential. */
 function isSecretKey(clues: Clues): boolean {
   const { name, prose, siblings, around } = clues
-  if (/\b(?:pub|public|idempotency) ?keys?$/.test(name) || /\bpublic\b/.test(prose) || MANAGED.test(prose)) return false
+  if (/\b(?:pub|public|idempotency) ?keys?$/.test(name) || IS_PUBLIC.test(prose) || MANAGED.test(prose)) return false
   // A pair of keys is there to be rotated in turn, which a table's primary key is not. Digits are no words: `key1`.
   if (/^(?:primary|secondary)\b/.test(name)) return siblings.some((each) => /^secondary .*key$/.test(each))
   if (name === 'key' && siblings.filter((each) => each === 'key').length === 2) return true
@@ -89,6 +112,7 @@ function isSecretKey(clues: Clues): boolean {
   if (KIND_OF_KEY.test(prose)) return true
   if (PUBLIC_KEYS.test(`${name}, ${around}`)) return false
   if (USE_OF_KEY.test(prose) || ISSUED_KEY.test(name)) return true
+  if (ISSUED_KEY.test(prose) || siblings.includes(name.replace(/keys?$/, 'secret'))) return !siblings.includes('value')
   if (name.endsWith('account key') && /^$|storage/.test(prose)) return true
   // A key of an unknown kind is judged by the company that it keeps.
   if (name.includes(' ') && (isHeldBy(CREDENTIALS, clues) || siblings.some((each) => SECRET_KEY.test(each))))
@@ -107,7 +131,21 @@ function isSecretValue(clues: Clues): boolean {
   const { prose, siblings, around } = clues
   if (isHeldBy(PAGE_TOKEN, clues) || isHeldBy(HARMLESS_TOKEN, clues) || OTHER_TOKENS.test(around)) return false
   const hasFlag = siblings.some((name) => /^(?:is )?(?:secret|secured|sensitive|masked)$/.test(name))
-  return isHeldBy(SECRET_HOLDER, clues) || hasFlag || SAYS_SECRET.test(prose) || /secrets?\b/.test(prose)
+  return (
+    isHeldBy(SECRET_HOLDER, clues) ||
+    isHeldBy(ISSUED_KEY, clues) ||
+    hasFlag ||
+    SAYS_SECRET.test(prose) ||
+    /secrets?\b/.test(prose)
+  )
+}
+
+/** A bank's code for a payment that it authorized has the same name. */
+function isSecretCode({ around }: Clues): boolean {
+  return (
+    /\b(?:oauth\w*|token|domain|transfer key|epp|login|sign in|one time|invit\w+)\b/.test(around) &&
+    !/\b(?:card|payment|transaction|bank)/.test(around)
+  )
 }
 
 function isOfCard(clues: Clues): boolean {

@@ -16,14 +16,16 @@ export interface Field {
 
 /** A quick test that spares most fields the rest. */
 export const MAY_BE_SECRET =
-  /secret|pass|pwd|token|key|credential|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer/i
+  /secret|pass|pw|senha|contrase|kennwort|wachtwoord|hmac|token|key|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer|cookie|salt|dsn|conn|cred|protected|^(?:data|content|payload)$/i
 
 /** What follows a secret's name and is still the secret: `secret_value`, `privateKeyPem`. */
 const FORM =
-  /(?: (?:values?|data|text|binary|plain|plaintext|raw|pem|json|base|b|hex|hash|list))+$|(?<=secret|token|key) string$/
+  /(?: (?:values?|data|text|binary|plain|plaintext|raw|pem|json|base|b|hex|hash|list|blob|bytes|contents?|material|encrypted|encoded|digest|confirm(?:ation)?|live|test|prod|sandbox))+$|(?<=password|secret|token|key) (?:for|or) .*|(?<=secret|token|key) string$/
 const SECRET_NAME = new RegExp(
-  `(?:\\b|(?=secret|passw))${anyOf(`${SECRETS}, \\w+ pwd, (?:db|smtp|ftp|user|admin|root|key|auth|proxy|access) pass, jwt, psk,
-    t?otp(?: code| seed| ur[il])?, sas ur[il], secret key base, key (?:private|secret), secret (?:word|phrase|code), pfx, kek, key ?wrap (?:kek|mack?),
+  `(?:\\b|(?=secret|passw))${anyOf(`${SECRETS}, \\w+ pwd?, (?:db|smtp|ftp|user|admin|root|key|auth|proxy|access) pass, jwt, psk,
+    t?otp(?: code| seed| ur[il])?, sas(?: ur[il])?, dsn, conn(?:ection)? ?str, cred, protected setting, hmac,
+    passwort, kennwort, wachtwoord, senha, contrasena, mot de passe,
+    secret key base, key (?:private|secret), secret (?:word|phrase|code), pfx, kek, key ?wrap (?:kek|mack?),
     key ?store (?:encoded|content), (?:password|security|secret) (?:question )?answer, password (?:hash )?salt`)}s?$`,
 )
 const COUNTS =
@@ -40,8 +42,24 @@ const PREAMBLE = /^(?:(?:(?:input|output|read|write) only|optional|required|immu
 const HINT =
   /\b(?:last|first) (?:\d|four|six|eight)\b|\b(?:masked|truncated|obfuscated|redacted) (?:\w+ ){0,2}(?:key|token|number|pan|secret|version)/
 
+/** Prose whose subject is a secret, as in "The body of the private key" or "An optional secret value that…". A URL loses only its password. */
+const DESCRIBES_SECRET = new RegExp(
+  `^(?:${anyOf(`the, an?, your, this, is, and, optional, arbitrary, full, raw, actual, generated, new, current, temporary, initial,
+    shared, encrypted, encoded, plain ?text, base ?(?:64)?, pem, (?:value|body|contents?) of`)} )*(?:(?:client|user s|admin|account|login|oauth|app) )?` +
+    `(?!credential|connection)(?:${SECRETS}|sas ur[il])(?: (?:value|data|string|credentials file))?(?:$| (?:for|used|to|that|which|of|in|with|must)\\b)`,
+)
+const WARNS = new RegExp(
+  `\\b${anyOf(`(?:keep (?:it|this)(?: \\w+)?|be kept)(?: a)? (?:secret|confidential), (?:do not|never) share (?:it|this),
+    treat(?:ed)? (?:it |this )?(?:as|like) a (?:password|secret), (?:shown|displayed|returned) only once, only (?:shown|displayed) once`)}\\b`,
+)
+const MENTIONS_SECRET = /secret|passw|passphr|key|token|\bsas\b|confidential|share |once/i
+const ABOUT_A_SECRET =
+  /\b(?:ids?|identifier|names?|type|arn|ref|reference|path|file|version|hint|prefix|source|mode|status)s?$/
+
 const HOLDER_ENDING =
   /(?: (?:response|result|resource|object|model|dto|info|details?|item|entry|list|properties|bundle|read|full|data|view|contract|value|out|output|v))+$/
+
+const LONGEST_PROSE = 400
 
 const wordsIn = (name: string): string => spaced(name).replace(FORM, '')
 
@@ -64,6 +82,16 @@ export function isCandidate(name: string): boolean {
   return isSecretName(name) || (isDoubtful(words) && !NOT_THE_SECRET.test(words))
 }
 
+/** Whether the description alone says that a field is secret, under a name that need not. */
+export function isDescribedAsSecret(name: string, description: string): boolean {
+  if (!MENTIONS_SECRET.test(description.slice(0, LONGEST_PROSE))) return false
+  const prose = proseOf(description)
+  if (!DESCRIBES_SECRET.test(prose) && !WARNS.test(prose)) return false
+  const words = spaced(name)
+  if (ABOUT_A_SECRET.test(words) || NOT_THE_SECRET.test(words) || PAGE_TOKEN.test(words)) return false
+  return !MANAGED.test(prose) && !HINT.test(prose)
+}
+
 export function isSecretField(field: Field): boolean {
   const name = wordsIn(field.name)
   const prose = proseOf(field.description)
@@ -73,12 +101,13 @@ export function isSecretField(field: Field): boolean {
   if (HINT.test(prose) || (NAMES_IT.test(prose) && !/(?:number|pan)$/.test(name))) return false
   if (isSecretName(field.name))
     return !(name.endsWith('key') ? MANAGED.test(`${name} ${prose}`) : POINTS_TO_IT.test(prose))
+  if (isDescribedAsSecret(field.name, field.description)) return true
   const holders = field.holders.map((holder) => spaced(holder).replace(HOLDER_ENDING, ''))
   const siblings = field.siblings.map(spaced)
   return isSecretHere({ name, prose, holders, siblings, around: [prose, ...holders, ...siblings].join(', ') })
 }
 
 function proseOf(description: string): string {
-  const text = description.slice(0, 400).toLowerCase()
+  const text = description.slice(0, LONGEST_PROSE).toLowerCase()
   return (text.replace(/<[^<>]*>/g, ' ').match(/[a-z\d]+/g) ?? []).join(' ').replace(PREAMBLE, '')
 }

@@ -1,10 +1,11 @@
 import { attempt } from '../../base/errors.js'
-import { isObject, type JsonObject } from '../../base/json.js'
+import { isObject, type JsonObject, textOf } from '../../base/json.js'
 import { type Description, isTrue } from '../../openapi/description.js'
 import { at, isReference } from '../../openapi/references.js'
 import type { Node } from '../../openapi/types.js'
 import { isWithin } from '../context.js'
 import { discriminatorOf, locationOf, type Subtypes } from '../schema/subtypes.js'
+import { isCandidate, isDescribedAsSecret } from './fields.js'
 
 export const ANY_KEY = '*'
 /** The key from an operation to its body. */
@@ -55,11 +56,10 @@ const LEADS_ON = new Set([
 export class ResponseGraph {
   /** The schemas with a mark, or with `x-tool-secret`. */
   readonly marked: Vertex[] = []
-  /** The fields whose names `isWanted` chose. */
+  /** The fields that may be secret, by their name or their description. */
   readonly wanted: Edge[] = []
   readonly #description: Description
   readonly #subtypes: Subtypes
-  readonly #isWanted: (name: string) => boolean
   readonly #wantedNames = new Map<string, boolean>()
   readonly #known = {
     shared: new Map<string, Vertex>(),
@@ -70,10 +70,9 @@ export class ResponseGraph {
   /** A list, not recursion, so that no chain of references can overflow the stack. */
   readonly #pending: [Vertex, Use | 'fields', Node][] = []
 
-  constructor(description: Description, subtypes: Subtypes, isWanted: (name: string) => boolean) {
+  constructor(description: Description, subtypes: Subtypes) {
     this.#description = description
     this.#subtypes = subtypes
-    this.#isWanted = isWanted
   }
 
   /** Adds a vertex for an operation, with the schemas of its responses and all that they reach. */
@@ -155,9 +154,10 @@ export class ResponseGraph {
       const schema = properties.value[name]
       let isWanted = this.#wantedNames.get(name)
       if (isWanted === undefined) {
-        isWanted = this.#isWanted(name)
+        isWanted = isCandidate(name)
         this.#wantedNames.set(name, isWanted)
       }
+      isWanted ||= isObject(schema) && isDescribedAsSecret(name, textOf(schema.description))
       if (!isWanted && !(isObject(schema) && leadsOn(schema))) continue
       if (!isWanted && isOnlyReference(schema)) {
         this.#share(this.#target(schema.$ref, properties), 'shared', vertex, name)

@@ -6,7 +6,7 @@ import { readFallback, readSuccesses } from '../../openapi/content.js'
 import type { Content, Node, Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { carriesJson } from '../output.js'
-import { type Field, isCandidate } from './fields.js'
+import type { Field } from './fields.js'
 import { ANY_KEY, type Edge, fieldNames, ResponseGraph, samePlace, type Vertex } from './graph.js'
 import { isSecretUnder, markFields } from './marks.js'
 import { groupBy, Places } from './places.js'
@@ -30,7 +30,7 @@ export class Results {
   readonly #doubtful: Map<Edge, Field>
 
   constructor(context: Context, operations: Operation[]) {
-    const graph = new ResponseGraph(context.description, context.schemas.subtypes, isCandidate)
+    const graph = new ResponseGraph(context.description, context.schemas.subtypes)
     const byTop = new Map<Vertex, Result>()
     for (const operation of operations) {
       const { content, schemas } = readResponses(context, operation)

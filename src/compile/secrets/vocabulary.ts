@@ -9,14 +9,21 @@ export const anyOf = (list: string): string => `(?:${list.trim().replace(/,\s*/g
 
 const KEYS = anyOf(`${PLAIN_KEYS}, priv, access, master, admin, auth, authentication, authorization, recovery,
   encryption, decryption, symmetric, hmac, aes, shared, licen[cs]e, activation, unlock, stream, write, ingest(?:ion)?,
-  sas, integrity, encrypted, wrapped, wrapping, mac, wep, wpa, ssl, tls, webhook`)
+  sas, integrity, encrypted, wrapped, wrapping, mac, wep, wpa, ssl, tls, webhook,
+  signer, pairing, provisioning, enroll?ment, deployment, security, unseal, bypass, drm, cipher, instrumentation`)
 const TOKENS = anyOf(`${PLAIN_TOKENS}, oauth, oidc, id, identity, security, federation, registration, enroll?ment,
   personal, login, runners?, agent, deploy, bot, join, invite, invitation, reset, webhook, admin`)
 
 /** A secret as the thing itself, in the singular. */
 export const SECRETS = anyOf(`${PASSWORDS}, passcode, secret, credential, kube ?config, connection ?string, mnemonic,
-  (?:seed|recovery) phrase, (?:recovery|backup) code, ${KEYS} ?key, ${TOKENS} ?token,
+  (?:seed|recovery) phrase, (?:recovery|backup|access|bypass|unlock|activation|pairing|reset) code, ${KEYS} ?key, ${TOKENS} ?token,
   (?:credit ?)?cards? ?(?:number|pan|pin), cv[cv], card (?:security|verification) (?:code|value)`)
+
+/** Services whose customers hold a secret key, which an integration's settings then call `mailgun_key`. */
+export const SERVICES =
+  anyOf(`aws, azure, gcp, gcs, sqs, sns, ses, cloudflare, heroku, firebase, fcm, gcm, apns?, onesignal,
+  pushover, twilio, nexmo, vonage, plivo, send ?grid, mail ?gun, mail ?chimp, mandrill, postmark, spark ?post, pager ?duty,
+  ops ?genie, victor ?ops, data ?dog, new ?relic, splunk, hub ?spot, zendesk, slack, open ?ai, anthropic, akismet, tmdb`)
 
 /** Marks a place in a list. Masking one would end the paging. */
 export const PAGE_TOKEN = new RegExp(
