@@ -96,6 +96,7 @@ describe('marks', () => {
       object({ api_key_live: text, passwordForProxy: text }),
       ['api_key_live', 'passwordForProxy'],
     ],
+    ['a key store, but not its name', object({ keystoreContent: text, keystore: text }), ['keystoreContent']],
     ['a code', object({ access_code: text, authCode: said('Exchanged for a token.') }), ['$.authCode', 'access_code']],
     ['a cookie and a salt', object({ cookie: text, salt: said('Of the hash.') }), ['$.cookie', '$.salt']],
     ['the content of a secret', object({ data: text, secret: object({ data: text }) }), ['secret.data']],

@@ -20,7 +20,7 @@ export const MAY_BE_SECRET =
 
 /** What follows a secret's name and is still the secret: `secret_value`, `privateKeyPem`. */
 const FORM =
-  /(?: (?:values?|data|text|binary|plain|plaintext|raw|pem|json|base|b|hex|hash|list|blob|bytes|contents?|material|encrypted|encoded|digest|confirm(?:ation)?|live|test|prod|sandbox))+$|(?<=password|secret|token|key) (?:for|or) .*|(?<=secret|token|key) string$/
+  /(?<!store)(?: (?:values?|data|text|binary|plain|plaintext|raw|pem|json|base|b|hex|hash|list|blob|bytes|contents?|material|encrypted|encoded|digest|confirm(?:ation)?|live|test|prod|sandbox))+$|(?<=password|secret|token|key) (?:for|or) .*|(?<=secret|token|key) string$/
 const SECRET_NAME = new RegExp(
   `(?:\\b|(?=secret|passw))${anyOf(`${SECRETS}, \\w+ pwd?, (?:db|smtp|ftp|user|admin|root|key|auth|proxy|access) pass, jwt, psk,
     t?otp(?: code| seed| ur[il])?, sas(?: ur[il])?, dsn, conn(?:ection)? ?str, cred, protected setting, hmac,
