@@ -89,7 +89,7 @@ for (const [kind, pattern] of [
 }
 
 const masked = distinct(ofOpenReads.filter(({ isMasked }) => isMasked))
-const maskedSample = sampleOf(masked, 120)
+const maskedSample = sampleOf(masked, 240)
 const needless = maskedSample.filter((field) => !holdSecret([field]))
 check(`Sampled from ${masked.length} masked fields, no secret`, needless.length, maskedSample.length, 0.25)
 
@@ -104,13 +104,13 @@ const keptBack = ({ fields, isOpen }) => fields.filter(({ isMasked }) => isMaske
 const leaking = estimate(
   'show a suspect field',
   reads.filter(({ shown }) => shown.length > 0),
-  400,
+  Infinity,
   ({ shown }) => shown,
 )
 const safe = estimate(
   'keep one back',
   reads.filter((read) => keptBack(read).length > 0),
-  100,
+  300,
   keptBack,
 )
 // A read that both shows and keeps back a secret counts once below the line, so the share errs on the high side.
