@@ -3,11 +3,12 @@ import { LRUCache } from 'lru-cache'
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
 import { refuseOption } from '../base/options.js'
-import { deny } from './denials.js'
+import { denial } from '../pipeline/pipeline.js'
+import type { Identity } from '../pipeline/types.js'
 import { ANONYMOUS, GRANT_TYPE, isCallerId } from './grant.js'
 import { JwksUnavailable, providerKeys } from './jwks.js'
 import { type Keys, keyFinder } from './keys.js'
-import type { Admission, CallerOptions, Core, Notify } from './types.js'
+import type { CallerOptions, Core, Notify } from './types.js'
 
 /** A token is verified again after this long, so that a key which the provider withdraws stops working. */
 const REMEMBERED_MS = 60_000
@@ -47,37 +48,37 @@ export function authenticator(
   options: CallerOptions & Pick<Core, 'audience'>,
   keys: Keys,
   notify: Notify,
-): Core['authenticate'] {
+): (token: string | undefined) => Identity | Promise<Identity> {
   const verify = tokenVerifier(options, keys)
-  const remembered = new LRUCache<string, { token: string; admission: Admission; until: number }>({
+  const remembered = new LRUCache<string, { token: string; identity: Identity; until: number }>({
     maxSize: REMEMBERED_CHARACTERS,
     sizeCalculation: ({ token }) => token.length,
   })
-  const withoutToken: Admission = options.anonymous
+  const withoutToken: Identity = options.anonymous
     ? { caller: Object.freeze({ id: ANONYMOUS }) }
-    : { denial: deny('token-missing', NO_TOKEN) }
+    : { denial: denial('token-missing', NO_TOKEN) }
 
-  async function admit(token: string): Promise<Admission> {
+  async function admit(token: string): Promise<Identity> {
     try {
       const header = decodeProtectedHeader(token)
       const objection = headerObjection(header)
       if (objection) return invalid(objection)
       const { claims, grantsClaim } = await verify(token, header.kid)
-      const admission = admissionOf(claims, grantsClaim)
+      const identity = identityOf(claims, grantsClaim)
       const until = Math.min(Number(claims.exp) * 1000, Date.now() + REMEMBERED_MS)
-      remembered.set(keyOf(token), { token, admission, until })
-      return admission
+      remembered.set(keyOf(token), { token, identity, until })
+      return identity
     } catch (error) {
       if (!(error instanceof JwksUnavailable)) return refusalOf(error, token, options.audience)
       notify('jwks-unavailable', `Cannot fetch the identity provider's keys: ${error.message}`)
-      return { denial: deny('jwks-unavailable', "The identity provider's keys cannot be fetched. Try again later.") }
+      return { denial: denial('jwks-unavailable', "The identity provider's keys cannot be fetched. Try again later.") }
     }
   }
 
   return (token) => {
     if (!token) return withoutToken
     const known = remembered.get(keyOf(token))
-    return known?.token === token && Date.now() < known.until ? known.admission : admit(token)
+    return known?.token === token && Date.now() < known.until ? known.identity : admit(token)
   }
 }
 
@@ -108,7 +109,7 @@ function headerObjection({ typ, crit }: ProtectedHeaderParameters): string | und
   return 'its "typ" header says that it is not an access token, but an approval, a proof or the like'
 }
 
-function admissionOf(claims: JWTPayload, grantsClaim: string): Admission {
+function identityOf(claims: JWTPayload, grantsClaim: string): Identity {
   // Its issuer meant a stolen copy to be useless (RFC 7800).
   if (Object.hasOwn(claims, 'cnf')) return invalid(BOUND_TO_A_KEY)
   if (Object.hasOwn(claims, 'events')) return invalid('its "events" claim makes it a notice, and not an access token')
@@ -123,10 +124,10 @@ function admissionOf(claims: JWTPayload, grantsClaim: string): Admission {
 }
 
 /** The reasons are ours and not the library's, which may quote the token. */
-function refusalOf(error: unknown, token: string, audience: Core['audience']): Admission {
-  if (!/^[\w-]+\.[\w-]+\.[\w-]*$/.test(token)) return { denial: deny('token-invalid', NOT_A_JWT) }
+function refusalOf(error: unknown, token: string, audience: Core['audience']): Identity {
+  if (!/^[\w-]+\.[\w-]+\.[\w-]*$/.test(token)) return { denial: denial('token-invalid', NOT_A_JWT) }
   if (error instanceof errors.JWTExpired)
-    return { denial: deny('token-expired', 'The token has expired. Get a new one.') }
+    return { denial: denial('token-expired', 'The token has expired. Get a new one.') }
   if (error instanceof errors.JWTClaimValidationFailed)
     return invalid(
       error.claim === 'aud'
@@ -136,6 +137,6 @@ function refusalOf(error: unknown, token: string, audience: Core['audience']): A
   return invalid('it is not a JWT that a key trusted for callers signed')
 }
 
-function invalid(cause: string): Admission {
-  return { denial: deny('token-invalid', `The token is refused: ${cause}. Get one for this gateway.`) }
+function invalid(cause: string): Identity {
+  return { denial: denial('token-invalid', `The token is refused: ${cause}. Get one for this gateway.`) }
 }

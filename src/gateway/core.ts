@@ -1,13 +1,15 @@
 import { resolve } from 'node:path'
-import { approvalDesk } from './approvals/desk.js'
+import { messageOf } from '../base/errors.js'
+import { denial } from '../pipeline/pipeline.js'
+import { signedApprovals } from './approvals/signed.js'
 import type { AuditLog } from './audit/log.js'
+import { recordDecision } from './audit/record.js'
 import { countRefusals } from './audit/summary.js'
 import { audienceOf, authenticator } from './callers.js'
 import { type Prepare, watchDeployment } from './deployment.js'
 import { notifier } from './events.js'
 import { createFloor } from './floor.js'
 import { readKeys } from './keys.js'
-import { recorder, settler } from './settle.js'
 import type { RedisConnection } from './store/connection.js'
 import { folderStore } from './store/folder.js'
 import { memoryStore } from './store/memory.js'
@@ -16,7 +18,7 @@ import type { Core, CoreOptions } from './types.js'
 const DEFAULT_STATE = '.toolseal'
 
 /** What one way in needs of the core, apart from its user's options. */
-export interface Host {
+export interface CoreSetup {
   prepare?: Prepare
   /** Without the option `state`, remember in memory: the working folder is not the user's choice. */
   hasNoFolder?: boolean
@@ -25,20 +27,25 @@ export interface Host {
 type Cleanup = () => unknown
 
 /** Verifies the manifest and starts what the options ask for. Each optional part loads its library only then. */
-export async function createCore(options: CoreOptions, host: Host = {}): Promise<Core> {
+export async function createCore(options: CoreOptions, setup: CoreSetup = {}): Promise<Core> {
   const cleanups: Cleanup[] = []
   const close = async (): Promise<void> => {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup()
   }
   try {
-    return await assemble(options, host, cleanups, close)
+    return await assemble(options, setup, cleanups, close)
   } catch (error) {
     await close()
     throw error
   }
 }
 
-async function assemble(options: CoreOptions, host: Host, cleanups: Cleanup[], close: Core['close']): Promise<Core> {
+async function assemble(
+  options: CoreOptions,
+  setup: CoreSetup,
+  cleanups: Cleanup[],
+  close: Core['close'],
+): Promise<Core> {
   const metrics = options.metrics ? (await import('./metrics.js')).createMetrics() : undefined
   const notify = notifier(options.onEvent ?? undefined, metrics)
   const keys = await readKeys(options)
@@ -48,23 +55,22 @@ async function assemble(options: CoreOptions, host: Host, cleanups: Cleanup[], c
     redis = await (await import('./store/connection.js')).connectRedis(options.redis, notify)
     cleanups.push(redis.close)
   }
-  const folder = options.state ?? (host.hasNoFolder ? undefined : DEFAULT_STATE)
+  const folder = options.state ?? (setup.hasNoFolder ? undefined : DEFAULT_STATE)
   const own = folder === undefined ? memoryStore() : folderStore(resolve(folder))
   const shared = redis && (await import('./store/redis.js')).redisStore(redis)
   const floor = createFloor(own.seals, shared?.seals, keys.manifestKeyIds, notify)
 
-  const admit: Prepare = async (deployment) => {
-    await host.prepare?.(deployment)
+  const prepare: Prepare = async (deployment) => {
+    await setup.prepare?.(deployment)
     await floor.admit(deployment)
   }
-  const deployments = await watchDeployment({ ...options, trust: keys.manifests }, admit, notify)
+  const deployments = await watchDeployment({ ...options, trust: keys.manifests }, prepare, notify)
   cleanups.push(deployments.close)
   const api = deployments.current.policy.manifest.api.id
   const audience = audienceOf(options, api)
   const authenticate = authenticator({ ...options, audience }, keys, notify)
-  const throttle = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, api, redis)
+  const limitRate = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, api, redis)
   const { ledger } = shared ?? own
-  const desk = approvalDesk(keys.approvals, ledger)
 
   redis?.addProbe(floor.share)
   if (keys.approvals.length > 0) redis?.addProbe(async () => ledger.spend('probe', await ledger.scope()))
@@ -77,25 +83,33 @@ async function assemble(options: CoreOptions, host: Host, cleanups: Cleanup[], c
   }
   const refusals = log && countRefusals(log)
   cleanups.push(() => refusals?.close())
-  const record = recorder({ log, refusals, metrics, floor })
+  const record: Core['record'] = async (event) => {
+    const decision = await recordDecision(event, log, refusals)
+    metrics?.countDecision(decision)
+    return decision
+  }
+  const admit: Core['admit'] = (identity) => (floor.denial ? { denial: floor.denial, ...identity } : identity)
 
   return {
     get current() {
       return deployments.current
     },
-    get outdated() {
-      return floor.denial
+    ...{ audience, notify, admit, limitRate, record, close },
+    authenticate: async (token) => admit(await authenticate(token)),
+    askApproval: signedApprovals(keys.approvals, ledger),
+    refuse: (via, decision, caller) =>
+      record({ via, decision, caller, cause: 'call', digest: deployments.current.policy.digest }),
+    denialFor(error) {
+      notify('gateway-error', `A request could not be decided: ${messageOf(error)}`)
+      return denial('gateway-error', 'The gateway could not decide this request.')
     },
-    ...{ audience, notify, authenticate, record, close, ...desk },
-    throttle,
-    settle: settler({ ...desk, record, notify }),
     reload: deployments.reload,
     onReload: deployments.onReload,
     metrics: async () => (await metrics?.render(deployments.current.policy)) ?? '',
     async faults() {
       const redisWorks = redis?.check()
       // Without a rate limit only approvals need Redis, and the gateway is still of use.
-      const lacksRedis = throttle && (await redisWorks) === false
+      const lacksRedis = limitRate && (await redisWorks) === false
       const { expiresAt } = deployments.current.policy.seal
       const found = {
         'seal-expired': expiresAt !== undefined && Date.parse(expiresAt) <= Date.now(),

@@ -25,7 +25,7 @@ export function notifier(onEvent = tellStandardError, metrics?: Metrics): Notify
     metrics?.countEvent(code)
     if (!isNews(code, message)) return
     const event = { code, message }
-    // A listener's fault must not change a verdict or end the process, and the event must still be told.
+    // A listener's fault must not change a decision or end the process, and the event must still be told.
     new Promise((resolve) => resolve(onEvent(event))).catch(() => tellStandardError(event))
   }
 }

@@ -1,9 +1,10 @@
 import { ToolsealError } from '../base/errors.js'
+import { denial } from '../pipeline/pipeline.js'
+import type { HostDecision } from '../pipeline/types.js'
 import { VerificationError } from '../verify/errors.js'
-import { deny } from './denials.js'
 import { compareSeals } from './store/records.js'
 import type { SealRecord, Seals } from './store/types.js'
-import type { Deployment, Notify, Outcome } from './types.js'
+import type { Deployment, Notify } from './types.js'
 
 const OUTDATED = 'This gateway started on an older manifest than its replicas, and waits for a newer one. Try again.'
 
@@ -14,7 +15,7 @@ export interface Floor {
   /** Gives the replicas the seal in force. First it makes up for a start at which their floor could not be read. */
   share(): Promise<void>
   /** The answer to every request, while the seal in force is one that should not have started. */
-  readonly denial: Outcome | undefined
+  readonly denial: HostDecision | undefined
 }
 
 /**
@@ -25,7 +26,7 @@ export function createFloor(own: Seals, shared: Seals | undefined, trusted: stri
   let inForce: Deployment | undefined
   let lastShared: SealRecord[] = []
   let wasCompared = false
-  let denial: Outcome | undefined
+  let outdated: HostDecision | undefined
 
   /** A server starts and reloads without Redis, which has then reported its fault. A damaged record is no outage. */
   async function readShared(api: string): Promise<SealRecord[] | undefined> {
@@ -53,7 +54,7 @@ export function createFloor(own: Seals, shared: Seals | undefined, trusted: stri
     await raise(next)
     inForce = next
     wasCompared = isCompared
-    denial = undefined
+    outdated = undefined
   }
 
   /** What Redis misses now, `share` adds when it is back. */
@@ -69,18 +70,18 @@ export function createFloor(own: Seals, shared: Seals | undefined, trusted: stri
       const floor = !wasCompared && recordAbove(inForce, lastShared)
       wasCompared = true
       if (floor) {
-        denial = deny('manifest-outdated', OUTDATED)
+        outdated = denial('manifest-outdated', OUTDATED)
         notify('manifest-outdated', `Every request is denied. ${whyRefused(inForce, floor)}`)
       }
     }
-    if (!denial) await add(shared, inForce)
+    if (!outdated) await add(shared, inForce)
   }
 
   return {
     admit,
     share,
     get denial() {
-      return denial
+      return outdated
     },
   }
 }

@@ -1,8 +1,10 @@
 import { RateLimiterMemory, RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible'
 import { ToolsealError } from '../base/errors.js'
-import { deny, redisUnavailable } from './denials.js'
+import { denial } from '../pipeline/pipeline.js'
+import type { HostDecision } from '../pipeline/types.js'
 import type { RedisConnection } from './store/connection.js'
-import type { Core, CoreOptions, Outcome } from './types.js'
+import { redisUnavailable } from './store/types.js'
+import type { Core, CoreOptions } from './types.js'
 
 /** The limiter ends a window with a timer, and Node fires one of over 24.8 days at once. */
 const LONGEST_WINDOW_SECONDS = 24 * 86_400
@@ -12,7 +14,7 @@ export function rateLimiter(
   limit: NonNullable<CoreOptions['rateLimit']>,
   api: string,
   redis?: RedisConnection,
-): Core['throttle'] {
+): Core['limitRate'] {
   const { requests, seconds } = limit
   if (![requests, seconds].every((value) => Number.isInteger(value) && value > 0)) {
     throw new ToolsealError('usage', 'The `requests` and `seconds` of a rate limit must be positive whole numbers.')
@@ -24,7 +26,7 @@ export function rateLimiter(
     ? new RateLimiterRedis({ ...settings, storeClient: redis.client })
     : new RateLimiterMemory(settings)
 
-  async function consume(id: string): Promise<Outcome | undefined> {
+  async function consume(id: string): Promise<HostDecision | undefined> {
     try {
       await limiter.consume(id)
       return undefined
@@ -32,7 +34,7 @@ export function rateLimiter(
       if (!(refusal instanceof RateLimiterRes)) throw refusal
       const retryAfter = Math.max(1, Math.ceil(refusal.msBeforeNext / 1000))
       const reason = `The limit is ${requests} requests in ${seconds} s. Try again in ${retryAfter} s.`
-      return { ...deny('rate-limited', reason), retryAfter }
+      return { ...denial('rate-limited', reason), retryAfter }
     }
   }
 

@@ -1,6 +1,7 @@
 import type { EventCode, ReadinessCode } from '../base/codes.js'
 import type { Config } from '../config/types.js'
-import type { Approval, Caller, Decision, Policy } from '../policy/types.js'
+import type { HeldCall, Host, HostDecision, Identity } from '../pipeline/types.js'
+import type { Approval, Caller, Policy } from '../policy/types.js'
 import type { VerifyFileOptions } from '../verify/files.js'
 
 /** Whose tokens are accepted. */
@@ -59,73 +60,25 @@ export interface Deployment {
   config?: Config
 }
 
-/** Either a caller who may go on, or a denial, with the caller if one is known. */
-export type Admission = { caller: Caller; denial?: undefined } | { caller?: Caller; denial: Outcome }
-
-/** A decision, with what the gateway adds to some. */
-export interface Outcome extends Decision {
-  /** For `needs-approval`: the text that `toolseal approve` takes. */
-  challenge?: string
-  /** For `rate-limited`: seconds until the caller may try again. */
-  retryAfter?: number
-}
-
 /** A final answer. If there is an audit log, it is in it, or counted for the summary that has this receipt. */
-export interface Verdict extends Omit<Outcome, 'arguments' | 'request'> {
+export interface RecordedDecision extends HostDecision {
   receipt: string
-  /** Who asked, if that is known. */
-  caller?: Caller
 }
 
-/** A decision, and the circumstances in which it was made. */
-export interface Entry {
-  /** The way in: `nginx`, `middleware`, `mcp` and so on. */
-  via: string
-  /** The SHA-256 of the manifest that decided. */
-  digest: string
-  caller?: Caller
-  decision: Outcome
-  approval?: Approval
-  /** The arguments as they were sent, for a decision that has no valid ones. Only the audit log asks. */
-  sent?: () => unknown
-}
-
-/** A `needs-approval` decision, with who asked and which manifest answered. */
-export interface PendingCall {
-  policy: Policy
-  caller: Caller
-  decision: Decision
-}
-
-export interface Question extends Pick<Entry, 'via' | 'sent'> {
-  policy: Policy
-  caller: Caller
-  /** The text that `toolseal approve` printed, if the caller sent one. */
-  approvalToken?: string
-  /** Calls `decideCall` or `decideRequest`. It is called again once an approval has been redeemed. */
-  decide: (approval?: Approval) => Decision
-}
-
-/** What every way in shares. No method rejects on a caller's input, or because Redis or the log has failed. */
-export interface Core {
-  /** The last good deployment. Read it once for each request. */
+/** What every server shares. No method rejects on a caller's input, or because Redis or the log has failed. */
+export interface Core extends Host<RecordedDecision> {
+  /** The last good deployment. */
   readonly current: Deployment
-  /** The denial that `record` makes of every decision, while the replicas are known to have had a newer seal at our start. */
-  readonly outdated: Outcome | undefined
   readonly audience: string | string[]
   readonly notify: Notify
-  /** Checks a token, at once if it was seen lately. It does not record a denial: pass that to `record`. */
-  authenticate(token: string | undefined): Admission | Promise<Admission>
-  /** Counts one request against the caller's rate limit, and gives a denial if it is over. Absent without a limit. */
-  throttle?(caller: Caller): Promise<Outcome | undefined>
-  /** The decision with its `challenge`, or a denial if no approval could be accepted. */
-  challenge(call: PendingCall): Promise<Outcome>
-  /** Uses up a signed approval of this very call, or gives the outcome that says why not. */
-  redeem(token: string, call: PendingCall): Promise<Approval | Outcome>
-  /** Writes a decision to the audit log and counts it. If it cannot be written, the verdict is a denial. */
-  record(entry: Entry): Promise<Verdict>
-  /** The steps together: decide, challenge or redeem, record. If one throws, the verdict is a denial. */
-  settle(question: Question): Promise<Verdict>
+  /** Checks a token, and admits its caller. */
+  authenticate(token: string | undefined): Promise<Identity>
+  /** Adds a denial while the replicas are known to have had a newer seal at our start. */
+  admit(identity: Identity): Identity
+  /** Uses up a signed approval of this very call, or gives a challenge and says why there is none. */
+  askApproval(held: HeldCall, token: string | undefined): Promise<Approval | HostDecision>
+  /** Records a denial that comes before there is a call to decide. */
+  refuse(via: string, decision: HostDecision, caller?: Caller): Promise<RecordedDecision>
   /** Looks at the files now, and says whether a new deployment took over. */
   reload(): Promise<boolean>
   onReload(listener: (deployment: Deployment) => void): void

@@ -1,24 +1,26 @@
 import { createExporter } from '../export/index.js'
 import type { Exporter } from '../export/types.js'
-import { createCore, type Host } from '../gateway/core.js'
+import { type CoreSetup, createCore } from '../gateway/core.js'
 import type { Core, Deployment } from '../gateway/types.js'
-import { createToolkit, type Toolkit } from '../toolkit/toolkit.js'
+import { type Catalog, createCatalog } from '../toolkit/catalog.js'
+import { checkOptions } from '../toolkit/options.js'
+import { createUpstream } from '../upstream/upstream.js'
 import { createElicitations, type Elicitations } from './elicitation.js'
 import type { McpOptions } from './types.js'
 
 /** What every connection and request of one server shares. */
 export interface Backend {
   core: Core
-  /** The tools of the deployment in force. Read it once for each request. */
-  offering(): Offering
+  /** The tools of the deployment in force. */
+  catalog(): McpCatalog
   /** Absent when only signed approvals count. */
   elicitations?: Elicitations
   acceptsSigned: boolean
 }
 
-export interface Offering {
-  toolkit: Toolkit
-  exporter: Exporter<'mcp'>
+export interface McpCatalog extends Catalog {
+  /** Fits each tool into its share of a page. */
+  pageExporter: Exporter<'mcp'>
   pageSize: number
 }
 
@@ -29,25 +31,26 @@ const MOST_PAGES = 60
 const SCHEMA_CHARACTERS_A_PAGE = 8_000_000
 
 /** Verifies the manifest. A deployment that the options do not fit fails the start, or is refused at a reload. */
-export async function openBackend(options: McpOptions, host: Host = {}): Promise<Backend> {
-  const offerings = new WeakMap<Deployment, Offering>()
-  const prepare = (deployment: Deployment): void => void offerings.set(deployment, offer(deployment, options))
-  const core = await createCore(options, { ...host, prepare })
+export async function openBackend(options: McpOptions, setup: CoreSetup = {}): Promise<Backend> {
+  const catalogs = new WeakMap<Deployment, McpCatalog>()
+  const prepare = (deployment: Deployment): void => void catalogs.set(deployment, catalogOf(deployment, options))
+  const core = await createCore(options, { ...setup, prepare })
   return {
     core,
-    offering: () => offerings.get(core.current) as Offering,
+    catalog: () => catalogs.get(core.current) as McpCatalog,
     elicitations: options.clientApprovals ? createElicitations() : undefined,
     acceptsSigned: Boolean(options.approvalKeys?.length),
   }
 }
 
-function offer({ policy, config }: Deployment, { toolkit, baseUrl }: McpOptions): Offering {
-  const { manifest } = policy
-  const pageSize = Math.max(SMALLEST_PAGE, Math.ceil(manifest.tools.length / MOST_PAGES))
+function catalogOf({ policy, config }: Deployment, { toolkit, baseUrl }: McpOptions): McpCatalog {
+  const options = { ...toolkit, config, baseUrl }
+  checkOptions(options)
+  const pageSize = Math.max(SMALLEST_PAGE, Math.ceil(policy.manifest.tools.length / MOST_PAGES))
   const schemaLimit = Math.floor(SCHEMA_CHARACTERS_A_PAGE / pageSize)
   return {
-    toolkit: createToolkit(policy, { ...toolkit, config, baseUrl }),
-    exporter: createExporter(manifest, { format: 'mcp', schemaLimit }),
+    ...createCatalog(policy, options, createUpstream(options)),
+    pageExporter: createExporter(policy.manifest, { format: 'mcp', schemaLimit }),
     pageSize,
   }
 }

@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { getOAuthProtectedResourceMetadataUrl } from '@modelcontextprotocol/server'
-import { refuse } from '../gateway/http/judge.js'
 import { problemOf } from '../gateway/http/problem.js'
 import type { Core } from '../gateway/types.js'
 import type { Caller } from '../policy/types.js'
@@ -21,9 +20,9 @@ export async function admitBearer(
 ): Promise<Caller | undefined> {
   // Any other scheme, or a second header, makes an invalid token rather than an anonymous caller.
   const token = request.headersDistinct.authorization?.join(', ').replace(/^Bearer +/i, '')
-  const { caller, denial = core.outdated } = await core.authenticate(token)
+  const { caller, denial } = await core.authenticate(token)
   if (!denial) return caller
-  const { status, headers, body } = problemOf(await refuse(core, VIA, caller, denial))
+  const { status, headers, body } = problemOf(await core.refuse(VIA, denial, caller))
   if (status === 401) headers['www-authenticate'] = bearerChallenge(token, resource)
   response.writeHead(status, headers).end(body)
   return undefined

@@ -3,50 +3,59 @@ import {
   type InputRequiredResult,
   ProtocolError,
   ProtocolErrorCode,
+  type ServerContext,
 } from '@modelcontextprotocol/server'
-import type { Entry, Verdict } from '../gateway/types.js'
-import type { CallContext } from '../toolkit/types.js'
-import { type Attempt, seekApproval } from './approval.js'
+import { denial, runPipeline } from '../pipeline/pipeline.js'
+import type { HeldCall, HostDecision } from '../pipeline/types.js'
+import type { Approval, Caller } from '../policy/types.js'
+import { toolCallSteps } from '../toolkit/call.js'
 import type { Backend } from './backend.js'
 import { refusalContent, resultContent } from './content.js'
-import { sentArguments } from './sent.js'
 
 export const VIA = 'mcp'
 
-/** Takes a call through the rate limit, the toolkit and the approval that it needs, and records each decision. */
-export async function callTool(backend: Backend, attempt: Attempt): Promise<CallToolResult | InputRequiredResult> {
-  const { core } = backend
-  const { name, args, caller } = attempt
-  const { toolkit } = backend.offering()
-  const { policy } = toolkit
-  const sent = (): unknown => sentArguments(policy, attempt)
-  const record = (entry: Pick<Entry, 'decision' | 'approval' | 'sent'>): Promise<Verdict> =>
-    core.record({ via: VIA, digest: policy.digest, caller, sent, ...entry })
+const CANNOT_ASK =
+  'This client cannot ask its user for approval. Use a client that supports MCP elicitation, or have the operator start the server with --trust-approvals, so that a person can approve the call with `toolseal approve`.'
+const DECLINED = 'The user did not approve this call. Do not repeat it unless they ask.'
 
-  const overLimit = await core.throttle?.(caller)
-  if (overLimit) return refusalContent(await record({ decision: overLimit }))
+/** One `tools/call` request. */
+export interface CallRequest {
+  name: string
+  args: unknown
+  caller: Caller
+  /** The text that `toolseal approve` printed. */
+  approvalToken?: string
+  /** Whether the client can show its user a form. */
+  canAsk: boolean
+  request: ServerContext['mcpReq']
+}
 
-  let verdict: Verdict | undefined
-  let question: InputRequiredResult | undefined
-  const onDecision: CallContext['onDecision'] = async ({ decision, approval, cause }) => {
-    // `approve` comes next, and records what became of it.
-    if (cause === 'call' && decision.outcome === 'needs-approval') return
-    const recorded = await record({ decision, approval })
-    if (cause === 'call') verdict = recorded
-    if (recorded.outcome !== decision.outcome) throw new Error('The decision is not in the audit log.')
+/** MCP's way in. */
+export async function callTool(backend: Backend, call: CallRequest): Promise<CallToolResult | InputRequiredResult> {
+  const { core, elicitations, acceptsSigned } = backend
+  const { name, args, caller, approvalToken, canAsk, request } = call
+  const user = canAsk && !(acceptsSigned && approvalToken) ? elicitations : undefined
+
+  async function askApproval(held: HeldCall): Promise<Approval | HostDecision> {
+    const { decision } = held
+    if (!user && elicitations && !acceptsSigned) return { ...decision, reasons: [...decision.reasons, CANNOT_ASK] }
+    if (!user) return core.askApproval(held, approvalToken)
+    const answer = user.takeAnswer(held, request)
+    if (answer === undefined) return decision
+    return answer ? { approvedBy: `elicitation:${caller.id}` } : denial('approval-declined', DECLINED, decision.tool)
   }
-  const approve: CallContext['approve'] = async (decision) => {
-    const answer = await seekApproval(backend, attempt, { policy, caller, decision })
-    if ('approvedBy' in answer) return answer
-    verdict = await record({ decision: answer.refusal, sent: () => decision.arguments })
-    if (verdict.outcome === 'needs-approval') question = answer.question
-    return undefined
-  }
-  const result = await toolkit.call(name, args, { caller, onDecision, approve, signal: attempt.request.signal })
 
-  // The toolkit has no decision to show when it could not make one, and that denial is recorded too.
-  verdict ??= await record({ decision: result.decision })
-  if (verdict.code === 'unknown-tool')
-    throw new ProtocolError(ProtocolErrorCode.InvalidParams, verdict.reasons.join(' '))
-  return question ?? (verdict.outcome === 'allow' ? resultContent(result, verdict.receipt) : refusalContent(verdict))
+  const { source, decision, result } = await runPipeline(core, {
+    via: VIA,
+    current: backend.catalog,
+    identify: () => core.admit({ caller }),
+    asSent: () => ({ tool: name, arguments: args }),
+    askApproval,
+    ...toolCallSteps(name, () => args, request.signal),
+  })
+  if (result) return resultContent(result, decision.receipt)
+  if (decision.code === 'unknown-tool')
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, decision.reasons.join(' '))
+  if (user && decision.outcome === 'needs-approval') return user.ask({ policy: source.policy, caller, decision })
+  return refusalContent(decision)
 }

@@ -1,10 +1,11 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
-import type { Verdict } from '../gateway/types.js'
+import type { RecordedDecision } from '../gateway/types.js'
 import { imageOf } from '../toolkit/providers.js'
 import { refusalResult, resultText } from '../toolkit/result.js'
 import type { ToolResult } from '../toolkit/types.js'
-import { APPROVAL_KEY } from './approval.js'
 
+/** The name of a signed approval, among a call's arguments or in its `_meta`. */
+export const APPROVAL_KEY = 'toolseal/approval'
 const RECEIPT_KEY = 'toolseal/receipt'
 const CHALLENGE_KEY = 'toolseal/challenge'
 
@@ -14,9 +15,9 @@ export function resultContent(result: ToolResult, receipt: string): CallToolResu
   return { content: [{ type: 'text', text }, ...attachments], isError: !result.ok, _meta: { [RECEIPT_KEY]: receipt } }
 }
 
-export function refusalContent(verdict: Verdict): CallToolResult {
-  const { challenge, receipt } = verdict
-  const result = refusalResult(verdict)
+export function refusalContent(decision: RecordedDecision): CallToolResult {
+  const { challenge, receipt } = decision
+  const result = refusalResult(decision)
   if (!challenge) return resultContent(result, receipt)
   const how = [`Send the approval as the extra argument "${APPROVAL_KEY}".`, `The challenge is ${challenge}`]
   const content = resultContent({ ...result, notes: [...result.notes, ...how] }, receipt)

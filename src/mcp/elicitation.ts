@@ -8,14 +8,14 @@ import {
 import { LRUCache } from 'lru-cache'
 import { visible, visibleJson } from '../base/visible.js'
 import { callOf, digestOf } from '../gateway/approvals/challenge.js'
-import type { PendingCall } from '../gateway/types.js'
+import type { HeldCall } from '../pipeline/types.js'
 import type { OutgoingRequest } from '../wire/types.js'
 
 /** Questions to the client's user. The SDK turns one into a request of its own for a client of the 2025 revision. */
 export interface Elicitations {
-  ask(pending: PendingCall): InputRequiredResult
+  ask(held: HeldCall): InputRequiredResult
   /** Uses up the question that a request answers. Gives nothing unless that question showed this very call. */
-  takeAnswer(pending: PendingCall, request: ServerContext['mcpReq']): boolean | undefined
+  takeAnswer(held: HeldCall, request: ServerContext['mcpReq']): boolean | undefined
 }
 
 const QUESTION = 'approval'
@@ -26,11 +26,11 @@ const MOST_OPEN = 10_000
 export function createElicitations(): Elicitations {
   const open = new LRUCache<string, { subject: string; until: number }>({ max: MOST_OPEN })
   return {
-    ask(pending) {
+    ask(held) {
       const requestState = randomUUID()
-      open.set(requestState, { subject: subjectOf(pending), until: Date.now() + OPEN_FOR_MS })
+      open.set(requestState, { subject: subjectOf(held), until: Date.now() + OPEN_FOR_MS })
       const form = inputRequired.elicit({
-        message: describeCall(pending),
+        message: describeCall(held),
         // Some hosts accept a form with no fields unseen.
         requestedSchema: {
           type: 'object',
@@ -40,23 +40,23 @@ export function createElicitations(): Elicitations {
       })
       return inputRequired({ inputRequests: { [QUESTION]: form }, requestState })
     },
-    takeAnswer(pending, request) {
+    takeAnswer(held, request) {
       const id = String(request.requestState())
       const question = open.get(id)
       open.delete(id)
-      if (question?.subject !== subjectOf(pending) || Date.now() >= question.until) return undefined
+      if (question?.subject !== subjectOf(held) || Date.now() >= question.until) return undefined
       return acceptedContent(request.inputResponses, QUESTION)?.approve === true
     },
   }
 }
 
 /** With the URL, since a reload can move the same call to another server. */
-function subjectOf(pending: PendingCall): string {
-  return `${digestOf(callOf(pending))} ${pending.decision.request?.url}`
+function subjectOf(held: HeldCall): string {
+  return `${digestOf(callOf(held))} ${held.decision.request?.url}`
 }
 
 /** Nothing is cut. What the model chose is indented, so that a host which renders Markdown shows it as it is. */
-function describeCall({ policy, decision }: PendingCall): string {
+function describeCall({ policy, decision }: HeldCall): string {
   const { method, url } = decision.request as OutgoingRequest
   const call = [visible(`${method} ${url}`), '', ...visibleJson(decision.arguments, 2).split('\n')]
   const heading = visible(`Approve this call of ${decision.tool} on ${policy.manifest.api.title}?`)

@@ -11,9 +11,10 @@ import { ToolsealError } from '../base/errors.js'
 import type { JsonObject } from '../base/json.js'
 import { APPROVAL } from '../gateway/http/headers.js'
 import type { Caller } from '../policy/types.js'
-import { APPROVAL_KEY } from './approval.js'
-import type { Backend, Offering } from './backend.js'
+import { listTools } from '../toolkit/catalog.js'
+import type { Backend, McpCatalog } from './backend.js'
 import { callTool } from './call.js'
+import { APPROVAL_KEY } from './content.js'
 
 declare const TOOLSEAL_VERSION: string
 
@@ -23,7 +24,7 @@ export function createServer(backend: Backend, caller: Caller): Server {
     { name: 'toolseal', title: backend.core.current.policy.manifest.api.title, version: TOOLSEAL_VERSION },
     { capabilities: { tools: { listChanged: true } } },
   )
-  server.setRequestHandler('tools/list', ({ params }) => listTools(backend.offering(), caller, params?.cursor))
+  server.setRequestHandler('tools/list', ({ params }) => pageOfTools(backend.catalog(), caller, params?.cursor))
   server.setRequestHandler('tools/call', ({ params }, context) => {
     // A model can set neither a header nor `_meta`, so it may relay an approval under a name no argument can have.
     const { [APPROVAL_KEY]: relayed, ...args } = params.arguments ?? {}
@@ -40,10 +41,10 @@ export function createServer(backend: Backend, caller: Caller): Server {
   return server
 }
 
-function listTools({ toolkit, exporter, pageSize }: Offering, caller: Caller, cursor?: string): ListToolsResult {
+function pageOfTools(catalog: McpCatalog, caller: Caller, cursor?: string): ListToolsResult {
   try {
-    const { tools, ...onward } = toolkit.list({ cursor: cursor || undefined, limit: pageSize }, { caller })
-    return { tools: tools.map((tool) => exporter.exportTool(tool)) as ListToolsResult['tools'], ...onward }
+    const { tools, ...onward } = listTools(catalog, caller, { cursor: cursor || undefined, limit: catalog.pageSize })
+    return { tools: tools.map((tool) => catalog.pageExporter.exportTool(tool)) as ListToolsResult['tools'], ...onward }
   } catch (error) {
     throw error instanceof ToolsealError ? new ProtocolError(ProtocolErrorCode.InvalidParams, error.message) : error
   }

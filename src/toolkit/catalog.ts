@@ -3,7 +3,8 @@ import { assertBuiltWith } from '../config/assert-built-with.js'
 import { createExporter } from '../export/exporter.js'
 import type { Exporter, ProviderFormat } from '../export/types.js'
 import type { Tool } from '../manifest/types.js'
-import type { Caller, Policy } from '../policy/types.js'
+import { denial } from '../pipeline/pipeline.js'
+import type { Caller, Decision, Policy } from '../policy/types.js'
 import { createSearch, type Search } from '../search/index.js'
 import type { GenericTool } from '../tool-set/generic-tools.js'
 import { chooseToolSet, type ToolSet } from '../tool-set/tool-set.js'
@@ -11,13 +12,14 @@ import type { ToolDefinition } from '../tool-set/types.js'
 import type { Upstream } from '../upstream/upstream.js'
 import type { ToolkitOptions } from './options.js'
 
-/** What the toolkit derives from one version of the manifest. The costly parts are made on first use. */
-export interface Catalog {
+/** What the toolkit derives from one version of the manifest. Its decisions keep to the tool set. */
+export interface Catalog extends Pick<Policy, 'decideCall' | 'decideRequest'> {
   /** It decides for a host that masks, so it must not reach one that does not. */
   policy: Policy
   /** The policy as the host gave it, with the base URL applied. */
   hostPolicy: Policy
   options: ToolkitOptions
+  upstream: Upstream
   set: ToolSet
   search: Search
   exporter<F extends ProviderFormat>(format: F): Exporter<F>
@@ -48,13 +50,22 @@ export function createCatalog(given: Policy, options: ToolkitOptions, upstream: 
   if (typical) upstream.checkDestination(policy.baseUrl ?? (typical.http.servers ?? manifest.api.servers)[0])
   assertBuiltWith(options.config ?? {}, manifest)
 
+  function withinSet(decision: Decision): Decision {
+    const tool = decision.tool === undefined ? undefined : policy.tool(decision.tool)
+    if (!tool || set.reach(tool)) return decision
+    return denial('outside-tool-set', 'This toolkit does not offer that operation.', tool.name)
+  }
+
   let search: Search | undefined
   const exporters = new Map<ProviderFormat, unknown>()
   return {
     policy,
     hostPolicy,
     options,
+    upstream,
     set,
+    decideCall: (...question) => withinSet(policy.decideCall(...question)),
+    decideRequest: (...question) => withinSet(policy.decideRequest(...question)),
     search(query, searchOptions) {
       search ??= createSearch(manifest)
       return search(query, searchOptions)

@@ -2,10 +2,10 @@ import { ToolsealError } from '../base/errors.js'
 import { compareText, type JsonObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import type { Tool } from '../manifest/types.js'
+import type { Caller } from '../policy/types.js'
 import { toFilter, toHit } from '../search/index.js'
 import type { DiscoveryKind } from '../tool-set/generic-tools.js'
 import { type Catalog, pageOf } from './catalog.js'
-import type { Call } from './gate.js'
 
 interface Arguments {
   query: string
@@ -28,8 +28,8 @@ const DISCOVERIES: Record<DiscoveryKind, (catalog: Catalog, args: Arguments, vis
 }
 
 /** Answers a discovery tool, whose arguments are valid. What the caller could not be allowed does not exist here. */
-export function discover({ catalog, context }: Call, kind: DiscoveryKind, args: JsonObject): JsonObject {
-  return DISCOVERIES[kind](catalog, args as unknown as Arguments, (tool) => catalog.offers(tool, context.caller))
+export function discover(catalog: Catalog, caller: Caller, kind: DiscoveryKind, args: JsonObject): JsonObject {
+  return DISCOVERIES[kind](catalog, args as unknown as Arguments, (tool) => catalog.offers(tool, caller))
 }
 
 function listOperations(

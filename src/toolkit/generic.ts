@@ -3,13 +3,13 @@ import { isObject, type JsonObject, setOwn } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import type { ArgumentPlace, Tool } from '../manifest/types.js'
 import { parseWhole } from '../policy/secrets/mask.js'
-import type { Decision } from '../policy/types.js'
+import type { Caller, Decision } from '../policy/types.js'
 import type { GenericMethod, GenericTool } from '../tool-set/generic-tools.js'
 import { checkArguments } from '../validate/arguments.js'
 import { Validator } from '../validate/validator.js'
 import { parseJson } from '../wire/json.js'
+import type { Catalog } from './catalog.js'
 import { type Entries, fillTemplate, isLargeNumber, readRequest } from './endpoint.js'
-import { type Call, decideCall } from './gate.js'
 
 interface GenericArguments {
   endpoint: string
@@ -29,15 +29,15 @@ export function genericArguments({ inputSchema }: GenericTool, given: unknown = 
 }
 
 /** Turns a generic call into a call of its operation, and has that decided. Nothing of its URL is sent as given. */
-export function decideGeneric(call: Call, method: GenericMethod, given: JsonObject): Decision {
-  const { policy } = call.catalog
+export function decideGeneric(catalog: Catalog, caller: Caller, method: GenericMethod, given: JsonObject): Decision {
+  const { policy } = catalog
   const { endpoint, params = {}, headers = {}, body } = given as unknown as GenericArguments
   const { url, variables } = fillTemplate(endpoint, params)
   const query = present(params).filter(([name]) => !variables.includes(name))
   const [read, unread] = readRequest(policy, method, url, query, present(headers))
   const tool = policy.tool(read.tool) as Tool
   // A missing grant is told before any fault in the remaining arguments.
-  if (!call.catalog.offers(tool, call.context.caller)) return decideCall(call, read)
+  if (!catalog.offers(tool, caller)) return catalog.decideCall(read, caller)
 
   const args = read.arguments
   for (const name of variables) {
@@ -52,13 +52,13 @@ export function decideGeneric(call: Call, method: GenericMethod, given: JsonObje
     // Of a list, the policy has read only the first item.
     if (typeof value === 'object' || !Object.hasOwn(args, argument)) setOwn(args, argument, value)
   }
-  return decideWithBody(call, tool, args, body)
+  return decideWithBody(tool, body, (value) =>
+    catalog.decideCall({ tool: tool.name, arguments: withBody(tool, args, value) }, caller),
+  )
 }
 
 /** The generic `body` has no type, so models often write an object as JSON text. */
-function decideWithBody(call: Call, tool: Tool, args: JsonObject, body: unknown): Decision {
-  const decideFor = (value: unknown): Decision =>
-    decideCall(call, { tool: tool.name, arguments: withBody(tool, args, value) })
+function decideWithBody(tool: Tool, body: unknown, decideFor: (body: unknown) => Decision): Decision {
   const isStructured = /^(json|form|multipart)$/.test(tool.http.body?.encoding ?? '')
   const isJsonText = isStructured && typeof body === 'string' && /^\s*[[{]/.test(body) && parseWhole(body) !== undefined
   const decideParsed = (): Decision => decideFor(parseJson(body as string, 'The body', 'invalid-arguments'))

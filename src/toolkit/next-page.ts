@@ -1,10 +1,10 @@
 import LinkHeader from 'http-link-header'
 import { getOwn, isObject, pointerKeys } from '../base/json.js'
+import { denial } from '../pipeline/pipeline.js'
 import { REDACTED } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
 import { resolveLink } from '../upstream/url.js'
-import { type Call, decideCall, decideRequest, denial } from './gate.js'
-import type { Arrival } from './redirects.js'
+import type { CallToSend, Hop } from './redirects.js'
 import type { CursorPlace } from './types.js'
 
 /** What leads to the next page, and the field of the body that it came from, if it did. */
@@ -41,8 +41,8 @@ const USUAL_CURSORS: CursorPlace[] = CURSORS.flatMap(([name, ...names]) =>
 
 /** The decision on the page after this one, as a call of the same tool. Nothing when this is the last. */
 export function decideNextPage(
-  call: Call,
-  page: Arrival,
+  call: CallToSend,
+  page: Hop,
   body: unknown,
   args: Record<string, unknown>,
   cursors = USUAL_CURSORS,
@@ -60,7 +60,13 @@ export function decideNextPage(
     if (isMaskedAt(body, field)) return MASKED
     const cursor = valueAt(body, field)
     if (!cursor || typeof cursor === 'object') continue
-    return { field, decision: decideCall(call, { tool: page.tool.name, arguments: { ...args, [argument]: cursor } }) }
+    return {
+      field,
+      decision: call.source.decideCall(
+        { tool: page.tool.name, arguments: { ...args, [argument]: cursor } },
+        call.caller,
+      ),
+    }
   }
   for (const field of LINK_FIELDS) {
     const link = valueAt(body, field)
@@ -75,7 +81,7 @@ function isMaskedAt(body: unknown, pointer: string): boolean {
 }
 
 /** An object whose `next` has another path, as an episode's does, is not a page: joining would put the other in its place. */
-function isSibling({ request }: Arrival, body: unknown, next: Decision): boolean {
+function isSibling({ request }: Hop, body: unknown, next: Decision): boolean {
   return !Array.isArray(body) && next.request !== undefined && pathOf(next.request.url) !== pathOf(request.url)
 }
 
@@ -91,12 +97,15 @@ function nextInHeader(header: string | undefined): string | undefined {
   }
 }
 
-function decideLink(call: Call, { tool, request }: Arrival, link: string): Decision {
+function decideLink(call: CallToSend, { tool, request }: Hop, link: string): Decision {
   const elsewhere = denial('page-elsewhere', 'The link to the next page is not a call of the same tool.', tool.name)
   const url = resolveLink(link, request.url)
   if (url === undefined) return elsewhere
-  const isKnown = call.catalog.policy.lookup(request.method, url, request.headers) !== undefined
-  const decision = decideRequest(call, { ...request, url: isKnown ? url : onOwnPath(url, request.url) })
+  const isKnown = call.source.policy.lookup(request.method, url, request.headers) !== undefined
+  const decision = call.source.decideRequest(
+    { ...request, url: isKnown ? url : onOwnPath(url, request.url) },
+    call.caller,
+  )
   return decision.outcome === 'deny' || decision.tool === tool.name ? decision : elsewhere
 }
 

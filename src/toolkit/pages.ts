@@ -1,32 +1,31 @@
 import { isObject, pointerKeys } from '../base/json.js'
 import type { Decision } from '../policy/types.js'
 import { joinJson } from '../upstream/exact-json.js'
-import type { Upstream } from '../upstream/upstream.js'
-import { type Call, record } from './gate.js'
 import { decideNextPage, MASKED, valueAt } from './next-page.js'
-import { type Arrival, sendAndFollow } from './redirects.js'
+import { type CallToSend, type Hop, sendAndFollow } from './redirects.js'
 import { failureResult, responseResult } from './result.js'
 import type { PaginationOptions, ToolResult } from './types.js'
 
 /** Carries out an allowed decision, with its redirects and, for a reader, its further pages. */
-export async function execute(upstream: Upstream, call: Call, decision: Decision): Promise<ToolResult> {
-  const first = await fetchPage(upstream, call, decision)
-  const { pagination } = call.catalog.options
-  const isPaged = pagination && first.arrival?.tool.annotations.readOnly && first.arrival.tool.name === decision.tool
-  return isPaged && isWhole(first) ? addPages(upstream, call, first, pagination) : first.result
+export async function fetchPages(call: CallToSend): Promise<ToolResult> {
+  const { decision } = call
+  const first = await fetchPage(call, decision)
+  const { pagination } = call.source.options
+  const isPaged = pagination && first.hop?.tool.annotations.readOnly && first.hop.tool.name === decision.tool
+  return isPaged && isWhole(first) ? addPages(call, first, pagination) : first.result
 }
 
 interface Page {
   result: ToolResult
-  arrival?: Arrival
+  hop?: Hop
 }
 
-async function fetchPage(upstream: Upstream, call: Call, decision: Decision): Promise<Page> {
+async function fetchPage(call: CallToSend, decision: Decision): Promise<Page> {
   try {
-    const arrival = await sendAndFollow(upstream, call, decision)
-    return { arrival, result: responseResult(decision, arrival, upstream.maxResponseBytes) }
+    const hop = await sendAndFollow(call, decision)
+    return { hop, result: responseResult(decision, hop, call.source.upstream.maxResponseBytes) }
   } catch (error) {
-    return { result: failureResult(decision, call.catalog.policy.tool(decision.tool as string), error) }
+    return { result: failureResult(decision, call.source.policy.tool(decision.tool as string), error) }
   }
 }
 
@@ -36,14 +35,13 @@ function isWhole(page: Page): page is Required<Page> {
 }
 
 async function addPages(
-  upstream: Upstream,
-  call: Call,
+  call: CallToSend,
   first: Required<Page>,
   { maxPages, cursors }: PaginationOptions,
 ): Promise<ToolResult> {
   let last = first
   let body = first.result.body
-  let bytes = first.arrival.response.body.length
+  let bytes = first.hop.response.body.length
   const notes = new Set(first.result.notes)
   const fetched = new Set([identityOf(first.result.decision)])
   const end = (why?: string, next?: Decision['arguments']): ToolResult => {
@@ -54,23 +52,19 @@ async function addPages(
   }
 
   for (;;) {
-    const onward = decideNextPage(call, last.arrival, last.result.body, last.result.decision.arguments ?? {}, cursors)
+    const onward = decideNextPage(call, last.hop, last.result.body, last.result.decision.arguments ?? {}, cursors)
     if (onward === MASKED) notes.add('There may be more pages, but the cursor or link that leads to them is masked.')
     if (!onward || onward === MASKED || fetched.has(identityOf(onward.decision))) return end()
     const next = onward.decision.arguments
     if (fetched.size >= maxPages) return end(`One call fetches at most ${maxPages}.`, next)
-    const decision = await record(call, onward.decision, 'page')
+    const decision = await call.record(onward.decision, 'page')
     if (decision.outcome !== 'allow') return end(`The next was not fetched: ${decision.reasons.join(' ')}`, next)
 
-    const page = await fetchPage(upstream, call, decision)
-    bytes += page.arrival?.response.body.length ?? 0
-    if (bytes > upstream.maxResponseBytes) return end('The next would pass the limit on size.', next)
-    if (
-      !isWhole(page) ||
-      page.arrival.tool !== first.arrival.tool ||
-      Array.isArray(page.result.body) !== Array.isArray(body)
-    )
-      return end(`The next did not come as a page (${page.arrival?.response.status ?? page.result.code}).`, next)
+    const page = await fetchPage(call, decision)
+    bytes += page.hop?.response.body.length ?? 0
+    if (bytes > call.source.upstream.maxResponseBytes) return end('The next would pass the limit on size.', next)
+    if (!isWhole(page) || page.hop.tool !== first.hop.tool || Array.isArray(page.result.body) !== Array.isArray(body))
+      return end(`The next did not come as a page (${page.hop?.response.status ?? page.result.code}).`, next)
     if (onward.field) removeField(body, onward.field)
     body = joinJson(body, page.result.body)
     for (const note of page.result.notes) notes.add(note)

@@ -2,6 +2,7 @@ import { quote } from '../base/denial.js'
 import { ToolsealError } from '../base/errors.js'
 import { optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { Tool } from '../manifest/types.js'
+import type { HostDecision } from '../pipeline/types.js'
 import { REDACTED } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
 import { readContent } from '../upstream/content.js'
@@ -10,14 +11,15 @@ import { ExchangeFailure, kindOf } from '../upstream/failure.js'
 import { isShownHeader } from '../upstream/headers.js'
 import type { Removed } from '../upstream/types.js'
 import { resolveLink } from '../upstream/url.js'
-import { type Arrival, isRedirect, mayBeDone } from './redirects.js'
+import { type Hop, isRedirect, mayBeDone } from './redirects.js'
 import type { ToolResult } from './types.js'
 
 const MAY_HAVE_ACTED = 'The request may have taken effect. Check before you repeat it.'
 const MOST_NAMED_FIELDS = 10
 
-export function refusalResult(decision: Decision): ToolResult {
-  const { outcome, code, tool, reasons } = decision
+export function refusalResult(decision: HostDecision): ToolResult {
+  const { outcome, tool, reasons } = decision
+  const code = decision.errorCode ?? decision.code
   const notes = outcome === 'needs-approval' ? [...reasons, 'No approval was given, so nothing was sent.'] : reasons
   return { ok: false, outcome, code, ...(tool !== undefined && { tool }), notes, decision }
 }
@@ -26,12 +28,12 @@ export function allowedResult(decision: Decision, rest: Partial<ToolResult>): To
   return { ok: true, outcome: 'allow', code: 'ok', tool: decision.tool, notes: [], ...rest, decision }
 }
 
-export function responseResult(decision: Decision, arrival: Arrival, maxBytes: number): ToolResult {
-  const { tool, response, request } = arrival
+export function responseResult(decision: Decision, hop: Hop, maxBytes: number): ToolResult {
+  const { tool, response, request } = hop
   const { status, truncated, repeated } = response
   const { notes, ...content } = readContent(response)
-  const ok = succeeded(arrival)
-  const isInDoubt = mayBeDone(arrival) || (!tool.annotations.readOnly && (repeated || status >= 500))
+  const ok = succeeded(hop)
+  const isInDoubt = mayBeDone(hop) || (!tool.annotations.readOnly && (repeated || status >= 500))
   if (!ok && isInDoubt) notes.push(MAY_HAVE_ACTED)
   if (truncated) notes.push(`The body was cut after ${maxBytes} bytes. Ask for less, with a filter or a smaller page.`)
   return allowedResult(decision, {
@@ -43,11 +45,11 @@ export function responseResult(decision: Decision, arrival: Arrival, maxBytes: n
     ),
     ...content,
     ...(truncated && { truncated }),
-    notes: [...arrival.notes, ...notesOnRemoved(response.removed), ...notes],
+    notes: [...hop.notes, ...notesOnRemoved(response.removed), ...notes],
   })
 }
 
-function succeeded({ tool, request, response }: Arrival): boolean {
+function succeeded({ tool, request, response }: Hop): boolean {
   const { status, headers } = response
   if (!isRedirect(response)) return (status >= 200 && status < 300) || status === 304
   // For a download, the address on another origin is the answer.

@@ -1,16 +1,15 @@
-import { Denial, deny } from '../base/denial.js'
-import { ToolsealError } from '../base/errors.js'
+import { deny } from '../base/denial.js'
 import { expectArgument, optionNames, refuseUnknownOptions } from '../base/options.js'
 import type { ProviderFormat, ToolByFormat } from '../export/types.js'
+import { runPipeline } from '../pipeline/pipeline.js'
 import { parseWhole } from '../policy/secrets/mask.js'
 import type { Policy } from '../policy/types.js'
 import type { ToolDefinition } from '../tool-set/types.js'
-import { kindOf } from '../upstream/failure.js'
 import { createUpstream } from '../upstream/upstream.js'
 import { parseJson } from '../wire/json.js'
+import { toolCallSteps } from './call.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
-import { dispatch, type Engine } from './dispatch.js'
-import { type Call, denial, record } from './gate.js'
+import { contextSteps, denialFor } from './context.js'
 import { CONTEXT_OPTIONS, checkOptions, type ToolkitOptions } from './options.js'
 import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './providers.js'
 import { refusalResult } from './result.js'
@@ -54,25 +53,40 @@ export function createToolkit(source: Policy | (() => Policy), options: ToolkitO
   // Options that do not fit the first policy fail the start.
   catalog()
   const { caller, approve, onDecision, signal } = options
-  return viewOf({ upstream, catalog }, { caller, approve, onDecision, signal })
+  return viewOf(catalog, { caller, approve, onDecision, signal })
 }
 
-function viewOf(engine: Engine, base: CallContext): Toolkit {
+function viewOf(catalog: () => Catalog, base: CallContext): Toolkit {
   const list: Toolkit['list'] = (page, context = {}) => {
     refuseUnknownOptions(page, PAGE_OPTIONS)
-    return listTools(engine.catalog(), merge(base, context).caller, page)
+    return listTools(catalog(), merge(base, context).caller, page)
   }
+
+  /** The toolkit's way in. What cannot be evaluated is denied, and nothing that throws here has sent a request. */
+  async function call(name: string, argumentsIn: (catalog: Catalog) => unknown, own: CallContext): Promise<ToolResult> {
+    try {
+      const context = merge(base, own)
+      const { identify, askApproval, ...host } = contextSteps(context)
+      const steps = toolCallSteps(name, argumentsIn, context.signal)
+      const way = { via: 'toolkit', current: catalog, identify, askApproval, ...steps }
+      const { decision, result } = await runPipeline(host, way)
+      return result ?? refusalResult(decision)
+    } catch (error) {
+      return refusalResult(denialFor(error))
+    }
+  }
+
   return {
     get policy() {
-      return engine.catalog().hostPolicy
+      return catalog().hostPolicy
     },
-    as: (context) => viewOf(engine, merge(base, context)),
+    as: (context) => viewOf(catalog, merge(base, context)),
     list,
-    tools: (format, context) => engine.catalog().exporter(format).exportTools(list({}, context).tools).tools,
-    call: (name, args, context = {}) => guarded(engine, base, context, (call) => dispatch(engine, call, name, args)),
+    tools: (format, context) => catalog().exporter(format).exportTools(list({}, context).tools).tools,
+    call: (name, args, context = {}) => call(name, () => args, context),
     async answer(toolCall, context = {}) {
       const translation = translate(toolCall)
-      const result = await guarded(engine, base, context, (call) => callTranslated(engine, call, translation))
+      const result = await call(translation.name, (current) => argumentsOf(translation, current), context)
       return translation.answer(result) as AnswerTo<typeof toolCall>
     },
   }
@@ -90,40 +104,13 @@ function merge(outer: CallContext, inner: CallContext): CallContext {
   return { ...outer, ...inner, onDecision: first && second ? both : (first ?? second) }
 }
 
-async function callTranslated(engine: Engine, call: Call, { format, name, input }: Translation): Promise<ToolResult> {
-  let args = input
-  try {
-    if (format !== 'anthropic') args = parseArguments(String(input || '{}'))
-  } catch (error) {
-    if (!(error instanceof Denial)) throw error
-    return refusalResult(await record(call, denial(error.code, error.reasons.join(' ')), 'call'))
-  }
-  const definition = call.catalog.definition(name)
-  return dispatch(
-    engine,
-    call,
-    name,
-    definition ? call.catalog.exporter(format).restoreArguments(definition, args) : args,
-  )
+function argumentsOf({ format, name, input }: Translation, catalog: Catalog): unknown {
+  const args = format === 'anthropic' ? input : parseArguments(String(input || '{}'))
+  const definition = catalog.definition(name)
+  return definition ? catalog.exporter(format).restoreArguments(definition, args) : args
 }
 
 function parseArguments(text: string): unknown {
   if (parseWhole(text) === undefined) deny('invalid-arguments', 'The arguments are not valid JSON.')
   return parseJson(text, 'The text of the arguments', 'invalid-arguments')
-}
-
-/** What cannot be evaluated is denied. Nothing that throws here has sent a request. */
-async function guarded(
-  engine: Engine,
-  base: CallContext,
-  context: CallContext,
-  run: (call: Call) => Promise<ToolResult>,
-): Promise<ToolResult> {
-  try {
-    return await run({ catalog: engine.catalog(), context: merge(base, context) })
-  } catch (error) {
-    if (error instanceof ToolsealError)
-      return { ...refusalResult(denial('not-evaluated', error.message)), code: error.code }
-    return refusalResult(denial('internal-error', `The call could not be evaluated (${kindOf(error)}).`))
-  }
 }

@@ -1,4 +1,5 @@
 import type { ResultCode } from '../base/codes.js'
+import type { DecisionEvent } from '../pipeline/types.js'
 import type { Approval, Caller, Decision } from '../policy/types.js'
 import type { Awaitable } from '../upstream/types.js'
 
@@ -14,17 +15,6 @@ export interface CallContext {
   /** Sees every decision before it takes effect. If it throws or rejects, the call is denied. */
   onDecision?: (event: DecisionEvent) => Awaitable<unknown>
   signal?: AbortSignal
-}
-
-export interface DecisionEvent {
-  decision: Decision
-  caller?: Caller
-  /** The approval that this decision used. */
-  approval?: Approval
-  /** What led to the decision. One call can lead to several. */
-  cause: 'call' | 'redirect' | 'page'
-  /** The SHA-256 of the manifest that decided. */
-  digest: string
 }
 
 /** What happened to a call. It holds no credential. */

@@ -12,8 +12,8 @@ import {
 import { fileURLToPath } from 'node:url'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { decisionRecorder } from '../../src/gateway/audit/record.js'
 import { verifyAuditLog } from '../../src/gateway/index.js'
+import { runPipeline } from '../../src/pipeline/pipeline.js'
 import { writeSealed } from '../support/seal.js'
 import { approve, authz, coreFor, keys, manifest, reader, site, writer } from './support.js'
 
@@ -120,28 +120,6 @@ test('the largest records still verify, however many come at once', async () => 
   expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 80 })
 })
 
-test('a record is the JSON of its own decision, whatever its texts and whatever came before it', () => {
-  const text = fc.oneof(fc.constantFrom('a', 'b'), fc.string({ unit: fc.constantFrom(...'a"\\\n\0é😀', '\ud800') }))
-  const made = fc.record({
-    caller: text,
-    tool: text,
-    code: fc.constantFrom('allowed', 'approved'),
-    reasons: fc.array(text, { maxLength: 2 }),
-    manifest: fc.constantFrom('d1', 'd2'),
-    approvedBy: fc.option(text, { nil: undefined }),
-  })
-  const decisionRecord = decisionRecorder()
-  const property = fc.property(made, ({ caller, tool, code, reasons, manifest, approvedBy }) => {
-    const decision = { outcome: 'allow', code, tool, reasons, arguments: {} }
-    const approval = approvedBy === undefined ? undefined : { approvedBy }
-    const line = `{${decisionRecord({ via: 'test', digest: manifest, caller: { id: caller }, decision, approval }, 'r')}`
-    const opening = { type: 'decision', time: JSON.parse(line).time, receipt: 'r', via: 'test', caller }
-    const ruling = { tool, outcome: 'allow', code, reasons, manifest }
-    expect(line).toBe(JSON.stringify({ ...opening, ...ruling, argumentsHash: sha256('{}'), approvedBy }))
-  })
-  fc.assert(property, { seed: 7, numRuns: 3000 })
-})
-
 test('records that wait while the log is moved go to the new file, and those that wait at a close are written', async () => {
   const { options, audit, path } = await site()
   const core = await coreFor({ ...options, audit })
@@ -181,7 +159,8 @@ test('a fault while deciding, or while seeking an approval, is a recorded denial
   const core = await coreFor({ ...options, audit })
   const withoutCanonicalForm = { outcome: 'needs-approval', tool: 'refund', reasons: [], arguments: { a: Number.NaN } }
   for (const decide of [() => JSON.parse('{'), () => withoutCanonicalForm]) {
-    const verdict = await core.settle({ via: 'test', policy: core.current.policy, caller: { id: 'a' }, decide })
+    const way = { via: 'test', current: () => core.current, identify: () => ({ caller: { id: 'a' } }), decide }
+    const { decision: verdict } = await runPipeline(core, { ...way, askApproval: core.askApproval })
     expect(verdict).toMatchObject({ outcome: 'deny', code: 'gateway-error' })
     expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ code: 'gateway-error', receipt: verdict.receipt })
   }

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { readText } from '../../base/files.js'
 import { visibleJson } from '../../base/visible.js'
-import type { Call } from '../../gateway/approvals/challenge.js'
+import type { CallToApprove } from '../../gateway/approvals/challenge.js'
 import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
 
 interface TokenFlags {
@@ -57,7 +57,7 @@ async function approve(source: string, flags: TokenFlags & { yes?: boolean }): P
 }
 
 /** Every value is JSON, so none can pose as a label. The arguments come first, so they cannot scroll the rest away. */
-function describeCall({ arguments: args, carried, api, caller, tool, route }: Call): string[] {
+function describeCall({ arguments: args, carried, api, caller, tool, route }: CallToApprove): string[] {
   const block = (heading: string, value: object): string[] => [
     heading,
     ...visibleJson(value, 2)

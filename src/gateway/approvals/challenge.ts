@@ -2,12 +2,12 @@ import { hash } from 'node:crypto'
 import { canonicalText } from '../../base/canonical.js'
 import { ToolsealError } from '../../base/errors.js'
 import { isObject } from '../../base/json.js'
-import type { PendingCall } from '../types.js'
+import type { HeldCall } from '../../pipeline/types.js'
 
 export const CHALLENGE_PREFIX = 'toolseal1.'
 
 /** Everything that an approval is bound to, and all that its approver is shown. */
-export interface Call {
+export interface CallToApprove {
   api: string
   caller: string
   tool: string
@@ -23,12 +23,12 @@ export interface Call {
  * call with the same digest, so an altered challenge gets approval for nothing but what the approver saw.
  */
 export interface Challenge {
-  call: Call
+  call: CallToApprove
   /** Names the record of used approvals that will be asked: one process's, or one Redis's. */
   scope: string
 }
 
-export function callOf({ policy, caller, decision }: PendingCall): Call {
+export function callOf({ policy, caller, decision }: HeldCall): CallToApprove {
   const { tool = '', arguments: args = {}, carried } = decision
   const http = policy.tool(tool)?.http
   return {
@@ -41,7 +41,7 @@ export function callOf({ policy, caller, decision }: PendingCall): Call {
   }
 }
 
-export function digestOf(call: Call): string {
+export function digestOf(call: CallToApprove): string {
   return hash('sha256', canonicalText(call))
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { errors, jwtVerify, SignJWT } from 'jose'
 import { keyFinder, type NamedKey } from '../keys.js'
-import { type Call, type Challenge, digestOf } from './challenge.js'
+import { type CallToApprove, type Challenge, digestOf } from './challenge.js'
 
 const APPROVAL_TYPE = 'toolseal-approval+jwt'
 export const LONGEST_APPROVAL_SECONDS = 15 * 60
@@ -25,7 +25,7 @@ export async function signApproval({ call, scope }: Challenge, signer: NamedKey,
 /** Whether it was used before is not known here. */
 export async function verifyApproval(
   token: string,
-  call: Call,
+  call: CallToApprove,
   keys: NamedKey[],
 ): Promise<SignedApproval | 'approval-invalid' | 'approval-expired' | 'approval-mismatch'> {
   try {

@@ -1,3 +1,4 @@
+import { sign } from 'node:crypto'
 import {
   appendFileSync,
   closeSync,
@@ -12,8 +13,15 @@ import {
 } from 'node:fs'
 import { promisify } from 'node:util'
 import type { NamedKey } from '../keys.js'
-import { Batch } from './batch.js'
-import { AUDIT_FORMAT, type Head } from './format.js'
+import {
+  AUDIT_FORMAT,
+  type AuditRecord,
+  chainedLine,
+  checkpointLine,
+  type Head,
+  hashOf,
+  signedBytes,
+} from './format.js'
 import { resume } from './resume.js'
 import { writeBack } from './write-back.js'
 
@@ -21,10 +29,8 @@ import { writeBack } from './write-back.js'
 export interface Chain {
   /** Where the file ends. */
   readonly head: Head
-  /** What goes on from there. */
-  readonly batch: Batch
-  /** Writes the batch and a checkpoint over it: all, or nothing. */
-  write(): void
+  /** Writes the records and a checkpoint over them: all, or nothing. */
+  write(records: AuditRecord[]): void
   /** Whether the path no longer names this file, as after a rotation. */
   wasMoved(): boolean
   /** Whether no path names it any more, so that closing it would lose its records. */
@@ -51,10 +57,7 @@ export function openChain(file: string, signer: NamedKey, predecessor?: Predeces
   try {
     const { head, torn } = resume(descriptor, file)
     const chain = chainAt(head, descriptor, file, signer)
-    chain.batch.add(
-      JSON.stringify({ type: 'start', format: AUDIT_FORMAT, time: new Date(), ...predecessor, torn }).slice(1),
-    )
-    chain.write()
+    chain.write([{ type: 'start', format: AUDIT_FORMAT, time: new Date(), ...predecessor, torn }])
     return chain
   } catch (error) {
     closeSync(descriptor)
@@ -65,7 +68,6 @@ export function openChain(file: string, signer: NamedKey, predecessor?: Predeces
 function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey): Chain {
   let { size, ino } = fstatSync(descriptor)
   const realFile = realpathSync(file)
-  const batch = new Batch(head)
   const statPath = (): Stats | undefined => {
     try {
       return statSync(file)
@@ -79,10 +81,9 @@ function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey)
     get head() {
       return head
     },
-    batch,
-    write() {
+    write(records) {
       if (fstatSync(descriptor).size !== size) throw new Error('another program has changed it. Move it away')
-      const signed = batch.sign(signer)
+      const signed = signRecords(records, head, signer)
       try {
         appendFileSync(descriptor, signed.bytes)
       } catch (error) {
@@ -91,7 +92,6 @@ function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey)
       }
       head = signed.head
       size += signed.bytes.length
-      batch.restart(head)
     },
     wasMoved: () => statPath()?.ino !== ino,
     wasDeleted: () => fstatSync(descriptor).nlink === 0,
@@ -106,4 +106,18 @@ function chainAt(head: Head, descriptor: number, file: string, signer: NamedKey)
     sync,
     close: () => sync().finally(() => closeSync(descriptor)),
   }
+}
+
+function signRecords(records: AuditRecord[], after: Head, signer: NamedKey): { bytes: Buffer; head: Head } {
+  const lines: string[] = []
+  let head = after
+  const add = (line: string): void => {
+    lines.push(line)
+    head = { seq: head.seq + 1, hash: hashOf(line) }
+  }
+  for (const record of records) add(chainedLine(head, record))
+  const checkpoint = { seq: head.seq + 1, prev: head.hash as string, time: new Date().toISOString() }
+  const sig = sign(null, signedBytes(checkpoint), signer.key).toString('base64url')
+  add(checkpointLine({ ...checkpoint, key: signer.id, sig }))
+  return { bytes: Buffer.from(`${lines.join('\n')}\n`), head }
 }

@@ -15,6 +15,11 @@ export interface Head {
 
 export const EMPTY: Head = { seq: 0, hash: null }
 
+/** A record before it has its place in the chain. */
+export interface AuditRecord extends JsonObject {
+  type: 'start' | 'decision' | 'summary'
+}
+
 /** Signs `prev`, and through it every line before. */
 export interface Checkpoint {
   seq: number
@@ -29,13 +34,9 @@ export function hashOf(text: string | Uint8Array): string {
   return hash('sha256', text)
 }
 
-/** The line that puts a record after `head`. A record is the text of a JSON object from its first key, `"type"`, on. */
-export function chainedLine({ seq, hash }: Head, record: string): string {
-  return `{"seq":${seq + 1},"prev":${hash && `"${hash}"`},${record}`
-}
-
-export function recordIn(line: string): string {
-  return line.slice(line.indexOf('"type"'))
+/** The line that puts a record after `head`. */
+export function chainedLine({ seq, hash }: Head, record: AuditRecord): string {
+  return JSON.stringify({ seq: seq + 1, prev: hash, ...record })
 }
 
 export function signedBytes({ seq, prev, time }: Pick<Checkpoint, 'seq' | 'prev' | 'time'>): Buffer {

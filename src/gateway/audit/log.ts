@@ -6,23 +6,17 @@ import { causeOf } from '../../base/files.js'
 import type { NamedKey } from '../keys.js'
 import type { Notify } from '../types.js'
 import { type Chain, openChain, type Predecessor } from './chain.js'
+import { type AuditRecord, BATCH_RECORDS } from './format.js'
 import { lock } from './lock.js'
 
 export interface AuditLog {
   /** Resolves once the record is written and signed, to false if it could not be. */
-  append(record: string): Promise<boolean>
+  append(record: AuditRecord): Promise<boolean>
   /** Writes the record at once, and says whether it could. */
-  appendNow(record: string): boolean
+  appendNow(record: AuditRecord): boolean
   /** It looks at the file, and after a failure tries a write: a gateway that is not ready gets no request that would. */
   faults(): ReadinessCode[]
   close(): Promise<void>
-}
-
-/** The callers whose records are in the batch, and the end of the turn at which it is written. */
-interface Waiting {
-  written: Promise<boolean>
-  resolve(isWritten: boolean): void
-  turn: NodeJS.Immediate
 }
 
 const SYNC_EVERY_MS = 1000
@@ -53,35 +47,26 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
     }
     chain = openChain(file, signer, { follows: moved.head, deleted })
     deleted = undefined
-    for (const record of moved.batch.records) chain.batch.add(record)
     moved.close().catch(fail)
   }
 
-  const write = (): boolean => {
+  const waiting: { record: AuditRecord; resolve?: (isWritten: boolean) => void }[] = []
+  const flush = (): boolean => {
+    const batch = waiting.splice(0)
     try {
       if (chain.wasMoved()) reopen()
-      chain.write()
+      chain.write(batch.map(({ record }) => record))
       if (isFailing) notify('audit-restored', `The audit log ${file} is being written again.`)
       isFailing = false
     } catch (error) {
-      chain.batch.restart(chain.head)
       fail(error)
     }
+    for (const { resolve } of batch) resolve?.(!isFailing)
     return !isFailing
   }
 
-  let waiting: Waiting | undefined
-  const flush = (): boolean => {
-    const flushed = waiting
-    waiting = undefined
-    clearImmediate(flushed?.turn)
-    const isWritten = write()
-    flushed?.resolve(isWritten)
-    return isWritten
-  }
-
   // An idle log gets its next file too, or after a restart nothing would join the two.
-  const catchUp = (): unknown => (waiting || chain.wasDisturbed()) && flush()
+  const catchUp = (): unknown => (waiting.length > 0 || chain.wasDisturbed()) && flush()
   const syncing = setInterval(() => {
     catchUp()
     chain.sync().catch(fail)
@@ -89,15 +74,14 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
   return {
     append(record) {
       if (isClosed) return Promise.resolve(false)
-      waiting ??= waitFor(flush)
-      const { written } = waiting
-      chain.batch.add(record)
-      if (chain.batch.isFull) flush()
-      return written
+      if (waiting.length === 0) setImmediate(() => waiting.length > 0 && flush())
+      return new Promise((resolve) => {
+        if (waiting.push({ record, resolve }) === BATCH_RECORDS) flush()
+      })
     },
     appendNow(record) {
       if (isClosed) return false
-      chain.batch.add(record)
+      waiting.push({ record })
       return flush()
     },
     faults() {
@@ -117,14 +101,6 @@ export async function openAuditLog(file: string, signer: NamedKey, notify: Notif
       unlock()
     },
   }
-}
-
-function waitFor(flush: () => void): Waiting {
-  let resolve!: Waiting['resolve']
-  const written = new Promise<boolean>((settle) => {
-    resolve = settle
-  })
-  return { written, resolve, turn: setImmediate(flush) }
 }
 
 /** Should two processes ever both hold the lock, a write also checks that nobody else has touched the file. */

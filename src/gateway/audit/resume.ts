@@ -12,7 +12,7 @@ import {
   parseRecord,
 } from './format.js'
 
-const OPENING = chainedLine(EMPTY, `"type":"start","format":"${AUDIT_FORMAT}"`)
+const OPENING = chainedLine(EMPTY, { type: 'start', format: AUDIT_FORMAT }).slice(0, -1)
 const NEWLINE = 0x0a
 
 export interface Resumed {

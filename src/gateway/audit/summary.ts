@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
+import type { AuditEvent } from '../../pipeline/types.js'
 import { ANONYMOUS } from '../grant.js'
-import type { Entry } from '../types.js'
+import type { AuditRecord } from './format.js'
 import type { AuditLog } from './log.js'
 
 const PERIOD_MS = 60_000
@@ -12,7 +13,7 @@ const LONGEST_ID = 256
 /** Keeps refusals that anyone can cause, in any number, from filling the disk. */
 export interface Refusals {
   /** Counts the decision and gives the receipt of the summary to come, or nothing if it must have a record of its own. */
-  count(entry: Entry): string | undefined
+  count(event: AuditEvent): string | undefined
   close(): void
 }
 
@@ -35,9 +36,9 @@ export function countRefusals(log: AuditLog): Refusals {
 
   const timer = setInterval(endPeriod, PERIOD_MS).unref()
   return {
-    count(entry) {
-      const { caller, decision } = entry
-      if (!isUnlimited(entry) || increment(recorded, decision.code) <= RECORDED_OF_A_CODE) return undefined
+    count(event) {
+      const { caller, decision } = event
+      if (!isUnlimited(event) || increment(recorded, decision.code) <= RECORDED_OF_A_CODE) return undefined
       summary ??= { receipt: randomUUID(), since: new Date(), codes: new Map(), callers: new Map() }
       increment(summary.codes, decision.code)
       const id = caller?.id.slice(0, LONGEST_ID)
@@ -52,7 +53,7 @@ export function countRefusals(log: AuditLog): Refusals {
 }
 
 /** Whether neither the need for a token nor the rate limit bounds how often this refusal happens. */
-function isUnlimited({ caller, decision }: Entry): boolean {
+function isUnlimited({ caller, decision }: AuditEvent): boolean {
   if (decision.outcome === 'allow') return false
   return !caller || caller.id === ANONYMOUS || decision.code === 'rate-limited'
 }
@@ -63,7 +64,7 @@ function increment(counts: Map<string, number>, key: string): number {
   return count
 }
 
-function summaryRecord({ receipt, since, codes, callers }: Summary): string {
+function summaryRecord({ receipt, since, codes, callers }: Summary): AuditRecord {
   const counts = { codes: Object.fromEntries(codes), callers: Object.fromEntries(callers) }
-  return JSON.stringify({ type: 'summary', time: new Date(), receipt, since, ...counts }).slice(1)
+  return { type: 'summary', time: new Date(), receipt, since, ...counts }
 }

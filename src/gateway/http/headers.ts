@@ -1,4 +1,4 @@
-import type { Verdict } from '../types.js'
+import type { RecordedDecision } from '../types.js'
 
 /** From the caller. Neither goes on to the API. */
 export const TOKEN = 'toolseal-token'
@@ -11,7 +11,7 @@ export const RECEIPT = 'toolseal-receipt'
 export const PROBLEM = 'toolseal-problem'
 
 /** What the API is told of an allowed request. */
-export function allowedHeaders({ receipt }: Verdict, callerId: string): Record<string, string> {
+export function allowedHeaders({ receipt }: RecordedDecision, callerId: string): Record<string, string> {
   const isPlain = /^[!-$&-~]*$/.test(callerId)
   const caller = isPlain ? callerId : callerId.replace(/[^!-$&-~]+/gu, encodeURIComponent)
   return { 'toolseal-caller': caller, 'toolseal-receipt': receipt }

@@ -4,8 +4,8 @@ import type { Core } from '../types.js'
 import { hasBody, isBodyTaken, peekBody } from './body.js'
 import { connectionDenial } from './connection.js'
 import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN, takeHeaders } from './headers.js'
-import { type Arrival, type BodyOptions, judge } from './judge.js'
 import { problemOf } from './problem.js'
+import { type BodyOptions, judgeRequest, type ReceivedRequest } from './way-in.js'
 
 export type Middleware = (
   request: IncomingMessage & { originalUrl?: string },
@@ -24,30 +24,29 @@ export function createMiddleware(core: Core, options: BodyOptions): Middleware {
     const { taken, headers } = takeHeaders(request.rawHeaders, [TOKEN, APPROVAL])
     const [token, approvalToken] = taken
     const method = request.method ?? ''
-    const arrival: Arrival = {
+    const received: ReceivedRequest = {
       via: 'middleware',
       token,
       approvalToken,
       // Under a mount point `url` has lost its start.
       request: { method, url: request.originalUrl ?? request.url ?? '', headers, rebuild: false },
-      objection: connectionDenial(method, headers),
+      denial: connectionDenial(method, headers),
       body: bodyOf(request),
     }
-    const verdict = await judge(core, arrival, options)
-    const { caller } = verdict
+    const { decision, caller } = await judgeRequest(core, received, options)
     // A timeout further up may have answered while we waited.
     if (response.headersSent) return
-    if (verdict.outcome !== 'allow' || !caller) {
-      const problem = problemOf(verdict)
+    if (decision.outcome !== 'allow' || !caller) {
+      const problem = problemOf(decision)
       return void response.writeHead(problem.status, problem.headers).end(problem.body)
     }
-    replaceOwnHeaders(request, allowedHeaders(verdict, caller.id))
-    response.setHeader(RECEIPT, verdict.receipt)
+    replaceOwnHeaders(request, allowedHeaders(decision, caller.id))
+    response.setHeader(RECEIPT, decision.receipt)
     next()
   }
 }
 
-function bodyOf(request: IncomingMessage): Arrival['body'] {
+function bodyOf(request: IncomingMessage): ReceivedRequest['body'] {
   if (request.httpVersionMajor > 1) {
     return (request as unknown as Http2ServerRequest).stream.endAfterHeaders ? undefined : OVER_HTTP2
   }

@@ -1,7 +1,28 @@
 import { STATUS_CODES } from 'node:http'
-import { statusOf } from '../denials.js'
-import type { Verdict } from '../types.js'
+import type { HostDecision } from '../../pipeline/types.js'
+
+import type { RecordedDecision } from '../types.js'
 import { RECEIPT } from './headers.js'
+
+/** The statuses of the gateway's own denials. All others, and the policy's, are 403. */
+const STATUSES: Partial<Record<HostDecision['code'], number>> = {
+  'request-malformed': 400,
+  'token-missing': 401,
+  'token-invalid': 401,
+  'token-expired': 401,
+  'body-too-large': 413,
+  'rate-limited': 429,
+  'headers-too-large': 431,
+  'gateway-error': 500,
+  'jwks-unavailable': 503,
+  'redis-unavailable': 503,
+  'audit-unavailable': 503,
+  'manifest-outdated': 503,
+}
+
+export function statusOf({ code }: HostDecision): number {
+  return STATUSES[code] ?? 403
+}
 
 export interface Problem {
   status: number
@@ -10,8 +31,8 @@ export interface Problem {
 }
 
 /** A refusal as RFC 9457 problem details. The body is ASCII, so that it can also travel in a header. */
-export function problemOf(verdict: Verdict, status = statusOf(verdict)): Problem {
-  const { outcome, code, tool, reasons, receipt, challenge, retryAfter } = verdict
+export function problemOf(decision: RecordedDecision, status = statusOf(decision)): Problem {
+  const { outcome, code, tool, reasons, receipt, challenge, retryAfter } = decision
   const body = JSON.stringify({
     title: STATUS_CODES[status],
     status,

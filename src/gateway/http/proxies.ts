@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http'
-import { deny } from '../denials.js'
-import type { Outcome } from '../types.js'
+import { denial } from '../../pipeline/pipeline.js'
+import type { HostDecision } from '../../pipeline/types.js'
 import { hasBody, peekBody } from './body.js'
 import { connectionDenial, hiddenUpgradeDenial } from './connection.js'
 import { APPROVAL, type HeaderLines, OWN_HEADER, REPEAT, TOKEN, takeHeaders } from './headers.js'
-import type { Arrival } from './judge.js'
+import type { ReceivedRequest } from './way-in.js'
 
 export type ProxyName = 'nginx' | 'traefik' | 'caddy' | 'envoy'
 
@@ -56,7 +56,7 @@ const WITHHELD =
   'The proxy does not show the gateway this body, so it cannot be checked. The operator can use a proxy that forwards bodies, or pass --unchecked-body.'
 
 /** The original request, read from a subrequest by this one convention. */
-export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): Arrival {
+export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): ReceivedRequest {
   const { original } = CONVENTIONS[proxy]
   const wanted = original ? [TOKEN, APPROVAL, original.method, original.uri] : [TOKEN, APPROVAL]
   const { taken, headers } = takeHeaders(subrequest.rawHeaders, wanted)
@@ -65,7 +65,7 @@ export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): A
   const [token, approvalToken] = taken
   const method = (original ? taken[2] : subrequest.method) ?? ''
   const url = (original ? taken[3] : target.slice(state?.[0].length)) ?? ''
-  const objection =
+  const fault =
     (original && !(isSingle(method) && isSingle(url)) ? misconfigured(proxy, original) : undefined) ??
     (state ? undefined : bodyUnstated(proxy)) ??
     forgery(headers) ??
@@ -80,7 +80,7 @@ export function readSubrequest(proxy: ProxyName, subrequest: IncomingMessage): A
     approvalToken,
     request: { method, url, headers: lines, rebuild: false },
     maybeMerged: proxy === 'envoy' ? lines : undefined,
-    objection,
+    denial: fault,
     body: isWithheld ? { unseen: WITHHELD } : bodyOf(subrequest),
   }
 }
@@ -92,29 +92,29 @@ function announcingBody(headers: HeaderLines): HeaderLines {
   return [...headers.filter(([name]) => name !== 'content-length'), ['transfer-encoding', 'chunked']]
 }
 
-function bodyOf(subrequest: IncomingMessage): Arrival['body'] {
+function bodyOf(subrequest: IncomingMessage): ReceivedRequest['body'] {
   return hasBody(subrequest) ? (maxBytes) => peekBody(subrequest, maxBytes) : undefined
 }
 
 /** Such a configuration was not written for this gateway, so it would also hand the caller's token to the API. */
-function bodyUnstated(proxy: ProxyName): Outcome {
-  return deny(
+function bodyUnstated(proxy: ProxyName): HostDecision {
+  return denial(
     'proxy-misconfigured',
     `The proxy does not say whether the request has a body. Its operator must ${CONVENTIONS[proxy].bodySetting}, and copy the rest of that file, which keeps Toolseal-Token and upgrades from the API.`,
   )
 }
 
-function misconfigured(proxy: ProxyName, { method, uri }: NonNullable<Convention['original']>): Outcome {
-  return deny(
+function misconfigured(proxy: ProxyName, { method, uri }: NonNullable<Convention['original']>): HostDecision {
+  return denial(
     'proxy-misconfigured',
     `The proxy must set ${method} and ${uri} once each. Its operator can start from the example for ${proxy}.`,
   )
 }
 
-function forgery(headers: HeaderLines): Outcome | undefined {
+function forgery(headers: HeaderLines): HostDecision | undefined {
   for (const [name] of headers) {
     if (!OWN_HEADER.test(name) && !FORWARDING_HEADER.test(name)) continue
-    return deny(
+    return denial(
       'header-forbidden',
       `Only the proxy or the gateway may set the header ${name.slice(0, 64)}. Leave it out.`,
     )

@@ -1,3 +1,5 @@
+import { denial } from '../../pipeline/pipeline.js'
+import type { Decision } from '../../policy/types.js'
 /** What a server must remember. Each subject is a member, which every back end provides. */
 export interface Store {
   seals: Seals
@@ -25,4 +27,8 @@ export interface Seals {
 export interface Ledger {
   scope(): Promise<string>
   spend(id: string, scope: string): Promise<'spent' | 'approval-used' | 'approval-stale'>
+}
+
+export function redisUnavailable(tool?: string): Decision {
+  return denial('redis-unavailable', 'The gateway cannot use Redis, which this request needs. Try again later.', tool)
 }

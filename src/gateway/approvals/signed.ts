@@ -1,7 +1,9 @@
-import { deny, redisUnavailable } from '../denials.js'
+import { denial } from '../../pipeline/pipeline.js'
+import type { HeldCall, HostDecision } from '../../pipeline/types.js'
 import type { NamedKey } from '../keys.js'
 import type { Ledger } from '../store/types.js'
-import type { Core, Outcome, PendingCall } from '../types.js'
+import { redisUnavailable } from '../store/types.js'
+import type { Core } from '../types.js'
 import { callOf, writeChallenge } from './challenge.js'
 import { verifyApproval } from './token.js'
 
@@ -17,30 +19,28 @@ const REFUSALS = {
 }
 
 /** Hands out challenges and takes approvals back. A refused approval gets a fresh challenge. */
-export function approvalDesk(keys: NamedKey[], ledger: Ledger): Pick<Core, 'challenge' | 'redeem'> {
-  async function challenge(pending: PendingCall): Promise<Outcome> {
-    const { decision } = pending
+export function signedApprovals(keys: NamedKey[], ledger: Ledger): Core['askApproval'] {
+  async function challenge(held: HeldCall): Promise<HostDecision> {
+    const { decision } = held
     if (keys.length === 0) {
       const reason = 'This call needs an approval, and the gateway trusts no approver. Its operator can add one.'
-      return deny('approvals-not-configured', reason, decision.tool)
+      return denial('approvals-not-configured', reason, decision.tool)
     }
     const scope = await ledger.scope().catch(() => undefined)
     if (!scope) return redisUnavailable(decision.tool)
-    const text = writeChallenge({ call: callOf(pending), scope })
+    const text = writeChallenge({ call: callOf(held), scope })
     return { ...decision, reasons: [...decision.reasons, HOW], challenge: text }
   }
 
-  const refuse = (code: keyof typeof REFUSALS, pending: PendingCall): Promise<Outcome> =>
-    challenge({ ...pending, decision: { ...pending.decision, code, reasons: [REFUSALS[code]] } })
+  const refuse = (code: keyof typeof REFUSALS, held: HeldCall): Promise<HostDecision> =>
+    challenge({ ...held, decision: { ...held.decision, code, reasons: [REFUSALS[code]] } })
 
-  return {
-    challenge,
-    async redeem(token, pending) {
-      const approval = await verifyApproval(token, callOf(pending), keys)
-      if (typeof approval === 'string') return refuse(approval, pending)
-      const result = await ledger.spend(approval.id, approval.scope).catch(() => undefined)
-      if (!result) return redisUnavailable(pending.decision.tool)
-      return result === 'spent' ? { approvedBy: approval.approvedBy } : refuse(result, pending)
-    },
+  return async (held, token) => {
+    if (!token) return challenge(held)
+    const approval = await verifyApproval(token, callOf(held), keys)
+    if (typeof approval === 'string') return refuse(approval, held)
+    const result = await ledger.spend(approval.id, approval.scope).catch(() => undefined)
+    if (!result) return redisUnavailable(held.decision.tool)
+    return result === 'spent' ? { approvedBy: approval.approvedBy } : refuse(result, held)
   }
 }

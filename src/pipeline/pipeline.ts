@@ -1,0 +1,81 @@
+import { Denial } from '../base/denial.js'
+import type { Approval, Caller, Decision } from '../policy/types.js'
+import { withoutCredentials } from './sent-arguments.js'
+import type { ApprovedCall, DecisionEvent, Host, HostDecision, PolicySource, WayIn } from './types.js'
+
+/** What the steps have found out so far. */
+interface Progress<Source = PolicySource> {
+  source: Source
+  caller?: Caller
+  /** The valid arguments of a call that needed approval. */
+  held?: unknown
+  approval?: Approval
+}
+
+export interface Answer<Source, Recorded, Result> extends Pick<Progress<Source>, 'source' | 'caller'> {
+  decision: Recorded
+  /** What `send` gave, if the call got that far. */
+  result?: Result
+}
+
+/** Takes a call through every step, whichever way it came in. Each step that gives a decision ends the judging. */
+export async function runPipeline<Source extends PolicySource, Recorded extends HostDecision, Result>(
+  host: Host<Recorded>,
+  way: WayIn<Source, Result>,
+): Promise<Answer<Source, Recorded, Result>> {
+  const call: Progress<Source> = { source: way.current() }
+  let judged: HostDecision
+  try {
+    const identity = await way.identify()
+    call.caller = identity.caller
+    // A body is read after the rate limit, so that only an admitted caller can make us hold one.
+    judged = identity.denial ?? (await host.limitRate?.(identity.caller)) ?? (await way.read?.()) ?? decide(way, call)
+    if (judged.outcome === 'needs-approval') judged = await approve(way, call, judged)
+  } catch (error) {
+    judged =
+      error instanceof Denial ? { outcome: 'deny', code: error.code, reasons: error.reasons } : host.denialFor(error)
+  }
+  const record = recorder(host, way, call)
+  const decision = await record(judged, 'call')
+  const { source, caller } = call
+  if (decision.outcome !== 'allow' || !way.send) return { source, caller, decision }
+  return { source, caller, decision, result: await way.send({ source, caller: caller as Caller, decision, record }) }
+}
+
+function decide(way: WayIn, call: Progress, approved?: ApprovedCall): Decision {
+  call.source = way.current()
+  return way.decide(call.source, call.caller as Caller, approved)
+}
+
+/** A person takes time, so the call is decided again by the manifest in force by then, and must be what was shown. */
+async function approve(way: WayIn, call: Progress, held: Decision): Promise<HostDecision> {
+  const shown = { tool: held.tool as string, arguments: structuredClone(held.arguments) }
+  const effect = effectOf(held)
+  call.held = shown.arguments
+  const answer = await way.askApproval({ policy: call.source.policy, caller: call.caller as Caller, decision: held })
+  if (!('approvedBy' in answer)) return answer
+  call.approval = answer
+  const decision = decide(way, call, { call: shown, approval: answer })
+  if (decision.outcome === 'deny' || effectOf(decision) === effect) return decision
+  return denial('approval-stale', 'The manifest changed while the approval was sought. Call again.', shown.tool)
+}
+
+function effectOf({ tool, arguments: args, carried, request }: Decision): string {
+  return JSON.stringify([tool, args, carried, request?.method, request?.url, request?.headers])
+}
+
+function recorder<Recorded extends HostDecision>(
+  host: Host<Recorded>,
+  { via, asSent }: WayIn,
+  { source: { policy }, caller, held, approval }: Progress,
+): (decision: HostDecision, cause: DecisionEvent['cause']) => Promise<Recorded> {
+  const sent = (): unknown => held ?? (asSent && withoutCredentials(policy, asSent(policy)))
+  const { digest } = policy
+  // An approval covers the call alone, and never a redirect or a further page.
+  return (decision, cause) =>
+    host.record({ via, digest, caller, decision, cause, sent, approval: cause === 'call' ? approval : undefined })
+}
+
+export function denial(code: Decision['code'], reason: string, tool?: string): Decision {
+  return { outcome: 'deny', code, reasons: [reason], ...(tool !== undefined && { tool }) }
+}

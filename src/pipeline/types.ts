@@ -1,0 +1,89 @@
+import type { ErrorCode } from '../base/codes.js'
+import type { Approval, Caller, Decision, Policy, ToolCall } from '../policy/types.js'
+import type { Awaitable } from '../upstream/types.js'
+
+/** A decision, with what a host adds to some. */
+export interface HostDecision extends Decision {
+  /** For `needs-approval`: the text that `toolseal approve` takes. */
+  challenge?: string
+  /** For `rate-limited`: seconds until the caller may try again. */
+  retryAfter?: number
+  /** For `not-evaluated`: the code of the error that stopped the call. */
+  errorCode?: ErrorCode
+}
+
+/** Either a caller who may go on, or a denial, with the caller if one is known. */
+export type Identity = { caller: Caller; denial?: undefined } | { caller?: Caller; denial: HostDecision }
+
+/** A `needs-approval` decision, with who asked and which manifest answered. */
+export interface HeldCall {
+  policy: Policy
+  caller: Caller
+  decision: Decision
+}
+
+export interface DecisionEvent {
+  decision: Decision
+  caller?: Caller
+  /** The approval that this decision used. */
+  approval?: Approval
+  /** What led to the decision. One call can lead to several. */
+  cause: 'call' | 'redirect' | 'page'
+  /** The SHA-256 of the manifest that decided. */
+  digest: string
+}
+
+export interface AuditEvent extends DecisionEvent {
+  decision: HostDecision
+  /** The way in: `nginx`, `middleware`, `mcp` and so on. */
+  via: string
+  /** The arguments without credentials, for a decision that has no valid ones. They are worked out only if asked for. */
+  sent?: () => unknown
+}
+
+/** The steps that belong to the server or program that runs the pipeline. `Recorded` is a decision once it is recorded. */
+export interface Host<Recorded extends HostDecision = HostDecision> {
+  /** Counts the call, and gives a denial if the host takes no more from this caller now. */
+  limitRate?(caller: Caller): Awaitable<HostDecision | undefined>
+  /** A decision that cannot be recorded comes back as a denial. It never rejects. */
+  record(event: AuditEvent): Promise<Recorded>
+  /** The denial of a call on which a step has failed. */
+  denialFor(error: unknown): HostDecision
+}
+
+/** A policy, and whatever a way in derives from it. */
+export interface PolicySource {
+  policy: Policy
+}
+
+export interface ApprovedCall {
+  /** A copy of what the approver was shown. */
+  call: ToolCall
+  approval: Approval
+}
+
+/** One call, as a way in has translated it from its protocol. */
+export interface WayIn<Source extends PolicySource = PolicySource, Result = unknown> {
+  via: string
+  /** What is in force now. It may change while a body or an approval is awaited. */
+  current(): Source
+  identify(): Awaitable<Identity>
+  /** Reads the rest of the call, and gives a denial if it cannot be decided. */
+  read?(): Awaitable<HostDecision | undefined>
+  /** Asks the policy. It may throw a `Denial`. */
+  decide(source: Source, caller: Caller, approved?: ApprovedCall): Decision
+  /** Gives the approval, or the decision that says why there is none. */
+  askApproval(held: HeldCall): Promise<Approval | HostDecision>
+  /** The call as far as it can be read, valid or not. It may hold credentials. */
+  asSent?(policy: Policy): Partial<ToolCall>
+  /** Sends the request and masks its response. Absent where someone else passes the request on. */
+  send?(call: AllowedCall<Source>): Promise<Result>
+}
+
+export interface AllowedCall<Source> {
+  source: Source
+  caller: Caller
+  decision: Decision
+  /** For a redirect or a further page, which must not be fetched unless this still says `allow`. */
+  record(decision: Decision, cause: DecisionEvent['cause']): Promise<Decision>
+}

@@ -1,0 +1,206 @@
+// One table of calls goes through every way in, and each must give the same outcome and the same record.
+import { createHash } from 'node:crypto'
+import { appendFileSync } from 'node:fs'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { canonicalText } from '../../src/base/canonical.js'
+import { createGateway } from '../../src/gateway/index.js'
+import { compile } from '../../src/index.js'
+import { loadPolicy } from '../../src/policy/index.js'
+import { createToolkit } from '../../src/toolkit/index.js'
+import { authz, description, listening, send } from '../gateway/support.js'
+import { approve, deploy, overHttp, overStdio, REVISIONS, said, startHttp, tokenFor } from '../mcp/harness.js'
+import { writeSealed } from '../support/seal.js'
+
+const atMostTen = { properties: { body: { properties: { count: { maximum: 10 } } } } }
+const rules = [{ match: { names: ['createOrder'] }, require: atMostTen }]
+const { manifest } = await compile(description, { rules })
+const [reader, writer] = [{ id: 'reader' }, { id: 'writer', grants: ['*'] }]
+const sha256 = (text) => createHash('sha256').update(text).digest('hex')
+
+const getOrder = { tool: 'getOrder', args: { id: '7', limit: 2 }, line: 'GET /v1/orders/7?limit=2' }
+const deleteOrder = { tool: 'deleteOrder', args: { id: '7' }, line: 'DELETE /v1/orders/7' }
+const createOrder = (body) => ({ tool: 'createOrder', args: { body }, line: 'POST /v1/orders', body })
+const getReports = { tool: 'getReports', args: {}, line: 'GET /v1/reports' }
+
+const SCENARIOS = [
+  ['an open read', reader, getOrder, 'allow', 'allowed'],
+  ['a sensitive read with a grant', writer, getReports, 'allow', 'allowed'],
+  ['a sensitive read without one', reader, getReports, 'deny', 'grant-required'],
+  ['a write with a grant', writer, createOrder({ sku: 'a', count: 10 }), 'allow', 'allowed'],
+  ['a write without one', reader, createOrder({ sku: 'a' }), 'deny', 'grant-required'],
+  ['a body that its schema refuses', writer, createOrder({ count: 1 }), 'deny', 'invalid-arguments'],
+  ['a body that a rule refuses', writer, createOrder({ sku: 'a', count: 11 }), 'deny', 'rule-violated'],
+  ['a field that could pass for another', writer, createOrder({ sku: 'a', Count: 11 }), 'deny', 'ambiguous-value'],
+  ['a delete without a grant', reader, deleteOrder, 'deny', 'grant-required'],
+  ['a delete that nobody approved', writer, deleteOrder, 'needs-approval', 'approval-required'],
+  ['an approved delete', writer, { ...deleteOrder, isApproved: true }, 'allow', 'approved'],
+]
+
+/** Each opens a way in for one caller, and gives a function from a call and an approval to the refusal, if any. */
+const SERVERS = {
+  async envoy(site, caller, options) {
+    const { ask } = await authz(options)
+    return overRequests(site, caller, ask)
+  },
+  async middleware(site, caller, options) {
+    const { middleware } = await gatewayFor(options)
+    const server = await listening((request, response) => middleware(request, response, () => response.end()))
+    onTestFinished(server.close)
+    return overRequests(site, caller, (line, request) => send(server.url, line, request))
+  },
+  async fetch(site, caller, options) {
+    const handler = (await gatewayFor(options)).protect(() => Response.json({}))
+    return overRequests(site, caller, async (line, { token, approval = '', body }) => {
+      const [method, path] = line.split(' ')
+      const headers = { 'toolseal-token': token, 'toolseal-approval': approval, 'content-type': 'application/json' }
+      const response = await handler(
+        new Request(`http://localhost${path}`, { method, headers, body: JSON.stringify(body) }),
+      )
+      return { ...(await response.json()), status: response.status }
+    })
+  },
+  async mcp(site, caller, options) {
+    const service = await startHttp(site, { ...options, baseUrl: `${site.api.url}/v1` })
+    return overMcp(await overHttp(service, REVISIONS[0], { token: await tokenFor(caller, manifest.api.id) }))
+  },
+  async 'mcp over standard I/O'(site, { id, grants = [] }, { audit, approvalKeys, rateLimit }) {
+    const flags = [
+      '--caller',
+      id,
+      ...grants.flatMap((grant) => ['--grant', grant]),
+      '--trust-approvals',
+      ...approvalKeys,
+    ]
+    flags.push('--audit', audit.file, '--audit-key', audit.key, ...(rateLimit ? ['--rate-limit', '1/1h'] : []))
+    return overMcp(await overStdio({ ...site, api: { url: `${site.api.url}/v1` } }, REVISIONS[0], flags))
+  },
+}
+
+async function gatewayFor(options) {
+  const gateway = await createGateway(options)
+  onTestFinished(gateway.close)
+  return gateway
+}
+
+/** These ways only answer, so the test stands in for the proxy that passes an allowed request on. */
+async function overRequests({ api }, caller, ask) {
+  const token = await tokenFor(caller, manifest.api.id)
+  return async ({ line, body }, approval) => {
+    const { status, code, challenge } = await ask(line, { token, approval, body })
+    if (status !== 200) return { code, challenge }
+    await send(api.url, line, { body })
+    return undefined
+  }
+}
+
+function overMcp({ call }) {
+  return async ({ tool, args }, approval) => {
+    const result = await call(tool, { ...args, ...(approval && { 'toolseal/approval': approval }) })
+    return result.isError ? { code: said(result).code, challenge: result._meta['toolseal/challenge'] } : undefined
+  }
+}
+
+async function open(way, caller, more = {}) {
+  const site = await deploy(manifest)
+  const { file, trust, grantKeys, approvalKeys, audit, folder } = site
+  const options = { manifest: file, trust, grantKeys, approvalKeys, audit, state: folder, onEvent() {}, ...more }
+  return { site, attempt: await SERVERS[way](site, caller, options) }
+}
+
+const sign = ({ challenge }) => approve({ content: [{ text: challenge }] })
+
+/** What a bare policy says of the call is what each way in must record. */
+async function expectedOf({ file, trust }, caller, { tool, args }, approval) {
+  const policy = await loadPolicy(file, { trust })
+  const { reasons } = policy.decideCall({ tool, arguments: args }, caller, approval)
+  return { digest: policy.digest, reasons }
+}
+
+describe.each(Object.keys(SERVERS))('%s', (way) => {
+  test.each(SCENARIOS)('%s', async (_, caller, call, outcome, code) => {
+    const { site, attempt } = await open(way, caller)
+    const refusal = await attempt(call, (call.isApproved && (await sign(await attempt(call)))) || undefined)
+    expect(refusal?.code).toBe(outcome === 'allow' ? undefined : code)
+    expect(site.api.lines()).toEqual(outcome === 'allow' ? [call.line] : [])
+
+    const records = site.decisions()
+    const { approvedBy, reasons, ...record } = records.at(-1)
+    const expected = await expectedOf(site, caller, call, approvedBy && { approvedBy })
+    // The body of a denied request need not be JSON, so the log takes the hash of its bytes.
+    const isHashed = outcome === 'deny' && call.body && !way.startsWith('mcp')
+    const args = isHashed ? { body: sha256(JSON.stringify(call.body)) } : call.args
+    expect(record).toMatchObject({ via: way.split(' ')[0], caller: caller.id, tool: call.tool, outcome, code })
+    expect(record).toMatchObject({ manifest: expected.digest, argumentsHash: sha256(canonicalText(args)) })
+    expect(reasons.filter((reason) => !reason.includes('`toolseal approve`'))).toEqual(expected.reasons)
+    expect([records.length, approvedBy !== undefined]).toEqual(call.isApproved ? [2, true] : [1, false])
+  })
+
+  test('an approval passes once, and only for its own call', async () => {
+    const { site, attempt } = await open(way, writer)
+    const approval = await sign(await attempt(deleteOrder))
+    const other = { ...deleteOrder, args: { id: '8' }, line: 'DELETE /v1/orders/8' }
+    for (const call of [other, deleteOrder, deleteOrder]) await attempt(call, approval)
+    const codes = site.decisions().map(({ code }) => code)
+    expect(codes).toEqual(['approval-required', 'approval-mismatch', 'approved', 'approval-used'])
+    expect(site.api.lines()).toEqual([deleteOrder.line])
+  })
+
+  test('the rate limit comes before the decision', async () => {
+    const { site, attempt } = await open(way, reader, { rateLimit: { requests: 1, seconds: 3600 } })
+    for (const call of [getOrder, getOrder, getReports]) await attempt(call)
+    expect(site.decisions().map(({ code }) => code)).toEqual(['allowed', 'rate-limited', 'rate-limited'])
+    expect(site.api.lines()).toEqual([getOrder.line])
+  })
+
+  test('nothing is sent that cannot be recorded', async () => {
+    const { site, attempt } = await open(way, reader)
+    await attempt(getOrder)
+    appendFileSync(site.audit.file, 'from another program\n')
+    expect([(await attempt(getOrder)).code, site.api.lines()]).toEqual(['audit-unavailable', [getOrder.line]])
+  })
+
+  test('no credential enters the hash of a denied call', async () => {
+    const { site, attempt } = await open(way, reader)
+    await attempt({ ...getReports, args: { api_key: 'k' }, line: 'GET /v1/reports?api_key=k' })
+    expect(site.decisions()).toMatchObject([{ code: 'grant-required', argumentsHash: sha256('{}') }])
+  })
+})
+
+describe.each(['typed', 'generic'])('the toolkit with %s tools', (mode) => {
+  function make(toolkit, { tool, args, line, body }) {
+    const [method, endpoint] = line.split(' ')
+    return mode === 'typed' ? toolkit.call(tool, args) : toolkit.call(method, { endpoint, body })
+  }
+
+  test.each(SCENARIOS)('%s', async (_, caller, call, outcome, code) => {
+    const site = await deploy(manifest)
+    const events = []
+    const approval = call.isApproved && { approvedBy: 'ada' }
+    const context = { caller, approve: () => approval, onDecision: (event) => events.push(event) }
+    const policy = await loadPolicy(site.file, { trust: site.trust })
+    const result = await make(createToolkit(policy, { mode, baseUrl: `${site.api.url}/v1`, ...context }), call)
+    expect(result).toMatchObject({ outcome, decision: { code } })
+    expect(site.api.lines()).toEqual(outcome === 'allow' ? [call.line] : [])
+
+    const { digest, reasons } = await expectedOf(site, caller, call, approval)
+    expect(events.at(-1)).toMatchObject({ caller, digest, decision: { tool: call.tool, outcome, code, reasons } })
+    expect([events.length, events.at(-1).approval]).toEqual(call.isApproved ? [2, approval] : [1, undefined])
+  })
+
+  test.each([
+    ['moves the request', (tool) => ({ ...tool, http: { ...tool.http, path: '/archive/{id}' } }), 'approval-stale'],
+    ['leaves it as it is', (tool) => ({ ...tool, description: 'Reworded' }), 'approved'],
+  ])('a manifest that comes while a person decides, and %s', async (_, change, code) => {
+    const site = await deploy(manifest)
+    const load = ({ file, trust }) => loadPolicy(file, { trust })
+    let policy = await load(site)
+    const tools = manifest.tools.map((tool) => (tool.name === 'deleteOrder' ? change(tool) : tool))
+    const approve = async () => {
+      policy = await load(await writeSealed(site.folder, { ...manifest, tools }, { serial: 2 }))
+      return true
+    }
+    const toolkit = createToolkit(() => policy, { mode, baseUrl: `${site.api.url}/v1`, caller: writer, approve })
+    expect((await make(toolkit, deleteOrder)).decision.code).toBe(code)
+    expect(site.api.lines()).toEqual(code === 'approved' ? [deleteOrder.line] : [])
+  })
+})
