@@ -1,23 +1,14 @@
 import { Command, CommanderError } from 'commander'
 import { messageOf, ToolsealError } from '../base/errors.js'
-import { addAudit } from './commands/audit.js'
-import { addBuild } from './commands/build.js'
-import { addCheck } from './commands/check.js'
-import { addDiff } from './commands/diff.js'
-import { addExport } from './commands/export.js'
-import { addGatewayCommands } from './commands/gateway.js'
-import { addInspect } from './commands/inspect.js'
-import { addPlayground } from './commands/playground.js'
-import { addSealCommands } from './commands/seal.js'
-import { addSearch } from './commands/search.js'
-import { addServeAuthz } from './commands/serve-authz.js'
-import { addServeMcp } from './commands/serve-mcp.js'
 import { EXIT_BAD_INPUT, printJson, tellDiagnostics } from './output.js'
 
 declare const TOOLSEAL_VERSION: string
 
-/** Each command only declares itself here and imports its work when it runs, which keeps start-up short. */
-function createProgram(): Command {
+/** A command's words, what it does, and its module. A group of commands, such as `serve`, has no module. */
+export type CommandEntry = [name: string, summary: string, load?: () => Promise<{ define(command: Command): void }>]
+
+/** Only the command that the arguments name is loaded, which keeps start-up short. */
+async function createProgram(args: string[], commands: CommandEntry[]): Promise<Command> {
   const program = new Command('toolseal')
     .description('Compile an OpenAPI description into a signed manifest of tools, and enforce its policy.')
     .version(TOOLSEAL_VERSION)
@@ -25,20 +16,17 @@ function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'error [usage]')) })
     // Each command then parses all the words after its name, which `--trust` relies on.
     .enablePositionalOptions()
-  for (const add of [addBuild, addSealCommands, addCheck, addInspect, addDiff, addExport, addSearch, addPlayground]) {
-    add(program)
+  const given = args.filter((word) => word !== 'help' && word !== '--')
+  for (const [name, summary, load] of commands) {
+    const words = name.split(' ')
+    const parent = program.commands.find((group) => group.name() === words[0]) ?? program
+    const command = parent.command(words.at(-1) as string).description(summary)
+    if (!load || !words.every((word, index) => word === given[index])) continue
+    const { define } = await load()
+    define(command)
+    refuseRepeats(command.option('--json', 'print the result as JSON'))
   }
-  const serve = program.command('serve').description('enforce a manifest as an MCP server, or for a proxy')
-  addServeMcp(serve)
-  addServeAuthz(serve)
-  addGatewayCommands(program)
-  addAudit(program)
-  for (const command of leavesOf(program)) refuseRepeats(command.option('--json', 'print the result as JSON'))
   return program
-}
-
-function leavesOf(command: Command): Command[] {
-  return command.commands.length === 0 ? [command] : command.commands.flatMap(leavesOf)
 }
 
 /** Commander would keep the last value of a repeated flag, and lose the others in silence. */
@@ -53,9 +41,10 @@ function refuseRepeats(command: Command): void {
 }
 
 /** Runs one command. The outcome is left in `process.exitCode`. */
-export async function run(args: string[]): Promise<void> {
+export async function run(args: string[], commands: CommandEntry[]): Promise<void> {
   try {
-    await createProgram().parseAsync(args, { from: 'user' })
+    const program = await createProgram(args, commands)
+    await program.parseAsync(args, { from: 'user' })
   } catch (error) {
     const isUsage = error instanceof CommanderError
     if (isUsage && error.exitCode === 0) return

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished, vi } from 'vitest'
+import { COMMANDS } from '../../src/cli/commands/index.js'
 import { run } from '../../src/cli/program.js'
 
 /** The bundled command, for tests that need a real process. */
@@ -27,7 +28,7 @@ export async function toolseal(folder, ...args) {
   const previous = process.cwd()
   process.chdir(folder)
   try {
-    await run(args)
+    await run(args, COMMANDS)
     return { ...result, status: Number(process.exitCode ?? 0) }
   } finally {
     process.exitCode = undefined

@@ -2,23 +2,23 @@ import { existsSync, statSync } from 'node:fs'
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { readText, writeAtomically } from '../../base/files.js'
-import { EXIT_NO, outputPath, print, printJson, tell } from '../output.js'
-import { addTrustFlag } from '../trust-options.js'
+import { isCheckpoint, LONGEST_LINE, parseRecord } from '../../gateway/audit/format.js'
+import { verifyAuditLog } from '../../gateway/audit/verify.js'
+import { addTrustedKeys } from '../flags/trust.js'
+import { outputPath } from '../flags/values.js'
+import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
 
-interface AuditFlags {
+interface AuditFlags extends OutputFlags {
   trust: string[]
   checkpoint?: string
   saveCheckpoint?: string
-  json?: boolean
 }
 
-export function addAudit(parent: Command): void {
-  const command = parent
-    .command('audit')
-    .description('verify an audit log')
+export function define(command: Command): void {
+  command
     .argument('<log...>', 'the log, or the files of a rotated one, oldest first')
     .usage('<log...> --trust <file|dir...> [options]')
-  addTrustFlag(command, "the public keys of the gateway's audit keys")
+  addTrustedKeys(command, "the public keys of the gateway's audit keys")
     .option('--checkpoint <file>', 'a checkpoint kept elsewhere, which the log must still hold')
     .option(
       '--save-checkpoint <file>',
@@ -29,9 +29,8 @@ export function addAudit(parent: Command): void {
 }
 
 async function audit(files: string[], flags: AuditFlags): Promise<void> {
-  const { verifyAuditLog } = await import('../../gateway/audit/verify.js')
   const kept = flags.checkpoint === undefined ? [] : [readText(flags.checkpoint, 'the checkpoint')]
-  if (flags.saveCheckpoint) kept.push(...(await checkpointsIn(flags.saveCheckpoint)))
+  if (flags.saveCheckpoint) kept.push(...checkpointsIn(flags.saveCheckpoint))
   const report = await verifyAuditLog(files, { trust: flags.trust, checkpoint: kept })
   const { fault, decisions, checkpoint, tornFrom, follows, restored, counted = {} } = report
   if (fault) process.exitCode = EXIT_NO
@@ -58,8 +57,7 @@ async function audit(files: string[], flags: AuditFlags): Promise<void> {
 }
 
 /** What saving would overwrite. An earlier checkpoint may be the only evidence of a cut, and anything else is not ours. */
-async function checkpointsIn(file: string): Promise<string[]> {
-  const { isCheckpoint, LONGEST_LINE, parseRecord } = await import('../../gateway/audit/format.js')
+function checkpointsIn(file: string): string[] {
   if (!existsSync(file)) return []
   const stats = statSync(file)
   if (stats.isFile() && stats.size === 0) return []

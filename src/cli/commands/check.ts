@@ -1,11 +1,17 @@
 import { type Command, Option } from 'commander'
+import { Denial } from '../../base/denial.js'
 import { messageOf, ToolsealError } from '../../base/errors.js'
+import { readBytes } from '../../base/files.js'
+import { loadPolicy } from '../../policy/index.js'
+import { unmatchedGrants } from '../../policy/suggest.js'
 import type { Decision, ToolCall } from '../../policy/types.js'
+import { parseJson } from '../../wire/json.js'
 import type { IncomingRequest } from '../../wire/types.js'
-import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
-import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions } from '../trust-options.js'
+import { addTrustFlags, exitNoIfUnverified, type TrustFlags, trustOptions } from '../flags/trust.js'
+import { collect } from '../flags/values.js'
+import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
 
-interface CheckFlags extends TrustFlags {
+interface CheckFlags extends TrustFlags, OutputFlags {
   tool?: string
   args?: string
   request?: string
@@ -14,15 +20,11 @@ interface CheckFlags extends TrustFlags {
   grant?: string[]
   approved?: boolean
   baseUrl?: string
-  json?: boolean
 }
 
-export function addCheck(parent: Command): void {
-  const command = parent
-    .command('check')
-    .description('verify a manifest, and decide one tool call or HTTP request without sending it')
-    .argument('<manifest>')
-  addTrustOptions(command)
+export function define(command: Command): void {
+  command.argument('<manifest>')
+  addTrustFlags(command)
     .addOption(new Option('--tool <name>', 'the tool to call').conflicts(['request', 'header', 'body']))
     .addOption(new Option('--args <json>', 'its arguments, or @FILE (default: {})').conflicts('request'))
     .option('--request <line>', "a method and a URL, such as 'GET /v1/orders/7'")
@@ -35,12 +37,10 @@ export function addCheck(parent: Command): void {
 }
 
 async function check(manifest: string, flags: CheckFlags): Promise<void> {
-  const question = flags.tool === undefined ? await toRequest(flags) : await toCall(flags.tool, flags.args)
-  const { loadPolicy } = await import('../../policy/index.js')
+  const question = flags.tool === undefined ? toRequest(flags) : toCall(flags.tool, flags.args)
   const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl: flags.baseUrl, masking: true }).catch(
     exitNoIfUnverified,
   )
-  const { unmatchedGrants } = await import('../../policy/suggest.js')
   for (const message of unmatchedGrants(policy.manifest, flags.grant)) tell(`warning [grant-unmatched] ${message}`)
   const caller = { id: 'toolseal check', grants: flags.grant }
   const approval = flags.approved ? { approvedBy: '--approved' } : undefined
@@ -53,10 +53,8 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
   if (decision.outcome !== 'allow') process.exitCode = EXIT_NO
 }
 
-async function toCall(tool: string, args = '{}'): Promise<ToolCall> {
-  const given = await textOrFile(args, 'the arguments')
-  const { parseJson } = await import('../../wire/json.js')
-  const { Denial } = await import('../../base/denial.js')
+function toCall(tool: string, args = '{}'): ToolCall {
+  const given = textOrFile(args, 'the arguments')
   try {
     const text = typeof given === 'string' ? given : new TextDecoder('utf-8', { fatal: true }).decode(given)
     // Only this parser's error says where the text goes wrong.
@@ -68,7 +66,7 @@ async function toCall(tool: string, args = '{}'): Promise<ToolCall> {
   }
 }
 
-async function toRequest({ request = '', header = [], body }: CheckFlags): Promise<IncomingRequest> {
+function toRequest({ request = '', header = [], body }: CheckFlags): IncomingRequest {
   const [, method, url] = /^\s*(\S+)\s+(\S.*?)(?:\s+HTTP\/[\d.]+)?\s*$/.exec(request) ?? []
   if (!method || !url)
     throw new ToolsealError('usage', "Give --tool NAME, or a method and a URL as --request 'GET /v1/orders/7'.")
@@ -80,11 +78,11 @@ async function toRequest({ request = '', header = [], body }: CheckFlags): Promi
   }
   if (body === undefined) return { method, url, headers }
   headers['content-type'] ??= ['application/json']
-  return { method, url, headers, body: await textOrFile(body, 'the body') }
+  return { method, url, headers, body: textOrFile(body, 'the body') }
 }
 
-async function textOrFile(value: string, what: string): Promise<string | Uint8Array> {
-  return value.startsWith('@') ? (await import('../../base/files.js')).readBytes(value.slice(1), what) : value
+function textOrFile(value: string, what: string): string | Uint8Array {
+  return value.startsWith('@') ? readBytes(value.slice(1), what) : value
 }
 
 /** JSON cannot hold bytes, so they are printed in base64. */

@@ -1,16 +1,16 @@
 import { type Command, Option } from 'commander'
-import { EXIT_NO, printJson, printLines } from '../output.js'
+import { diffManifests, isEmpty } from '../../diff/diff.js'
+import { renderDiff } from '../../diff/render.js'
+import { EXIT_NO, type OutputFlags, print, printJson } from '../output.js'
+import { withManifest } from '../read-manifest.js'
 
-interface DiffFlags {
+interface DiffFlags extends OutputFlags {
   format: 'text' | 'json' | 'markdown'
   failOn?: 'loosened' | 'any'
-  json?: boolean
 }
 
-export function addDiff(parent: Command): void {
-  parent
-    .command('diff')
-    .description('sort the changes between two manifests into loosened, tightened and neutral')
+export function define(command: Command): void {
+  command
     .argument('<old>')
     .argument('<new>')
     .addOption(new Option('--format <format>', 'how to print').choices(['text', 'json', 'markdown']).default('text'))
@@ -19,16 +19,11 @@ export function addDiff(parent: Command): void {
 }
 
 async function diff(oldFile: string, newFile: string, { format, failOn, json }: DiffFlags): Promise<void> {
-  const [{ withManifest }, { diffManifests, isEmpty }, { renderDiff }] = await Promise.all([
-    import('../read-manifest.js'),
-    import('../../diff/diff.js'),
-    import('../../diff/render.js'),
-  ])
   await withManifest(oldFile, (before) =>
     withManifest(newFile, (after) => {
       const changes = diffManifests(before, after)
       if (json || format === 'json') printJson(changes)
-      else printLines(renderDiff(changes, format))
+      else print(renderDiff(changes, format))
       if (failOn === 'any' ? !isEmpty(changes) : failOn && changes.loosened.length > 0) process.exitCode = EXIT_NO
     }),
   )

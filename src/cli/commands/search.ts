@@ -1,33 +1,30 @@
 import type { Command } from 'commander'
+import { createSearch } from '../../search/index.js'
 import type { SearchHit } from '../../search/types.js'
-import { printJson, printLines, tell } from '../output.js'
-import { wholeNumber } from '../trust-options.js'
+import { wholeNumber } from '../flags/values.js'
+import { type OutputFlags, print, printJson, tell } from '../output.js'
+import { withManifest } from '../read-manifest.js'
 
-interface Flags {
+interface Flags extends OutputFlags {
   limit?: number
   tag?: string
   method?: string
-  json?: boolean
 }
 
-export function addSearch(parent: Command): void {
-  parent
-    .command('search')
-    .description('find the operations that a request needs')
+export function define(command: Command): void {
+  command
     .argument('<manifest>', 'the manifest; its seal is not checked')
     .argument('<query...>', 'keywords or a sentence')
-    .option('--limit <n>', 'the most operations to show (default: 10)', wholeNumber)
+    .option('--limit <n>', 'the most operations to show (default: 10)', wholeNumber())
     .option('--tag <tag>', 'only operations with this tag')
     .option('--method <method>', 'only operations with this HTTP method')
     .action(search)
 }
 
 async function search(file: string, words: string[], { json, ...options }: Flags): Promise<void> {
-  const { withManifest } = await import('../read-manifest.js')
-  const { createSearch } = await import('../../search/index.js')
   const hits = await withManifest(file, (manifest) => createSearch(manifest)(words.join(' '), options))
   if (json) printJson(hits)
-  else if (hits.length > 0) printLines(hits.flatMap(describeHit))
+  else if (hits.length > 0) print(hits.flatMap(describeHit))
   else tell('No operation matches. Try other words; `toolseal inspect` lists the tools and their tags.')
 }
 

@@ -1,30 +1,27 @@
 import { type Command, Option } from 'commander'
+import { assertCallersConfigured } from '../../gateway/callers.js'
+import { createCore } from '../../gateway/core.js'
+import { serveAuthz } from '../../gateway/http/authz.js'
 import type { ProxyName } from '../../gateway/http/proxies.js'
-import type { Address } from '../../gateway/http/serve.js'
-import { tuneEngineForDeciding } from '../engine.js'
+import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
 import {
-  addGatewayOptions,
+  addServerFlags,
   callerOptions,
-  type GatewayFlags,
-  gatewayOptions,
   parseAddress,
-} from '../gateway-options.js'
-import { print, printJson } from '../output.js'
-import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions } from '../trust-options.js'
+  printListening,
+  type ServerFlags,
+  serverOptions,
+} from '../flags/server.js'
+import { addTrustFlags, exitNoIfUnverified } from '../flags/trust.js'
 
-interface AuthzFlags extends TrustFlags, GatewayFlags {
+interface AuthzFlags extends ServerFlags {
   proxy: ProxyName
   listen: Address
-  config?: string
-  baseUrl?: string
   uncheckedBody?: boolean
-  json?: boolean
 }
 
-export function addServeAuthz(parent: Command): void {
-  const command = parent
-    .command('authz')
-    .description("answer a reverse proxy's authorisation subrequests")
+export function define(command: Command): void {
+  command
     .argument('<manifest>')
     .usage('<manifest> --trust <file|dir...> --proxy <name> [options]')
     .addOption(
@@ -40,32 +37,16 @@ export function addServeAuthz(parent: Command): void {
     .option('-c, --config <file>', 'the configuration that the manifest was built with')
     .option('--base-url <url>', "routes sit under this URL's path (default: base_url, else the manifest's servers)")
     .option('--unchecked-body', 'allow a body that the proxy does not send, unless a rule or an approval depends on it')
-  addGatewayOptions(addTrustOptions(command)).action(serveAuthzCommand)
+  addServerFlags(addTrustFlags(command)).action(serveAuthzCommand)
 }
 
 async function serveAuthzCommand(manifest: string, flags: AuthzFlags): Promise<void> {
-  const { assertCallersConfigured, describeAudience } = await import('../../gateway/callers.js')
-  const { createCore } = await import('../../gateway/core.js')
-  const { serveAuthz } = await import('../../gateway/http/authz.js')
-  const { runUntilSignal } = await import('../../gateway/http/serve.js')
-  const { config, baseUrl, seal } = flags
-  const options = {
-    ...trustOptions(flags),
-    ...callerOptions(flags),
-    ...gatewayOptions(flags),
-    manifest,
-    seal,
-    config,
-    baseUrl,
-  }
+  const options = { ...serverOptions(manifest, flags), ...callerOptions(flags) }
   assertCallersConfigured(options)
   const core = await createCore(options).catch(exitNoIfUnverified)
-  await tuneEngineForDeciding()
   const service = await serveAuthz(core, flags)
   const stopped = runUntilSignal(core, service)
-  const { url, adminUrl } = service
-  if (flags.json) printJson({ url, adminUrl, audience: core.audience, manifest: core.current.policy.digest })
-  else print(`Answering ${flags.proxy} on ${url}, for the audience ${describeAudience(core.audience)}.`)
-  if (adminUrl && !flags.json) print(`Health, readiness and metrics are on ${adminUrl}.`)
+  const { audience, current } = core
+  printListening(`Answering ${flags.proxy}`, { ...service, audience, manifest: current.policy.digest }, flags)
   await stopped
 }

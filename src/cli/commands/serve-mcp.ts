@@ -1,21 +1,21 @@
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
-import type { Address } from '../../gateway/http/serve.js'
+import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
+import { serveMcpHttp, serveMcpStdio } from '../../mcp/index.js'
 import type { McpOptions } from '../../mcp/types.js'
 import {
-  addGatewayOptions,
+  addServerFlags,
   callerOptions,
-  type GatewayFlags,
-  gatewayOptions,
   parseAddress,
-} from '../gateway-options.js'
-import { collect, print, printJson } from '../output.js'
-import { addToolSetOptions, type ToolSetFlags, toolSetFrom } from '../tool-set-options.js'
-import { addTrustOptions, exitNoIfUnverified, type TrustFlags, trustOptions, wholeNumber } from '../trust-options.js'
+  printListening,
+  type ServerFlags,
+  serverOptions,
+} from '../flags/server.js'
+import { addToolSetFlags, type ToolSetFlags, toolSetFrom } from '../flags/tools.js'
+import { addTrustFlags, exitNoIfUnverified } from '../flags/trust.js'
+import { collect, wholeNumber } from '../flags/values.js'
 
-interface McpFlags extends TrustFlags, GatewayFlags, ToolSetFlags {
-  config?: string
-  baseUrl?: string
+interface McpFlags extends ServerFlags, ToolSetFlags {
   allowInsecure?: boolean
   timeout?: number
   maxResponse?: number
@@ -25,7 +25,6 @@ interface McpFlags extends TrustFlags, GatewayFlags, ToolSetFlags {
   listen?: Address
   publicUrl?: string
   allowHost?: string[]
-  json?: boolean
 }
 
 const STDIO_FLAGS: (keyof McpFlags)[] = ['caller', 'grant']
@@ -34,35 +33,30 @@ const HTTP_FLAGS: (keyof McpFlags)[] = [
   ...(['publicUrl', 'allowHost', 'adminListen', 'maxBody', 'maxHeaders'] as const),
 ]
 
-export function addServeMcp(parent: Command): void {
-  const command = parent
-    .command('mcp')
-    .description("serve a manifest's tools to an MCP host, over standard I/O or HTTP")
-    .argument('<manifest>')
-    .usage('<manifest> --trust <file|dir...> [options]')
-  addToolSetOptions(addTrustOptions(command))
+export function define(command: Command): void {
+  command.argument('<manifest>').usage('<manifest> --trust <file|dir...> [options]')
+  addToolSetFlags(addTrustFlags(command))
     .option('-c, --config <file>', "the configuration, with the API's base_url and headers")
     .option('--base-url <url>', "where the API is (default: base_url, else the manifest's server)")
     .option('--allow-insecure', 'let credentials go over plain HTTP to a host other than loopback')
-    .option('--timeout <ms>', 'the longest wait for one request to the API (default: 30000)', wholeNumber)
-    .option('--max-response <bytes>', "where the API's response is cut (default: 1048576)", wholeNumber)
+    .option('--timeout <ms>', 'the longest wait for one request to the API (default: 30000)', wholeNumber())
+    .option('--max-response <bytes>', "where the API's response is cut (default: 1048576)", wholeNumber())
     .option('--grant <glob>', 'over standard I/O: tools that the launcher may use (repeatable)', collect)
     .option('--caller <id>', "over standard I/O: the launcher's id (default: launcher)")
     .option('--client-approvals', "take the client's word for an approval, even over HTTP or with --trust-approvals")
     .option('--listen <host:port>', 'serve Streamable HTTP at /mcp instead of standard I/O', parseAddress)
     .option('--public-url <url>', "the endpoint's URL as clients see it")
     .option('--allow-host <name>', 'a further name to accept in Host and Origin (repeatable)', collect)
-  addGatewayOptions(command).action(serveMcpCommand)
+  addServerFlags(command).action(serveMcpCommand)
 }
 
 async function serveMcpCommand(manifest: string, flags: McpFlags, command: Command): Promise<void> {
   refuseIdleFlags(flags, command)
-  const { config, baseUrl, clientApprovals, allowInsecure, listen } = flags
+  const { clientApprovals, allowInsecure, listen } = flags
   const limits = { timeoutMs: flags.timeout, maxResponseBytes: flags.maxResponse }
   const toolkit = { ...toolSetFrom(flags), ...limits, allowInsecure }
-  const options = { ...trustOptions(flags), ...gatewayOptions(flags), seal: flags.seal, manifest, config, baseUrl }
-  const all = { ...options, clientApprovals, toolkit }
-  await (listen ? overHttp(all, listen, flags) : overStdio(all, flags)).catch(exitNoIfUnverified)
+  const options = { ...serverOptions(manifest, flags), clientApprovals, toolkit }
+  await (listen ? overHttp(options, listen, flags) : overStdio(options, flags)).catch(exitNoIfUnverified)
 }
 
 /** An operator who gives a flag believes that it is in force. */
@@ -77,23 +71,15 @@ function refuseIdleFlags(flags: McpFlags, command: Command): void {
 }
 
 async function overStdio(options: McpOptions, { caller = 'launcher', grant }: McpFlags): Promise<void> {
-  const { serveMcpStdio } = await import('../../mcp/stdio.js')
-  const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const service = await serveMcpStdio({ ...options, caller: { id: caller, grants: grant } })
   await Promise.race([service.closed, runUntilSignal(service, service)])
 }
 
 async function overHttp(options: McpOptions, listen: Address, flags: McpFlags): Promise<void> {
-  const { describeAudience } = await import('../../gateway/callers.js')
-  const { serveMcpHttp } = await import('../../mcp/http.js')
-  const { runUntilSignal } = await import('../../gateway/http/serve.js')
   const { adminListen, maxBody, maxHeaders, publicUrl, allowHost: allowedHosts } = flags
   const http = { listen, adminListen, maxBody, maxHeaders, publicUrl, allowedHosts }
   const service = await serveMcpHttp({ ...options, ...callerOptions(flags), ...http })
   const stopped = runUntilSignal(service, service)
-  const { url, adminUrl, audience } = service
-  if (flags.json) printJson({ url, adminUrl, audience })
-  else print(`Serving MCP on ${url}, for the audience ${describeAudience(audience)}.`)
-  if (adminUrl && !flags.json) print(`Health, readiness and metrics are on ${adminUrl}.`)
+  printListening('Serving MCP', service, flags)
   await stopped
 }

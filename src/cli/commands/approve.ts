@@ -1,29 +1,22 @@
+import { createInterface } from 'node:readline'
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { readText } from '../../base/files.js'
 import { visibleJson } from '../../base/visible.js'
-import type { CallToApprove } from '../../gateway/approvals/challenge.js'
-import { collect, EXIT_NO, print, printJson, tell } from '../output.js'
+import { type CallToApprove, CHALLENGE_PREFIX, readChallenge } from '../../gateway/approvals/challenge.js'
+import { LONGEST_APPROVAL_SECONDS, signApproval } from '../../gateway/approvals/token.js'
+import { readPrivateKey } from '../../gateway/keys.js'
+import { durationSeconds } from '../../seal/claims.js'
+import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
 
-interface TokenFlags {
+interface Flags extends OutputFlags {
   key: string
   expires: string
-  json?: boolean
+  yes?: boolean
 }
 
-export function addGatewayCommands(parent: Command): void {
-  parent
-    .command('grant')
-    .description("issue a caller's token")
-    .argument('<caller>', "the caller's id")
-    .requiredOption('--key <file>', 'the private key for grants')
-    .requiredOption('--audience <aud>', "the gateway's audience, which by default is the manifest's API id")
-    .option('--grant <glob>', 'a tool that the caller may use, with * for any characters (repeatable)', collect)
-    .option('--expires <duration>', 'how long the token lasts', '1h')
-    .action(grant)
-  parent
-    .command('approve')
-    .description('show a call that needs approval, and sign it')
+export function define(command: Command): void {
+  command
     .argument('<challenge|file>', 'the challenge, or a file with the needs-approval answer')
     .requiredOption('--key <file>', "the approver's private key")
     .option('--expires <duration>', 'how long the approval lasts, at most 15m', '5m')
@@ -31,21 +24,9 @@ export function addGatewayCommands(parent: Command): void {
     .action(approve)
 }
 
-async function grant(id: string, flags: TokenFlags & { audience: string; grant?: string[] }): Promise<void> {
-  const { readPrivateKey } = await import('../../gateway/keys.js')
-  const { signGrant } = await import('../../gateway/grant.js')
-  const { audience, grant: grants = [] } = flags
-  const token = await signGrant({ id, grants }, audience, await readPrivateKey(flags.key), await lifetime(flags))
-  if (flags.json) printJson({ token, caller: id, audience, grants })
-  else print(token)
-}
-
-async function approve(source: string, flags: TokenFlags & { yes?: boolean }): Promise<void> {
-  const { readPrivateKey } = await import('../../gateway/keys.js')
-  const { CHALLENGE_PREFIX, readChallenge } = await import('../../gateway/approvals/challenge.js')
-  const { LONGEST_APPROVAL_SECONDS, signApproval } = await import('../../gateway/approvals/token.js')
+async function approve(source: string, flags: Flags): Promise<void> {
   const challenge = readChallenge(source.includes(CHALLENGE_PREFIX) ? source : readText(source, 'the challenge'))
-  const [signer, seconds] = [await readPrivateKey(flags.key), await lifetime(flags)]
+  const [signer, seconds] = [await readPrivateKey(flags.key), durationSeconds(flags.expires)]
   if (seconds > LONGEST_APPROVAL_SECONDS) throw new ToolsealError('option-invalid', 'An approval may last at most 15m.')
   tell(...describeCall(challenge.call))
   const isApproved = flags.yes || (await confirm(`Approve this call, once, within ${flags.expires}? Type yes: `))
@@ -73,16 +54,10 @@ function describeCall({ arguments: args, carried, api, caller, tool, route }: Ca
 }
 
 async function confirm(question: string): Promise<boolean> {
-  const { createInterface } = await import('node:readline')
   process.stderr.write(question)
   const lines = createInterface({ input: process.stdin })
   const { value = '' } = await lines[Symbol.asyncIterator]().next()
   lines.close()
   if (!process.stdin.isTTY) tell('')
   return value.trim().toLowerCase() === 'yes'
-}
-
-async function lifetime({ expires }: TokenFlags): Promise<number> {
-  const { durationSeconds } = await import('../../seal/claims.js')
-  return durationSeconds(expires)
 }

@@ -1,7 +1,9 @@
-import { type Command, InvalidArgumentError } from 'commander'
-import { VerificationError } from '../verify/errors.js'
-import type { VerifyFileOptions } from '../verify/files.js'
-import { EXIT_NO } from './output.js'
+import type { Command } from 'commander'
+import { VerificationError } from '../../verify/errors.js'
+import type { VerifyFileOptions } from '../../verify/files.js'
+import type { SealClaims } from '../../verify/types.js'
+import { EXIT_NO } from '../output.js'
+import { wholeNumber } from './values.js'
 
 export interface TrustFlags {
   trust: string[]
@@ -15,7 +17,7 @@ export interface TrustFlags {
  * Adds `--trust` to a command with an argument. The flag takes every word up to the next flag, so in
  * `--trust KEY MANIFEST` it has the argument too, and gives its last word back.
  */
-export function addTrustFlag(command: Command, description: string): Command {
+export function addTrustedKeys(command: Command, description: string): Command {
   const parseOptions = command.parseOptions.bind(command)
   command.parseOptions = (words) => {
     const parsed = parseOptions(words)
@@ -33,10 +35,10 @@ export function addTrustFlag(command: Command, description: string): Command {
 }
 
 /** Adds the flags of every command that verifies a manifest. */
-export function addTrustOptions(command: Command): Command {
-  return addTrustFlag(command, 'public keys to trust, or folders of *.pub')
-    .option('--threshold <n>', 'how many distinct trusted keys must have signed (default: 1)', wholeNumber)
-    .option('--min-serial <n>', 'refuse a seal with a lower serial', wholeNumber)
+export function addTrustFlags(command: Command): Command {
+  return addTrustedKeys(command, 'public keys to trust, or folders of *.pub')
+    .option('--threshold <n>', 'how many distinct trusted keys must have signed (default: 1)', wholeNumber())
+    .option('--min-serial <n>', 'refuse a seal with a lower serial', wholeNumber())
     .option('--api <id>', 'refuse a seal for any other API')
     .option('--seal <file>', 'the seal (default: MANIFEST.sig)')
 }
@@ -52,8 +54,6 @@ export function exitNoIfUnverified(error: unknown): never {
   throw error
 }
 
-/** Stricter than `Number`, which would read an unset shell variable as 0. */
-export function wholeNumber(text: string): number {
-  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text)
-  throw new InvalidArgumentError('It must be a whole number.')
+export function describeClaims({ api, serial, expiresAt }: SealClaims): string {
+  return `API "${api}", serial ${serial}, ${expiresAt ? `expires ${expiresAt}` : 'no expiry'}`
 }

@@ -1,11 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { ToolsealError } from '../base/errors.js'
-import type { Address } from '../gateway/http/serve.js'
-import type { CallerOptions, CoreOptions } from '../gateway/types.js'
-import { collect, outputPath } from './output.js'
+import { ToolsealError } from '../../base/errors.js'
+import { describeAudience } from '../../gateway/callers.js'
+import type { Address } from '../../gateway/http/serve.js'
+import type { CallerOptions, Core, CoreOptions } from '../../gateway/types.js'
+import { type OutputFlags, print, printJson } from '../output.js'
+import { type TrustFlags, trustOptions } from './trust.js'
+import { collect, outputPath, wholeNumber } from './values.js'
 
-/** The flags of both `serve` commands, apart from those for trust, the configuration and `--listen`. */
-export interface GatewayFlags extends Omit<CallerOptions, 'grantKeys'> {
+/** The flags that every `serve` command takes. */
+export interface ServerFlags extends TrustFlags, OutputFlags, Omit<CallerOptions, 'grantKeys'> {
+  config?: string
+  baseUrl?: string
   trustGrants?: string[]
   trustApprovals?: string[]
   audit?: string
@@ -18,7 +23,9 @@ export interface GatewayFlags extends Omit<CallerOptions, 'grantKeys'> {
   maxHeaders?: number
 }
 
-export function addGatewayOptions(command: Command): Command {
+const bytes = wholeNumber(1, 999_999_999)
+
+export function addServerFlags(command: Command): Command {
   return command
     .option('--trust-grants <file|dir>', 'a public key whose caller tokens are accepted (repeatable)', collect)
     .option('--jwks <url|file>', "an identity provider's keys, whose caller tokens are accepted")
@@ -39,30 +46,43 @@ export function addGatewayOptions(command: Command): Command {
       new Option('--redis <url>', 'share the newest seal, used approvals and rate limits').env('TOOLSEAL_REDIS_URL'),
     )
     .option('--admin-listen <host:port>', 'serve /healthz, /readyz and /metrics here', parseAddress)
-    .option('--max-body <bytes>', 'the largest request body (default: 1048576)', parseBytes)
-    .option('--max-headers <bytes>', "the largest size of a request's headers (default: 65536)", parseBytes)
+    .option('--max-body <bytes>', 'the largest request body (default: 1048576)', bytes)
+    .option('--max-headers <bytes>', "the largest size of a request's headers (default: 65536)", bytes)
 }
 
-/** Whose tokens a server over HTTP accepts. */
-export function callerOptions(flags: GatewayFlags): CallerOptions {
-  const { trustGrants: grantKeys, jwks, issuer, audience, grantsClaim, anonymous } = flags
-  return { grantKeys, jwks, issuer, audience, grantsClaim, anonymous }
-}
-
-/** The other options for `createCore` that these flags stand for. */
-export function gatewayOptions(flags: GatewayFlags): Omit<CoreOptions, 'manifest' | 'trust'> {
-  const { state, redis, rateLimit, audit, auditKey } = flags
+/** The options that every server takes. */
+export function serverOptions(manifest: string, flags: ServerFlags): Omit<CoreOptions, keyof CallerOptions> {
+  const { seal, config, baseUrl, state, redis, rateLimit, audit, auditKey } = flags
   if ((audit ?? auditKey) !== undefined && !(audit && auditKey)) {
     throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
   }
   return {
-    state,
-    redis,
-    rateLimit,
+    ...trustOptions(flags),
+    ...{ manifest, seal, config, baseUrl, state, redis, rateLimit },
     approvalKeys: flags.trustApprovals,
     audit: audit && auditKey ? { file: audit, key: auditKey } : undefined,
     metrics: flags.adminListen !== undefined,
   }
+}
+
+/** Whose tokens a server over HTTP accepts. */
+export function callerOptions(flags: ServerFlags): CallerOptions {
+  const { trustGrants: grantKeys, jwks, issuer, audience, grantsClaim, anonymous } = flags
+  return { grantKeys, jwks, issuer, audience, grantsClaim, anonymous }
+}
+
+interface Listening extends Pick<Core, 'audience'> {
+  url: string
+  adminUrl?: string
+  manifest?: string
+}
+
+/** `activity` starts the sentence, such as "Serving MCP". */
+export function printListening(activity: string, listening: Listening, { json }: OutputFlags): void {
+  const { url, adminUrl, audience, manifest } = listening
+  if (json) printJson({ url, adminUrl, audience, manifest })
+  else print(`${activity} on ${url}, for the audience ${describeAudience(audience)}.`)
+  if (adminUrl && !json) print(`Health, readiness and metrics are on ${adminUrl}.`)
 }
 
 /** Reads `HOST:PORT`, `[::1]:PORT`, or a port alone, which is on loopback. */
@@ -76,9 +96,4 @@ function parseRate(text: string): CoreOptions['rateLimit'] {
   const [, requests, count, unit] = /^([1-9]\d{0,8})\/([1-9]\d{0,2})?([smh])$/.exec(text) ?? []
   if (!unit) throw new InvalidArgumentError('Write requests and a period, such as 100/s, 600/m or 50/10s.')
   return { requests: Number(requests), seconds: Number(count ?? 1) * 60 ** 'smh'.indexOf(unit) }
-}
-
-function parseBytes(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Write a whole number of bytes, such as 1048576.')
-  return Number(text)
 }

@@ -1,0 +1,21 @@
+import { InvalidArgumentError } from 'commander'
+
+/** Gathers a repeatable option's values. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value]
+}
+
+/** Checks a path to write to. Elsewhere `-` means standard output, and an empty path is an unset shell variable. */
+export function outputPath(text: string): string {
+  if (text !== '-' && text !== '') return text
+  throw new InvalidArgumentError('Give a path: this cannot be written to standard output.')
+}
+
+/** Stricter than `Number`, which would read an unset shell variable as 0. */
+export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.')
+    if (Number(text) >= least && Number(text) <= most) return Number(text)
+    throw new InvalidArgumentError(`It must be a whole number, at least ${least} and at most ${most}.`)
+  }
+}
