@@ -34,8 +34,8 @@ const command = {
   supported: { 'dynamic-import': false },
   define: { ...define, 'import.meta.url': '__filename' },
 }
-const { metafile } = await build({ ...command, outfile: 'dist/cli/all.cjs', metafile: true })
-writeFileSync('dist/cli/licenses.txt', licences(Object.keys(metafile.inputs)))
+const all = await build({ ...command, outfile: 'dist/cli/all.cjs', metafile: true })
+writeFileSync('dist/cli/licenses.txt', licences(all))
 
 // What a build or a deploy runs gets a bundle without the other commands, which takes 8% off a small build.
 const QUICK = ['build', 'keygen', 'sign', 'verify', '--help', '--version']
@@ -46,5 +46,21 @@ const external = [...command.external, ...others.map((name) => resolve(`src/cli/
 await build({ ...command, outfile: 'dist/cli/quick.cjs', external })
 const launcher = `require(${JSON.stringify(QUICK)}.includes(process.argv[2]) ? './quick.cjs' : './all.cjs')`
 writeFileSync(project.bin.toolseal, `#!/usr/bin/env node\n${launcher}\n`, { mode: 0o755 })
+
+// One file to copy into an image, so it holds its libraries and their licences.
+const verifier = await build({
+  ...command,
+  entryPoints: ['src/cli/verify-only.ts'],
+  external: [],
+  minify: true,
+  lineLimit: 160,
+  metafile: true,
+  write: false,
+})
+writeFileSync(
+  'dist/toolseal-verify.cjs',
+  `#!/usr/bin/env node\n/*\n${licences(verifier)}*/\n${verifier.outputFiles[0].text}`,
+  { mode: 0o755 },
+)
 
 await import('./playground.mjs')

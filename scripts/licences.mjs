@@ -2,8 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs'
 
 const read = (file) => readFileSync(file, 'utf8')
 
-/** The notices of this project and of each package that a bundle holds code from. */
-export function licences(inputs) {
+/** The notices of this project and of each package that these builds hold code from. */
+export function licences(...builds) {
+  const inputs = builds
+    .flatMap(({ metafile }) => Object.values(metafile.outputs))
+    .flatMap((output) => Object.keys(output.inputs))
   const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []))
   const notices = ['.', ...[...folders].sort()].map((folder) => {
     const { name, version } = JSON.parse(read(`${folder}/package.json`))

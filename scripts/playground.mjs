@@ -19,7 +19,7 @@ async function bundle(entry, constants = {}) {
     metafile: true,
     logLevel: 'warning',
   })
-  return { text: outputFiles[0].text, inputs: Object.keys(metafile.inputs) }
+  return { text: outputFiles[0].text, metafile }
 }
 
 function contentSecurityPolicy(script, style) {
@@ -40,4 +40,4 @@ const page = read('src/playground/index.html').replace(/<!-- (\w+) -->/g, (_, na
 
 mkdirSync(OUT, { recursive: true })
 writeFileSync(`${OUT}/index.html`, page)
-writeFileSync(`${OUT}/playground-licenses.txt`, licences([...worker.inputs, ...script.inputs]))
+writeFileSync(`${OUT}/playground-licenses.txt`, licences(worker, script))

@@ -28,6 +28,19 @@ test('the package holds no key, and publint and attw pass', () => {
   expect(sh(root, tool('attw'), tarball, '--profile', 'esm-only')).toMatch(/node16 \(from ESM\)/)
 })
 
+test('the verifier runs alone, taken from the tarball', () => {
+  const image = join(root, 'image')
+  mkdirSync(image)
+  const toolseal = (...args) => sh(image, 'node', join(clone, 'dist/cli/main.cjs'), ...args)
+  toolseal('keygen')
+  toolseal('build', join(clone, 'examples/orders.yaml'), '--key', 'keys/signing.key')
+  sh(image, 'tar', '-xzf', tarball, '--strip-components=2', 'package/dist/toolseal-verify.cjs')
+  const verify = () => sh(image, './toolseal-verify.cjs', 'manifest.json', '--trust', 'keys')
+  expect(verify()).toMatch(/^Verified manifest.json/)
+  writeFileSync(join(image, 'manifest.json'), '{}')
+  expect(verify).toThrow(/manifest-changed/)
+})
+
 const program = `
 import { readFileSync } from 'node:fs'
 import { compileFile } from 'toolseal'

@@ -54,8 +54,10 @@ test('the review job passes no change, and stops a stale manifest and a looser p
 
 test('the deploy gate passes what the sign job sealed, and then nothing older', async () => {
   const { folder, read, write, shell, failingStep } = await repository()
-  const gate = (api = 'orders') =>
-    shell(`"$GATE" manifest.json keys ${api} serial`, { GATE: example('ci/deploy-gate.sh') })
+  const GATE = join(scratch(), 'deploy-gate.sh')
+  copyFileSync(example('ci/deploy-gate.sh'), GATE)
+  copyFileSync('dist/toolseal-verify.cjs', join(GATE, '../toolseal-verify.cjs'))
+  const gate = (api = 'orders') => shell(`"$GATE" manifest.json keys ${api} serial`, { GATE, PATH: process.env.PATH })
   expect(failingStep('sign', { GITHUB_RUN_NUMBER: '8' })).toBeUndefined()
   expect(gate().status).not.toBe(0)
   write('serial', '0\n')
@@ -65,6 +67,6 @@ test('the deploy gate passes what the sign job sealed, and then nothing older', 
   expect(gate()).toMatchObject({ status: 1, stderr: expect.stringContaining('serial-too-low') })
   expect(read('serial')).toBe('8\n')
   await toolseal(folder, 'sign', 'manifest.json', '--key', 'keys/signing.key', '--serial', '9')
-  const full = shell('ulimit -f 0; "$GATE" manifest.json keys orders serial', { GATE: example('ci/deploy-gate.sh') })
+  const full = shell('ulimit -f 0; "$GATE" manifest.json keys orders serial', { GATE })
   expect([full.status === 0, read('serial')]).toEqual([false, '8\n'])
 })
