@@ -5,12 +5,15 @@ import { build } from 'esbuild'
 import project from '../package.json' with { type: 'json' }
 import { licences } from './licences.mjs'
 
-const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' }
+/** Users install these. Any other library that the source imports is bundled. */
+const installed = Object.keys({ ...project.dependencies, ...project.peerDependencies })
+
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', metafile: true }
 const define = { TOOLSEAL_VERSION: JSON.stringify(project.version) }
 
 if (process.argv.includes('--clean')) rmSync('dist', { recursive: true, force: true })
 
-await build({
+const library = await build({
   ...common,
   entryPoints: Object.values(project.exports).flatMap(
     (entry) => entry.default?.replace(/dist\/(.*)\.js$/, 'src/$1.ts') ?? [],
@@ -19,7 +22,7 @@ await build({
   outbase: 'src',
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,
-  packages: 'external',
+  external: installed,
   format: 'esm',
   define,
 })
@@ -29,13 +32,13 @@ const command = {
   ...common,
   entryPoints: ['src/cli/main.ts'],
   // A bundle in CommonJS cannot reach the default export of an ES module outside it.
-  external: Object.keys(project.dependencies).filter((name) => name !== 'canonicalize'),
+  external: installed.filter((name) => name !== 'canonicalize'),
   format: 'cjs',
   supported: { 'dynamic-import': false },
   define: { ...define, 'import.meta.url': '__filename' },
 }
-const all = await build({ ...command, outfile: 'dist/cli/all.cjs', metafile: true })
-writeFileSync('dist/cli/licenses.txt', licences(all))
+const all = await build({ ...command, outfile: 'dist/cli/all.cjs' })
+writeFileSync('dist/licenses.txt', licences(library, all))
 
 // What a build or a deploy runs gets a bundle without the other commands, which takes 8% off a small build.
 const QUICK = ['build', 'keygen', 'sign', 'verify', '--help', '--version']
@@ -54,7 +57,6 @@ const verifier = await build({
   external: [],
   minify: true,
   lineLimit: 160,
-  metafile: true,
   write: false,
 })
 writeFileSync(

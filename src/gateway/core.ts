@@ -10,6 +10,7 @@ import { type Prepare, watchDeployment } from './deployment.js'
 import { notifier } from './events.js'
 import { createFloor } from './floor.js'
 import { readKeys } from './keys.js'
+import { createMetrics } from './metrics.js'
 import type { RedisConnection } from './store/connection.js'
 import { folderStore } from './store/folder.js'
 import { memoryStore } from './store/memory.js'
@@ -46,7 +47,7 @@ async function assemble(
   cleanups: Cleanup[],
   close: Core['close'],
 ): Promise<Core> {
-  const metrics = options.metrics ? (await import('./metrics.js')).createMetrics() : undefined
+  const metrics = options.metrics ? createMetrics() : undefined
   const notify = notifier(options.onEvent ?? undefined, metrics)
   const keys = await readKeys(options)
 
@@ -105,7 +106,7 @@ async function assemble(
     },
     reload: deployments.reload,
     onReload: deployments.onReload,
-    metrics: async () => (await metrics?.render(deployments.current.policy)) ?? '',
+    metrics: async () => metrics?.render(deployments.current.policy) ?? '',
     async faults() {
       const redisWorks = redis?.check()
       // Without a rate limit only approvals need Redis, and the gateway is still of use.

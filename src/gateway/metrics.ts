@@ -1,43 +1,36 @@
-import { Counter, Gauge, Registry } from 'prom-client'
 import type { EventCode } from '../base/codes.js'
 import type { Decision, Policy } from '../policy/types.js'
 
 export interface Metrics {
   countDecision(decision: Decision): void
   countEvent(code: EventCode): void
-  render(policy: Policy): Promise<string>
+  /** In Prometheus's text format. */
+  render(policy: Policy): string
 }
 
 /** No label holds a caller's text, so the number of series is bounded. */
 export function createMetrics(): Metrics {
-  const registry = new Registry()
-  const named = (name: string, help: string, ...labelNames: string[]) => {
-    return { name: `toolseal_${name}`, help, labelNames, registers: [registry] }
-  }
-  const decisions = new Counter(named('decisions_total', 'Decisions answered.', 'outcome', 'code'))
-  const events = new Counter(named('events_total', "Reloads, and faults of the gateway's parts.", 'code'))
-  const manifest = new Gauge(named('manifest_serial', 'The serial of the manifest in force.', 'api', 'digest'))
-  const expiry = new Gauge(named('manifest_expiry_timestamp_seconds', 'When its seal expires.'))
-  // Decisions are tallied here and handed over at a scrape, since a labelled `inc` is slow for every request.
-  const tally: Record<Decision['outcome'], Map<string, number>> = {
-    allow: new Map(),
-    deny: new Map(),
-    'needs-approval': new Map(),
-  }
+  const [decisions, events] = [new Map<string, number>(), new Map<string, number>()]
+  const count = (series: Map<string, number>, labels: string): void =>
+    void series.set(labels, (series.get(labels) ?? 0) + 1)
   return {
-    countDecision({ outcome, code }) {
-      tally[outcome].set(code, (tally[outcome].get(code) ?? 0) + 1)
-    },
-    countEvent: (code) => events.inc({ code }),
-    render({ manifest: { api }, digest, seal }) {
-      for (const [outcome, counts] of Object.entries(tally)) {
-        for (const [code, count] of counts) decisions.inc({ outcome, code }, count)
-        counts.clear()
-      }
-      manifest.reset()
-      manifest.set({ api: api.id, digest }, seal.serial)
-      expiry.set(seal.expiresAt ? Date.parse(seal.expiresAt) / 1000 : Number.POSITIVE_INFINITY)
-      return registry.metrics()
+    countDecision: ({ outcome, code }) => count(decisions, `{outcome="${outcome}",code="${code}"}`),
+    countEvent: (code) => count(events, `{code="${code}"}`),
+    render({ manifest, digest, seal }) {
+      const api = manifest.api.id.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')
+      const inForce = `{api="${api}",digest="${digest}"}`
+      const expiry = seal.expiresAt ? Date.parse(seal.expiresAt) / 1000 : '+Inf'
+      return [
+        metric('decisions_total', 'counter', 'Decisions answered.', [...decisions]),
+        metric('events_total', 'counter', "Reloads, and faults of the gateway's parts.", [...events]),
+        metric('manifest_serial', 'gauge', 'The serial of the manifest in force.', [[inForce, seal.serial]]),
+        metric('manifest_expiry_timestamp_seconds', 'gauge', 'When its seal expires.', [['', expiry]]),
+      ].join('\n')
     },
   }
+}
+
+function metric(name: string, type: string, help: string, series: [labels: string, value: number | '+Inf'][]): string {
+  const samples = series.map(([labels, value]) => `toolseal_${name}${labels} ${value}\n`)
+  return `# HELP toolseal_${name} ${help}\n# TYPE toolseal_${name} ${type}\n${samples.join('')}`
 }
