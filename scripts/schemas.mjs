@@ -1,7 +1,8 @@
-// Writes schemas/*.schema.json from the TypeScript types. A test fails when a committed schema is stale.
-import { writeFileSync } from 'node:fs'
+// Writes schemas/ from the TypeScript types. A test fails when a committed schema is stale.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { createGenerator } from 'ts-json-schema-generator'
+import { generateOptionSchemas } from './option-schemas.mjs'
 
 export const sources = {
   manifest: { path: 'src/manifest/types.ts', type: 'Manifest' },
@@ -23,6 +24,9 @@ export function generateSchema(name) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sources)
-  for (const name of names) writeFileSync(`schemas/${name}.schema.json`, generateSchema(name))
+  for (const name of Object.keys(sources)) writeFileSync(`schemas/${name}.schema.json`, generateSchema(name))
+  const optionSchemas = generateOptionSchemas()
+  rmSync('schemas/options', { recursive: true, force: true })
+  mkdirSync('schemas/options')
+  for (const [file, text] of Object.entries(optionSchemas)) writeFileSync(`schemas/options/${file}`, text)
 }

@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { generateOptionSchemas } from '../scripts/option-schemas.mjs'
 import { createExporter, createReport, exportTools, restoreCall } from '../src/export/index.js'
 import { createGateway, verifyAuditLog } from '../src/gateway/index.js'
 import { compile, diffManifests } from '../src/index.js'
@@ -39,9 +41,9 @@ test.each([
   ['operations', () => createExporter(manifest, { format, operations: { tags: ['a'] } })],
   ['limit', () => createReport(manifest, { limit: 1 })],
   ['methods', () => createSearch(manifest)('order', { methods: ['GET'] })],
-  ['auth.scope', () => createToolkit(policy, { auth: [{ type: 'oauth2', scope: 'read' }] })],
+  ['auth[0].scope', () => createToolkit(policy, { auth: [{ type: 'oauth2', scope: 'read' }] })],
   ['config.baseUrl', () => createToolkit(policy, { config: { baseUrl: 'http://127.0.0.1:1' } })],
-  ['pagination.cursors.arg', () => createToolkit(policy, { pagination: { maxPages: 2, cursors: [{ arg: 'a' }] } })],
+  ['pagination.cursors[0].arg', () => createToolkit(policy, { pagination: { maxPages: 2, cursors: [{ arg: 'a' }] } })],
   ['id', () => toolkit.as(reader)],
   ['caller', () => toolkit.list({ caller: reader })],
   ['user', () => toolkit.tools(format, { user: reader })],
@@ -54,8 +56,8 @@ test('a call with a misspelt context is denied, and not made as the outer caller
 })
 
 test.each([
-  ['Give `manifest`', () => createGateway()],
-  ['Give "audit" as an object', () => createGateway({ ...gateway, audit: 'audit.jsonl' })],
+  ['`manifest` must be given, as text', () => createGateway()],
+  ['`audit` must be { file, key }', () => createGateway({ ...gateway, audit: 'audit.jsonl' })],
   ['`audit.key`', () => createGateway({ ...gateway, audit: { file: 'audit.jsonl' } })],
   ['`maxBody` must be a whole number', () => createGateway({ ...gateway, maxBody: '1mb' })],
   ['`maxBody` must be a whole number', () => serveMcpHttp({ ...http, maxBody: Number.NaN })],
@@ -69,18 +71,27 @@ test.each([
   ['`strict` must be true or false', () => exportTools(manifest, { format, strict: 'false' })],
   ['`strict` must be true or false', () => createToolkit(policy, { strict: 'false' })],
   ['Give the file of the audit log', () => verifyAuditLog([], { trust: [] })],
-  ['Give `listen` a host', () => serveMcpHttp(gateway)],
-  ['Give `adminListen` a host', () => serveMcpHttp({ ...http, adminListen: 9182 })],
-  ['Give the options as an object', () => exportTools(manifest, format)],
+  ['`listen` must be given, as { host, port }', () => serveMcpHttp(gateway)],
+  ['`listen.host` must be text that is not empty', () => serveMcpHttp({ ...http, listen: { host: '', port: 0 } })],
+  ['`adminListen` must be { host, port }', () => serveMcpHttp({ ...http, adminListen: 9182 })],
+  ['The options must be { ', () => exportTools(manifest, format)],
   ['`caller.grants`', () => serveMcpStdio({ ...files, caller: { id: 'a', grants: '*' } })],
-  ['Give a `format`', () => exportTools(manifest)],
-  ['Give "config" as an object', () => createToolkit(policy, { config: 'toolseal.yaml' })],
+  ['`format` must be given, as "openai", ', () => exportTools(manifest)],
+  ['`retry.retries` must be a whole number from 0', () => createToolkit(policy, { retry: { retries: 1.5 } })],
+  ['`retry` must be { retries, delayMs, maxDelayMs } or false', () => createToolkit(policy, { retry: 3 })],
+  ['`timeoutMs` must be a whole number from 1', () => createToolkit(policy, { timeoutMs: 2 ** 31 })],
+  ['`timeoutMs` must be a whole number from 1', () => createToolkit(policy, { timeoutMs: null })],
+  ['`middleware[1]` must be a function', () => createToolkit(policy, { middleware: [() => {}, 'log'] })],
+  ['`methods` must be a list', () => createToolkit(policy, { methods: 'GET' })],
+  ['`approve` must be a function', () => toolkit.as({ approve: true })],
+  ['`limit` must be a number, at least 1', () => createSearch(manifest)('order', { limit: Number.NaN })],
+  ['`config` must be { ', () => createToolkit(policy, { config: 'toolseal.yaml' })],
 ])('an option of the wrong shape says: %s', (text, run) => refuses(run, text))
 
 test.each([
   ['await it first', () => createToolkit(Promise.resolve(policy), { baseUrl: 'http://127.0.0.1:1' })],
   ['await it first', () => createToolkit(async () => policy)],
-  ['Await the promise that is given as "config"', () => createToolkit(policy, { config: Promise.resolve({}) })],
+  ['await it first', () => createToolkit(policy, { config: Promise.resolve({}) })],
   ['Give the policy', () => createToolkit(manifest)],
   ['await it first', () => exportTools(Promise.resolve(manifest), { format })],
   ['Give a parsed manifest', () => createExporter(policy, { format })],
@@ -89,6 +100,24 @@ test.each([
   ['Give a parsed manifest', () => diffManifests(manifest)],
   ['path, as a string', () => loadPolicy(new URL('file:///manifest.json'), { trust: [] })],
 ])('an argument of the wrong kind says: %s', (text, run) => refuses(run, text))
+
+test('an option that is undefined is left out, and the edges of a range are in it', () => {
+  const options = { timeoutMs: 2 ** 31 - 1, maxRedirects: 0, retry: { retries: undefined }, cache: undefined }
+  expect(createToolkit(policy, { ...options, caller: admin }).list().tools).toEqual(toolkit.list().tools)
+  expect(toolkit.as({ caller: { ...admin, tenant: 'acme' } }).list({ limit: Infinity })).toEqual(toolkit.list())
+})
+
+test('a refusal does not repeat the value', () => {
+  for (const auth of ['s3cret', { type: 's3cret' }, { type: 'bearer', token: ['s3cret'] }]) {
+    const refusal = { code: 'auth-invalid', message: expect.not.stringContaining('s3cret') }
+    expect(() => createToolkit(policy, { auth })).toThrow(expect.objectContaining(refusal))
+  }
+})
+
+test('schemas/options is what the TypeScript types say', { timeout: 60_000 }, () => {
+  const files = readdirSync('schemas/options').map((file) => [file, readFileSync(`schemas/options/${file}`, 'utf8')])
+  expect(Object.fromEntries(files), 'run `npm run schemas`').toEqual(generateOptionSchemas())
+})
 
 const post = { method: 'POST', url: '/orders', headers: { 'content-type': 'application/json' } }
 

@@ -1,46 +1,108 @@
+import type { ErrorCode } from './codes.js'
 import { ToolsealError } from './errors.js'
 
-export function refuseOption(message: string): never {
-  throw new ToolsealError('option-invalid', message)
+/** @notBlank */
+export type NonBlank = string
+
+/** What `npm run schemas` makes of an options type. An empty schema takes any value. */
+interface Schema {
+  type?: 'string' | 'boolean' | 'integer' | 'number' | 'function' | 'array' | 'object'
+  enum?: unknown[]
+  notBlank?: boolean
+  minimum?: number
+  maximum?: number
+  items?: Schema
+  /** No other is allowed. */
+  properties?: Record<string, Schema>
+  required?: string[]
+  /** Of an object whose keys are free. */
+  values?: Schema
+  anyOf?: Schema[]
+  /** The code of a wrong value, here and below, in place of `option-invalid`. */
+  errorCode?: ErrorCode
 }
 
-/** The names of an options type. The type checker refuses a list that leaves one out. */
-export function optionNames<Options>(names: Record<keyof Options, 0>): string[] {
-  return Object.keys(names)
+/**
+ * Holds options to their type, for callers that no type checker saw. A misspelt `minSerial`, a limit of `NaN` or the
+ * text "false" would otherwise switch a guard off without a word. No message repeats a value, which could be a secret.
+ */
+export function checkOptions(options: unknown, schema: object): void {
+  check(options ?? {}, schema, '', 'option-invalid')
 }
 
-/** A misspelt `minSerial` or `rules` would switch its check off without a word. `prefix` names a nested option. */
-export function refuseUnknownOptions(options: unknown, known: string[], prefix = ''): void {
-  const subject = prefix ? `"${prefix.slice(0, -1)}"` : 'the options'
-  if (options instanceof Promise) refuseOption(`Await the promise that is given as ${subject}.`)
-  if (typeof options === 'string' || Array.isArray(options))
-    refuseOption(`Give ${subject} as an object with ${known.join(', ')}.`)
-  for (const name of Object.keys(options ?? {})) {
-    if (!known.includes(name))
-      refuseOption(`There is no option "${prefix}${name}". The options are ${known.join(', ')}.`)
+function check(value: unknown, schema: Schema, name: string, outerCode: ErrorCode): void {
+  const code = schema.errorCode ?? outerCode
+  const choices = schema.anyOf ?? [schema]
+  const chosen = choices.find((choice) => fits(value, choice))
+  if (!chosen) {
+    const subject = name ? `\`${name}\`` : 'The options'
+    const wanted = anyOf(choices.map(describe))
+    throw new ToolsealError(
+      code,
+      `${subject} must be ${value === undefined ? 'given, as ' : ''}${wanted}.${hint(value)}`,
+    )
+  }
+  const { items, properties, required, values } = chosen
+  if (items) for (const [index, item] of (value as unknown[]).entries()) check(item, items, `${name}[${index}]`, code)
+  if (!properties && !values) return
+
+  const object = value as Record<string, unknown>
+  const prefix = name && `${name}.`
+  for (const key of Object.keys(object)) {
+    if (properties && !Object.hasOwn(properties, key))
+      refuseOption(`There is no option "${prefix}${key}". The options are ${namesIn(chosen)}.`)
+    if (values && object[key] !== undefined) check(object[key], values, prefix + key, code)
+  }
+  for (const key in properties) {
+    if (object[key] !== undefined || required?.includes(key))
+      check(object[key], properties[key] as Schema, prefix + key, code)
   }
 }
 
-/** The longest wait that a timer can hold. */
-const LARGEST = 2 ** 31 - 1
-
-/** No size is over a limit of `NaN` or `"1mb"`, so either would switch the limit off. */
-export function checkNumbers(prefix: string, least: number, numbers: Record<string, number | undefined>): void {
-  for (const [name, value] of Object.entries(numbers)) {
-    if (value === undefined || (Number.isInteger(value) && value >= least && value <= LARGEST)) continue
-    refuseOption(`\`${prefix}${name}\` must be a whole number from ${least} to ${LARGEST}.`)
-  }
+/** Whether the value itself is right, whatever it holds. Objects in a union are told apart by their `type`. */
+function fits(value: unknown, schema: Schema): boolean {
+  const { type, minimum = Number.NEGATIVE_INFINITY, maximum = Number.POSITIVE_INFINITY } = schema
+  if (schema.enum) return schema.enum.includes(value)
+  if (type === undefined) return true
+  if (type === 'array') return Array.isArray(value)
+  if (typeof value === 'number')
+    return (
+      (type === 'number' || (type === 'integer' && Number.isInteger(value))) && value >= minimum && value <= maximum
+    )
+  if (typeof value === 'string') return type === 'string' && !(schema.notBlank && value.trim() === '')
+  if (typeof value !== type || value === null || Array.isArray(value) || value instanceof Promise) return false
+  return schema.properties?.type?.enum?.includes((value as { type?: unknown }).type) ?? true
 }
 
-/** The text "false", as an environment variable gives it, would count as true. */
-export function checkSwitches<Options>(options: Options, names: (keyof Options & string)[]): void {
-  for (const name of names) {
-    if (typeof (options?.[name] ?? false) !== 'boolean') refuseOption(`\`${name}\` must be true or false.`)
-  }
+const KINDS = { string: 'text', boolean: 'true or false', function: 'a function', array: 'a list', object: 'an object' }
+
+function describe(schema: Schema): string {
+  const { type = 'object', minimum, maximum, properties } = schema
+  if (schema.enum) return anyOf(schema.enum.map((value) => JSON.stringify(value)))
+  if (type === 'integer') return `a whole number from ${minimum} to ${maximum}`
+  if (type === 'number') return `a number, at least ${minimum}`
+  if (properties?.type) return `{ type: ${describe(properties.type)}, … }`
+  if (properties) return `{ ${namesIn(schema)} }`
+  return schema.notBlank ? 'text that is not empty' : KINDS[type]
+}
+
+function anyOf(texts: string[]): string {
+  return new Intl.ListFormat('en', { type: 'disjunction' }).format(texts)
+}
+
+function namesIn({ properties = {} }: Schema): string {
+  return Object.keys(properties).join(', ')
+}
+
+function hint(value: unknown): string {
+  return value instanceof Promise ? ' This is a promise: await it first.' : ''
 }
 
 /** Refuses an argument that lacks a member which the right one has, most often because `await` is missing. */
 export function expectArgument(value: unknown, member: string, wanted: string): void {
-  if (member in Object(value)) return
-  refuseOption(`Give ${wanted}.${value instanceof Promise ? ' This is a promise: await it first.' : ''}`)
+  if (!(member in Object(value))) refuseOption(`Give ${wanted}.${hint(value)}`)
+}
+
+export function refuseOption(message: string): never {
+  throw new ToolsealError('option-invalid', message)
 }

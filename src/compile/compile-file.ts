@@ -1,7 +1,8 @@
-import { refuseOption, refuseUnknownOptions } from '../base/options.js'
+import optionsSchema from '../../schemas/options/CompileFileOptions.json' with { type: 'json' }
+import { checkOptions, refuseOption } from '../base/options.js'
 import { loadReferenced, loadSource } from '../openapi/load.js'
 import { compileSource } from './compile.js'
-import { COMPILE_OPTIONS, type CompileFileOptions, type CompileResult } from './options.js'
+import type { CompileFileOptions, CompileResult } from './options.js'
 
 /**
  * Compiles the description at a path or an HTTP URL, or on standard input (`-`), with the files that it refers to.
@@ -11,7 +12,7 @@ import { COMPILE_OPTIONS, type CompileFileOptions, type CompileResult } from './
  * const { manifest, bytes, diagnostics } = await compileFile('openapi.yaml', { skipInvalid: true })
  */
 export async function compileFile(location: string, options: CompileFileOptions = {}): Promise<CompileResult> {
-  refuseUnknownOptions(options, [...COMPILE_OPTIONS, 'root', 'allowOrigins'])
+  checkOptions(options, optionsSchema)
   if (typeof location !== 'string')
     refuseOption('`compileFile` takes a path or a URL, as text. For a description in memory, use `compile`.')
   const source = await loadSource(location, 'the description', options)

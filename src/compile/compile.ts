@@ -1,5 +1,6 @@
+import optionsSchema from '../../schemas/options/CompileOptions.json' with { type: 'json' }
 import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors } from '../base/errors.js'
-import { checkSwitches, refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { checkOptions, refuseOption } from '../base/options.js'
 import { manifestBytes } from '../manifest/bytes.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
 import { LIMITS } from '../openapi/limits.js'
@@ -9,7 +10,7 @@ import type { Sources } from '../openapi/references.js'
 import { survey } from '../openapi/survey.js'
 import type { Source } from '../openapi/types.js'
 import { buildManifest } from './manifest.js'
-import { COMPILE_OPTIONS, type CompileOptions, type CompileResult } from './options.js'
+import type { CompileOptions, CompileResult } from './options.js'
 
 const IN_MEMORY = 'memory:/description'
 
@@ -24,7 +25,7 @@ export async function compile(
   description: string | Uint8Array | object,
   options: CompileOptions = {},
 ): Promise<CompileResult> {
-  refuseUnknownOptions(options, COMPILE_OPTIONS)
+  checkOptions(options, optionsSchema)
   if (typeof description === 'string' && /^\S+\.(json|ya?ml)$/i.test(description.slice(0, 4096))) {
     refuseOption('`compile` takes the description itself. For a path or a URL, use `compileFile`.')
   }
@@ -51,7 +52,6 @@ export async function compileSource(
   options: CompileOptions,
   loadReferenced: (root: Source) => Promise<Sources>,
 ): Promise<CompileResult> {
-  checkSwitches(options, ['includeDeprecated', 'includeHeaders', 'skipInvalid', 'flattenBody'])
   const diagnostics: Diagnostic[] = []
   const report = withoutRepeats(diagnostics)
   requireDescription(written)

@@ -13,32 +13,19 @@ export interface CompileOptions {
   skipInvalid?: boolean
   /** Make the fields of a plain object body top-level arguments. */
   flattenBody?: boolean
-  /** Which operations become tools. */
+  /** Which operations become tools. @checkedOnUse */
   operations?: Filters
+  /** @checkedOnUse */
   rules?: Rule[]
   /** The configuration file that `operations` and `rules` came from, to name in diagnostics. */
   configFile?: string
-  /** Headers that the executor supplies. Only their names are read, and those are never arguments. */
+  /** Headers that the executor supplies. Only their names are read, and those are never arguments. @checkedOnUse */
   headers?: Record<string, string>
   /** Names of further parameters that are credentials. */
   credentials?: string[]
   /** Parsed OpenAPI Overlay documents, applied in order. */
   overlays?: { file?: string; document: unknown; text?: string }[]
 }
-
-export const COMPILE_OPTIONS: (keyof CompileOptions)[] = [
-  'id',
-  'includeDeprecated',
-  'includeHeaders',
-  'skipInvalid',
-  'flattenBody',
-  'operations',
-  'rules',
-  'configFile',
-  'headers',
-  'credentials',
-  'overlays',
-]
 
 export interface CompileFileOptions extends Omit<CompileOptions, 'overlays'> {
   /** Paths of OpenAPI Overlay files, applied in order. */

@@ -1,27 +1,14 @@
-import { optionNames, refuseUnknownOptions } from '../base/options.js'
+import optionsSchema from '../../schemas/options/ExportOptions.json' with { type: 'json' }
+import { checkOptions } from '../base/options.js'
 import { createFilter, filterTools } from '../manifest/filter.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { isGenericMethod } from '../tool-set/generic-tools.js'
-import { chooseToolSet, TOOL_SET_OPTIONS } from '../tool-set/tool-set.js'
-import type { ToolDefinition, ToolSetOptions } from '../tool-set/types.js'
+import { chooseToolSet } from '../tool-set/tool-set.js'
+import type { ToolDefinition } from '../tool-set/types.js'
 import { argumentMap } from './argument-map.js'
-import { createExporter, EXPORTER_OPTIONS, invalidOption } from './exporter.js'
-import type {
-  Exporter,
-  ExporterOptions,
-  ExportOptions,
-  ExportResult,
-  Format,
-  ProviderFormat,
-  ToolDiagnostic,
-} from './types.js'
-
-const EXPORT_OPTIONS = [
-  ...EXPORTER_OPTIONS,
-  ...TOOL_SET_OPTIONS,
-  ...optionNames<Omit<ExportOptions, keyof ExporterOptions | keyof ToolSetOptions>>({ operations: 0 }),
-]
+import { createExporter, invalidOption } from './exporter.js'
+import type { Exporter, ExportOptions, ExportResult, Format, ProviderFormat, ToolDiagnostic } from './types.js'
 
 /**
  * A manifest's tools as one provider takes them, with a diagnostic for whatever had to give way.
@@ -72,8 +59,7 @@ interface Selection {
 
 function select(manifest: Manifest, options: ExportOptions): Selection {
   expectManifest(manifest)
-  refuseUnknownOptions(options, EXPORT_OPTIONS)
-  if (!options?.format) throw invalidOption("Give a `format`, such as { format: 'anthropic' }.")
+  checkOptions(options, optionsSchema)
   const { operations: filters = {} } = options
   const set = chooseToolSet(manifest, options)
   const kept = options.operations ? filterTools(manifest.tools, filters) : manifest.tools

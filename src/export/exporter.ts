@@ -1,7 +1,8 @@
+import optionsSchema from '../../schemas/options/ExporterOptions.json' with { type: 'json' }
 import type { DiagnosticCode } from '../base/codes.js'
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
-import { checkSwitches, optionNames, refuseUnknownOptions } from '../base/options.js'
+import { checkOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
 import type { ToolDefinition } from '../tool-set/types.js'
@@ -32,22 +33,15 @@ import type {
 
 type Limits = Pick<ExporterOptions, 'descriptionLimit' | 'schemaLimit'>
 
-export const LIMIT_OPTIONS = optionNames<Limits>({ descriptionLimit: 0, schemaLimit: 0 })
-export const EXPORTER_OPTIONS = [
-  ...optionNames<Omit<ExporterOptions, keyof Limits>>({ format: 0, strict: 0 }),
-  ...LIMIT_OPTIONS,
-]
-
 export function createExporter<F extends ProviderFormat>(
   manifest: Pick<Manifest, '$defs'>,
   options: ExporterOptions<F>,
 ): Exporter<F> {
   expectManifest(manifest)
-  refuseUnknownOptions(options, EXPORTER_OPTIONS)
-  checkSwitches(options, ['strict'])
-  const provider = providerOf({ ...options })
+  checkOptions(options, optionsSchema)
+  const provider = providerOf(options)
   const dialect = options.strict ? provider.strictMode : undefined
-  const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
+  const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = options
   const inliner = new Inliner(manifest.$defs)
   const inlineInput = (tool: ToolDefinition): Inlined => fitSchema(inliner, tool.inputSchema, schemaLimit)
 
@@ -123,15 +117,6 @@ function providerOf<F extends ProviderFormat>({ format, strict }: ExporterOption
   if (strict && !PROVIDERS[format].strictMode)
     throw invalidOption(`The format ${format} has no strict mode. OpenAI's and Anthropic's have.`)
   return PROVIDERS[format]
-}
-
-export function assertLimits(limits: Limits): Limits {
-  for (const name of ['descriptionLimit', 'schemaLimit'] as const) {
-    const limit = limits[name]
-    if (limit === undefined || (Number.isSafeInteger(limit) && limit > 0)) continue
-    throw invalidOption(`\`${name}\` must be a whole number above zero, and is ${limit}.`)
-  }
-  return limits
 }
 
 export function invalidOption(message: string): ToolsealError {

@@ -1,8 +1,9 @@
-import { refuseUnknownOptions } from '../base/options.js'
+import optionsSchema from '../../schemas/options/ReportOptions.json' with { type: 'json' }
+import { checkOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { advise } from './advice.js'
-import { assertLimits, contentOf, LIMIT_OPTIONS } from './exporter.js'
+import { contentOf } from './exporter.js'
 import { PROVIDER_FORMATS, PROVIDERS, tooManyTools } from './formats.js'
 import { DEFAULT_SCHEMA_LIMIT, fitSchema } from './schema/fit.js'
 import { Inliner } from './schema/inline.js'
@@ -38,8 +39,8 @@ const COSTLIEST = 10
 /** What a manifest holds, what its tools cost a model's context, and what could be better. */
 export function createReport(manifest: Manifest, options: ReportOptions = {}): Report {
   expectManifest(manifest)
-  refuseUnknownOptions(options, LIMIT_OPTIONS)
-  const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = assertLimits(options)
+  checkOptions(options, optionsSchema)
+  const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = options
   const inliner = new Inliner(manifest.$defs)
   const diagnostics: ToolDiagnostic[] = []
   const tools = manifest.tools.map((tool) => {

@@ -67,12 +67,19 @@ export type Format = keyof ToolByFormat
 export type ProviderFormat = Exclude<Format, 'map'>
 
 export interface ExporterOptions<F extends Format = Format> {
+  /** @errorCode export-option-invalid */
   format: F
   /** Use OpenAI's or Anthropic's strict mode for each tool that loses no input by it. */
   strict?: boolean
-  /** The most characters in a tool's description. No limit by default. */
+  /**
+   * The most characters in a tool's description. No limit by default.
+   * @minimum 1 @maximum 9007199254740991 @errorCode export-option-invalid
+   */
   descriptionLimit?: number
-  /** The most characters of JSON in a tool's input schema. 32,000 by default. */
+  /**
+   * The most characters of JSON in a tool's input schema. 32,000 by default.
+   * @minimum 1 @maximum 9007199254740991 @errorCode export-option-invalid
+   */
   schemaLimit?: number
 }
 

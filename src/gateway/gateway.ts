@@ -1,15 +1,13 @@
-import { checkNumbers, checkSwitches, optionNames } from '../base/options.js'
+import optionsSchema from '../../schemas/options/GatewayOptions.json' with { type: 'json' }
+import { checkOptions } from '../base/options.js'
 import { assertCallersConfigured } from './callers.js'
 import { createCore } from './core.js'
 import { type FetchHandler, protectFetch } from './http/fetch.js'
 import { createMiddleware, type Middleware } from './http/middleware.js'
 import type { BodyOptions } from './http/way-in.js'
-import { CALLER_OPTIONS, checkCoreOptions } from './options.js'
 import type { Core, CoreOptions } from './types.js'
 
 export interface GatewayOptions extends CoreOptions, BodyOptions {}
-
-const BODY_OPTIONS = optionNames<BodyOptions>({ maxBody: 0, uncheckedBody: 0 })
 
 export interface Gateway extends Pick<Core, 'reload' | 'faults' | 'metrics' | 'close'> {
   /** For Connect or Express. Put it before any body parser. */
@@ -26,9 +24,7 @@ export interface Gateway extends Pick<Core, 'reload' | 'faults' | 'metrics' | 'c
  * app.use(gateway.middleware)
  */
 export async function createGateway(options: GatewayOptions): Promise<Gateway> {
-  checkCoreOptions(options, [...CALLER_OPTIONS, ...BODY_OPTIONS])
-  checkNumbers('', 0, { maxBody: options.maxBody })
-  checkSwitches(options, ['uncheckedBody'])
+  checkOptions(options, optionsSchema)
   assertCallersConfigured(options)
   const core = await createCore(options)
   const { reload, faults, metrics, close } = core

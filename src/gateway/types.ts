@@ -1,4 +1,5 @@
 import type { EventCode, ReadinessCode } from '../base/codes.js'
+import type { NonBlank } from '../base/options.js'
 import type { Config } from '../config/types.js'
 import type { HeldCall, Host, HostDecision, Identity } from '../pipeline/types.js'
 import type { Approval, Caller, Policy } from '../policy/types.js'
@@ -25,15 +26,15 @@ export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now
   manifest: string
   /** The seal's file. Default: the manifest's, with `.sig` added. */
   seal?: string
-  /** Replaces every server, base path included. Default: the configuration's `base_url`. */
+  /** Replaces every server, base path included. Default: the configuration's `base_url`. @notBlank */
   baseUrl?: string
   /** The configuration's file. Its rules and filters must be those that the manifest was built with. */
   config?: string
   /** Public keys of `toolseal approve`. Without one, no signed approval is accepted. */
   approvalKeys?: string[]
   /** The audit log's file, and the private key, as a file or PEM text, that signs its checkpoints. */
-  audit?: { file: string; key: string }
-  /** The folder that remembers the newest seal. Default: `.toolseal`, and over standard I/O none. */
+  audit?: { file: NonBlank; key: NonBlank }
+  /** The folder that remembers the newest seal. Default: `.toolseal`, and over standard I/O none. @notBlank */
   state?: string
   /** A `redis://` or `rediss://` URL, through which replicas share the newest seal, used approvals and rate limits. */
   redis?: string

@@ -3,7 +3,6 @@ import type { Exporter } from '../export/types.js'
 import { type CoreSetup, createCore } from '../gateway/core.js'
 import type { Core, Deployment } from '../gateway/types.js'
 import { type Catalog, createCatalog } from '../toolkit/catalog.js'
-import { checkOptions } from '../toolkit/options.js'
 import { createUpstream } from '../upstream/upstream.js'
 import { createElicitations, type Elicitations } from './elicitation.js'
 import type { McpOptions } from './types.js'
@@ -45,7 +44,6 @@ export async function openBackend(options: McpOptions, setup: CoreSetup = {}): P
 
 function catalogOf({ policy, config }: Deployment, { toolkit, baseUrl }: McpOptions): McpCatalog {
   const options = { ...toolkit, config, baseUrl }
-  checkOptions(options)
   const pageSize = Math.max(SMALLEST_PAGE, Math.ceil(policy.manifest.tools.length / MOST_PAGES))
   const schemaLimit = Math.floor(SCHEMA_CHARACTERS_A_PAGE / pageSize)
   return {

@@ -1,7 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { hostHeaderValidation, originValidation, toNodeHandler } from '@modelcontextprotocol/node'
 import { createMcpHandler, localhostAllowedHostnames } from '@modelcontextprotocol/server'
+import optionsSchema from '../../schemas/options/McpHttpOptions.json' with { type: 'json' }
 import { messageOf, ToolsealError } from '../base/errors.js'
+import { checkOptions } from '../base/options.js'
 import { assertCallersConfigured } from '../gateway/callers.js'
 import { DEFAULT_MAX_BODY } from '../gateway/http/body.js'
 import { serve } from '../gateway/http/serve.js'
@@ -9,7 +11,6 @@ import type { Caller } from '../policy/types.js'
 import { type Backend, openBackend } from './backend.js'
 import { admitBearer, describeResource, isMetadataPath } from './bearer.js'
 import { withoutRoundedNumbers } from './numbers.js'
-import { checkHttpOptions } from './options.js'
 import { createServer } from './server.js'
 import type { McpHttpOptions, McpHttpService } from './types.js'
 
@@ -23,7 +24,7 @@ const PATH = '/mcp'
  * await serveMcpHttp({ manifest: 'manifest.json', trust: ['signing.pub'], grantKeys: ['grants.pub'], listen })
  */
 export async function serveMcpHttp(options: McpHttpOptions): Promise<McpHttpService> {
-  checkHttpOptions(options)
+  checkOptions(options, optionsSchema)
   assertCallersConfigured(options)
   const hosts = allowedHosts(options)
   const guards = [hostHeaderValidation(hosts), originValidation(hosts)]

@@ -1,11 +1,12 @@
 import type { Server } from '@modelcontextprotocol/server'
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio'
+import optionsSchema from '../../schemas/options/McpStdioOptions.json' with { type: 'json' }
 import { messageOf } from '../base/errors.js'
+import { checkOptions } from '../base/options.js'
 import type { Deployment } from '../gateway/types.js'
 import { unmatchedGrants } from '../policy/suggest.js'
 import { openBackend } from './backend.js'
 import { linesWithoutRoundedNumbers } from './numbers.js'
-import { checkStdioOptions } from './options.js'
 import { createServer } from './server.js'
 import type { McpStdioOptions, McpStdioService } from './types.js'
 
@@ -16,7 +17,7 @@ import type { McpStdioOptions, McpStdioService } from './types.js'
  * await serveMcpStdio({ manifest: 'manifest.json', trust: ['signing.pub'], toolkit: { mode: 'generic' } })
  */
 export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioService> {
-  checkStdioOptions(options)
+  checkOptions(options, optionsSchema)
   const { caller = { id: 'launcher' }, clientApprovals = !options.approvalKeys?.length } = options
   const backend = await openBackend({ ...options, clientApprovals }, { hasNoFolder: true })
   const { core } = backend

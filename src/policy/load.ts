@@ -1,7 +1,7 @@
-import { checkSwitches, refuseOption, refuseUnknownOptions } from '../base/options.js'
+import optionsSchema from '../../schemas/options/LoadPolicyOptions.json' with { type: 'json' }
+import { checkOptions, refuseOption } from '../base/options.js'
 import { parseManifest } from '../manifest/read.js'
 import { type VerifyFileOptions, verifyManifestFile } from '../verify/files.js'
-import { VERIFY_OPTIONS } from '../verify/verify.js'
 import { Catalog } from './catalog.js'
 import { createPolicy } from './policy.js'
 import type { Policy } from './types.js'
@@ -11,7 +11,7 @@ export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
   baseUrl?: string
   /** Your word that every response goes through `policy.mask`. Without it, a tool that returns a secret needs a grant. */
   masking?: boolean
-  /** The time to check the seal's expiry against, at loading and at each decision. Default: the clock. */
+  /** The time to check the seal's expiry against, at loading and at each decision. Default: the clock. @checkedOnUse */
   now?: Date | number | (() => Date | number)
 }
 
@@ -31,8 +31,7 @@ export async function loadSignedPolicy(
   manifest: string | Uint8Array,
   options: LoadPolicyOptions,
 ): Promise<{ policy: Policy; keyIds: string[] }> {
-  refuseUnknownOptions(options, [...VERIFY_OPTIONS, 'seal', 'baseUrl', 'masking'])
-  checkSwitches(options, ['masking'])
+  checkOptions(options, optionsSchema)
   if (typeof manifest !== 'string' && !ArrayBuffer.isView(manifest))
     refuseOption("Give the manifest's path, as a string, or its bytes, as a Uint8Array: they are what is signed.")
   const { baseUrl, masking = false, now: clock = () => Date.now(), ...trust } = { ...options }

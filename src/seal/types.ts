@@ -17,17 +17,17 @@ export interface Signer {
 }
 
 export interface SignOptions {
-  /** An Ed25519 private key. Give this or `signer`. */
+  /** An Ed25519 private key. Give this or `signer`. @checkedOnUse */
   key?: Pem
   signer?: Signer
   /** How long the seal lasts: a whole number and `s`, `m`, `h`, `d` or `w`, such as `30d`. Default: for ever. */
   expires?: string
-  /** When the seal ends, in place of `expires`. */
+  /** When the seal ends, in place of `expires`. @checkedOnUse */
   expiresAt?: Date
-  /** Default: the issue time, in seconds since 1970. */
+  /** Default: the issue time, in seconds since 1970. @checkedOnUse */
   serial?: number
   /** A seal of this manifest to add a signature to. Its serial and expiry stay as they are. */
   append?: string | Uint8Array
-  /** The issue time. Default: the clock. */
+  /** The issue time. Default: the clock. @checkedOnUse */
   now?: Date | number
 }

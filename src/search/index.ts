@@ -1,4 +1,5 @@
-import { optionNames, refuseOption, refuseUnknownOptions } from '../base/options.js'
+import optionsSchema from '../../schemas/options/SearchOptions.json' with { type: 'json' }
+import { checkOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { summaryOf } from './fields.js'
@@ -11,7 +12,6 @@ import type { Search, SearchHit, SearchOptions } from './types.js'
 
 export type { Search, SearchHit, SearchOptions } from './types.js'
 
-const SEARCH_OPTIONS = optionNames<SearchOptions>({ limit: 0, tag: 0, method: 0, filter: 0 })
 const DEFAULT_LIMIT = 10
 /** Only the best hits get a lookup, so that lookups do not crowd out other readings of the request. */
 const HITS_WITH_LOOKUP = 2
@@ -34,9 +34,8 @@ export function createSearch(manifest: Manifest): Search {
   const labels = positionsByLabel(tools)
 
   return (text, options = {}) => {
-    refuseUnknownOptions(options, SEARCH_OPTIONS)
+    checkOptions(options, optionsSchema)
     const { limit = DEFAULT_LIMIT } = options
-    if (!(limit >= 1)) refuseOption('The limit of a search must be 1 or more.')
     const passes = toFilter(options)
     if (text.trim() === '') return tools.filter(passes).slice(0, limit).map(toHit)
     const query = readQuery(text, index)

@@ -1,7 +1,7 @@
 import type { Tool } from '../manifest/types.js'
 
 export interface SearchOptions {
-  /** The most hits to return. 10 by default. */
+  /** The most hits to return. 10 by default. @minimum 1 @anyNumber */
   limit?: number
   /** Only operations with this tag, in any letter case. */
   tag?: string

@@ -1,15 +1,9 @@
 import { ToolsealError } from '../base/errors.js'
-import { checkSwitches, optionNames, refuseUnknownOptions } from '../base/options.js'
 import { didYouMean } from '../base/suggest.js'
 import { createMatcher } from '../manifest/filter.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { defineGenericTools, GENERIC_METHODS, type GenericTool, isGenericMethod } from './generic-tools.js'
 import type { Mode, ToolSetOptions } from './types.js'
-
-const MODES: readonly Mode[] = ['typed', 'generic', 'hybrid']
-
-export const TOOL_SET_OPTIONS = optionNames<ToolSetOptions>({ mode: 0, typed: 0, methods: 0, discovery: 0 })
-const TYPED_OPTIONS = optionNames<NonNullable<ToolSetOptions['typed']>>({ tags: 0, operations: 0 })
 
 /** The tools that a model is given. */
 export interface ToolSet {
@@ -21,9 +15,7 @@ export interface ToolSet {
 }
 
 export function chooseToolSet(manifest: Pick<Manifest, 'api' | 'tools'>, options: ToolSetOptions = {}): ToolSet {
-  checkSwitches(options, ['discovery'])
   const { mode = 'typed', discovery = true } = options
-  if (!MODES.includes(mode)) throw invalid(`There is no mode "${mode}". Use ${MODES.join(', ')}.`)
   const canSend = methodChoice(manifest.tools, options.methods)
   const sendable = manifest.tools.filter((tool) => canSend(tool.http.method))
   const isTyped = typedChoice(sendable, mode, options.typed)
@@ -51,7 +43,6 @@ function methodChoice(tools: Tool[], methods: string[] | undefined): (method: st
 }
 
 function typedChoice(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']): (tool: Tool) => boolean {
-  refuseUnknownOptions(typed, TYPED_OPTIONS, 'typed.')
   const { tags = [], operations = [] } = typed ?? {}
   const isChosen = tags.length + operations.length > 0
   if (mode !== 'hybrid') {

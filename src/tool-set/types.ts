@@ -13,7 +13,10 @@ export interface ToolDefinition {
 export type Mode = 'typed' | 'generic' | 'hybrid'
 
 export interface ToolSetOptions {
-  /** `typed` (the default): one tool an operation. `generic`: nine tools at any size. `hybrid`: some of each. */
+  /**
+   * `typed` (the default): one tool an operation. `generic`: nine tools at any size. `hybrid`: some of each.
+   * @errorCode tool-set-invalid
+   */
   mode?: Mode
   /** In hybrid mode, the operations that get a tool of their own: those with one of the tags or names (`*` allowed). */
   typed?: { tags?: string[]; operations?: string[] }

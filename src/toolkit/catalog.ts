@@ -31,6 +31,7 @@ export interface Catalog extends Pick<Policy, 'decideCall' | 'decideRequest'> {
 
 export interface PageRequest {
   cursor?: string
+  /** @anyNumber */
   limit?: number
 }
 

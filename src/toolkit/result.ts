@@ -1,6 +1,7 @@
+import optionsSchema from '../../schemas/options/ResultTextOptions.json' with { type: 'json' }
 import { quote } from '../base/denial.js'
 import { ToolsealError } from '../base/errors.js'
-import { optionNames, refuseUnknownOptions } from '../base/options.js'
+import { checkOptions } from '../base/options.js'
 import type { Tool } from '../manifest/types.js'
 import type { HostDecision } from '../pipeline/types.js'
 import { REDACTED } from '../policy/secrets/mask.js'
@@ -92,9 +93,14 @@ export function failureResult(decision: Decision, tool: Tool | undefined, error:
 /** More base64 than this would fill a model's context and tell it nothing. */
 const LARGEST_INLINE_BINARY = 24 * 1024
 
-/** A result as JSON text for a model. With `attached`, the host sends binary content beside the text. */
-export function resultText(result: ToolResult, options: { attached?: boolean } = {}): string {
-  refuseUnknownOptions(options, optionNames<typeof options>({ attached: 0 }))
+export interface ResultTextOptions {
+  /** The host sends binary content beside the text. */
+  attached?: boolean
+}
+
+/** A result as JSON text for a model. */
+export function resultText(result: ToolResult, options: ResultTextOptions = {}): string {
+  checkOptions(options, optionsSchema)
   const { attached } = options
   const { ok, code, status, headers = {}, mediaType, body, truncated, next } = result
   const notes = [...result.notes]

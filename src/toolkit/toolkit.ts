@@ -1,5 +1,8 @@
+import contextSchema from '../../schemas/options/CallContext.json' with { type: 'json' }
+import pageSchema from '../../schemas/options/PageRequest.json' with { type: 'json' }
+import optionsSchema from '../../schemas/options/ToolkitOptions.json' with { type: 'json' }
 import { deny } from '../base/denial.js'
-import { expectArgument, optionNames, refuseUnknownOptions } from '../base/options.js'
+import { checkOptions, expectArgument } from '../base/options.js'
 import type { ProviderFormat, ToolByFormat } from '../export/types.js'
 import { runPipeline } from '../pipeline/pipeline.js'
 import { parseWhole } from '../policy/secrets/mask.js'
@@ -10,12 +13,10 @@ import { parseJson } from '../wire/json.js'
 import { toolCallSteps } from './call.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
 import { contextSteps, denialFor } from './context.js'
-import { CONTEXT_OPTIONS, checkOptions, type ToolkitOptions } from './options.js'
+import type { ToolkitOptions } from './options.js'
 import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './providers.js'
 import { refusalResult } from './result.js'
 import type { CallContext, ToolResult } from './types.js'
-
-const PAGE_OPTIONS = optionNames<PageRequest>({ cursor: 0, limit: 0 })
 
 export interface Toolkit {
   /** The current policy, with the base URL applied. */
@@ -40,7 +41,7 @@ export interface Toolkit {
  * const { ok, body } = await toolkit.call('getOrder', { orderId: '7' })
  */
 export function createToolkit(source: Policy | (() => Policy), options: ToolkitOptions = {}): Toolkit {
-  checkOptions(options)
+  checkOptions(options, optionsSchema)
   const current = typeof source === 'function' ? source : () => source
   const upstream = createUpstream(options)
   const catalogs = new WeakMap<Policy, Catalog>()
@@ -58,7 +59,7 @@ export function createToolkit(source: Policy | (() => Policy), options: ToolkitO
 
 function viewOf(catalog: () => Catalog, base: CallContext): Toolkit {
   const list: Toolkit['list'] = (page, context = {}) => {
-    refuseUnknownOptions(page, PAGE_OPTIONS)
+    checkOptions(page, pageSchema)
     return listTools(catalog(), merge(base, context).caller, page)
   }
 
@@ -95,7 +96,7 @@ function viewOf(catalog: () => Catalog, base: CallContext): Toolkit {
 /** The nearer value wins, even `undefined`, but no view can hide decisions from a hook further out. */
 function merge(outer: CallContext, inner: CallContext): CallContext {
   // A misspelt `caller` would leave the outer one, and its grants, in force.
-  refuseUnknownOptions(inner, CONTEXT_OPTIONS)
+  checkOptions(inner, contextSchema)
   const [first, second] = [outer.onDecision, inner.onDecision]
   const both: CallContext['onDecision'] = async (event) => {
     await first?.(event)

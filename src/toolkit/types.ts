@@ -5,7 +5,7 @@ import type { Awaitable } from '../upstream/types.js'
 
 /** Who a call is for. Given to `createToolkit`, to `toolkit.as` or to one call; the nearest value wins. */
 export interface CallContext {
-  /** Without a caller, nothing is listed and every call is denied. */
+  /** Without a caller, nothing is listed and every call is denied. @checkedOnUse */
   caller?: Caller
   /**
    * Asked at most once a call, when it needs an approval; never for a redirect or a further page. Without it, or
@@ -45,7 +45,7 @@ export interface ToolResult {
 }
 
 export interface PaginationOptions {
-  /** The most pages that one call fetches, the first included. */
+  /** The most pages that one call fetches, the first included. @minimum 1 */
   maxPages: number
   /** Replaces the usual names of cursors. The first that the tool and the response both have is used. */
   cursors?: CursorPlace[]

@@ -33,10 +33,7 @@ export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): 
       }
     }
   }
-  if (auth.type === 'oauth2') {
-    requireText(auth, 'tokenUrl', 'clientId', 'clientSecret')
-    return oauth2Provider(auth, createTokenSource(auth, wire, timeoutMs))
-  }
+  if (auth.type === 'oauth2') return oauth2Provider(auth, createTokenSource(auth, wire, timeoutMs))
   const credentials = checked(fixedCredentials(auth))
   const key = auth.type === 'apiKey' ? [auth.value.trim()] : []
   const attachment = {
@@ -47,24 +44,16 @@ export function authProvider(auth: Auth, wire: WireOptions, timeoutMs: number): 
 }
 
 function fixedCredentials(auth: Extract<Auth, { type: 'bearer' | 'basic' | 'apiKey' }>): Credentials {
-  if (auth.type === 'bearer') {
-    requireText(auth, 'token')
-    return { headers: { authorization: `Bearer ${auth.token.trim()}` } }
-  }
+  if (auth.type === 'bearer') return { headers: { authorization: `Bearer ${auth.token.trim()}` } }
   if (auth.type === 'basic') {
     // Either half may be empty: many APIs take a key as the one and nothing as the other.
-    if (auth.username !== '' || auth.password === '') requireText(auth, 'username')
-    if (auth.password !== '') requireText(auth, 'password')
+    if (`${auth.username}${auth.password}`.trim() === '')
+      throw invalid('`auth.username` and `auth.password` are empty.')
     return {
       headers: { authorization: `Basic ${Buffer.from(`${auth.username}:${auth.password}`).toString('base64')}` },
     }
   }
   const place = ({ header: 'headers', query: 'query', cookie: 'cookies', body: 'body' } as const)[auth.in]
-  if (auth.type !== 'apiKey' || !place)
-    throw invalid(
-      '`auth` is a function or has the type bearer, basic, oauth2, or apiKey in a header, query, cookie or body.',
-    )
-  requireText(auth, 'name', 'value')
   return { [place]: { [auth.name]: auth.value.trim() } }
 }
 
@@ -118,13 +107,6 @@ export function attach(
       ...(decidedType && { 'content-type': decidedType }),
       ...(cookie && { cookie }),
     },
-  }
-}
-
-function requireText<T extends { type: string }>(auth: T, ...keys: (keyof T & string)[]): void {
-  for (const key of keys) {
-    const value = auth[key]
-    if (typeof value !== 'string' || value.trim() === '') throw invalid(`\`auth.${key}\` is not set, or is empty.`)
   }
 }
 

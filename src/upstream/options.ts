@@ -10,18 +10,19 @@ import type { Auth, Middleware } from './types.js'
 export interface UpstreamOptions {
   /** A loaded configuration. Its `base_url` and `headers` are used, with each `${VARIABLE}` filled in from `env`. */
   config?: Config
-  /** Default: `process.env`. */
+  /** Default: `process.env`. @checkedOnUse */
   env?: Record<string, string | undefined>
-  /** Replaces every server, base path included, and the configuration's `base_url`. */
+  /** Replaces every server, base path included, and the configuration's `base_url`. @notBlank */
   baseUrl?: string
-  /** Sent with every request, over the configuration's. */
+  /** Sent with every request, over the configuration's. @errorCode auth-invalid */
   headers?: Record<string, string>
+  /** @errorCode auth-invalid */
   auth?: Auth | Auth[]
   /** Lets credentials go over plain HTTP to a host other than loopback. */
   allowInsecure?: boolean
-  /** For one request, from its credentials to the end of its body. Default: 30,000. */
+  /** For one request, from its credentials to the end of its body. Default: 30,000. @minimum 1 */
   timeoutMs?: number
-  /** The most bytes of a body, after decompression, and of all pages together. Default: 1 MiB. */
+  /** The most bytes of a body, after decompression, and of all pages together. Default: 1 MiB. @minimum 1 */
   maxResponseBytes?: number
   /** For idempotent tools only. On by default. */
   retry?: RetryOptions | false

@@ -1,3 +1,4 @@
+import type { NonBlank } from '../base/options.js'
 import type { Tool } from '../manifest/types.js'
 import type { Caller } from '../policy/types.js'
 import type { OutgoingRequest } from '../wire/types.js'
@@ -54,9 +55,9 @@ export type AuthFunction = (exchange: Exchange) => Awaitable<Credentials>
 
 export interface OAuth2Auth {
   type: 'oauth2'
-  tokenUrl: string
-  clientId: string
-  clientSecret: string
+  tokenUrl: NonBlank
+  clientId: NonBlank
+  clientSecret: NonBlank
   scopes?: string[]
   /** Further fields of the token request, such as `audience`. */
   parameters?: Record<string, string>
@@ -65,8 +66,8 @@ export interface OAuth2Auth {
 }
 
 export type Auth =
-  | { type: 'bearer'; token: string }
+  | { type: 'bearer'; token: NonBlank }
   | { type: 'basic'; username: string; password: string }
-  | { type: 'apiKey'; in: 'header' | 'query' | 'cookie' | 'body'; name: string; value: string }
+  | { type: 'apiKey'; in: 'header' | 'query' | 'cookie' | 'body'; name: NonBlank; value: NonBlank }
   | OAuth2Auth
   | AuthFunction

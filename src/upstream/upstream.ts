@@ -37,7 +37,6 @@ export function createUpstream(options: UpstreamOptions): Upstream {
   }
   for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
 
-  const own = (options.middleware ?? []).filter((step) => typeof step === 'function')
   const chain = middlewareOf(options)
   const settings = { ...wire, providers, timeoutMs, checkPrivate }
   return {
@@ -53,7 +52,7 @@ export function createUpstream(options: UpstreamOptions): Upstream {
       const inner = around(chain, (last) => transport(last, { tool, request: decided }, { ...settings, declared }))
       // A middleware that builds a new response must not lose the record of what was taken out.
       let removed: Removed | undefined
-      const outer = around(own, async (current) => {
+      const outer = around(options.middleware ?? [], async (current) => {
         const response = await inner(current)
         removed = response.removed
         return response

@@ -10,7 +10,7 @@ import type { Pem, VerifiedSeal, VerifyOptions } from './types.js'
 import { verifyManifest } from './verify.js'
 
 export interface VerifyFileOptions extends VerifyOptions {
-  /** Each is a public key's file, a folder whose `*.pub` files are read, PEM text or PEM bytes. */
+  /** Each is a public key's file, a folder whose `*.pub` files are read, PEM text or PEM bytes. @checkedOnUse */
   trust: Pem | readonly Pem[]
   /** The seal's file, JSON text or bytes. Default: the manifest's file with `.sig` added. */
   seal?: string | Uint8Array

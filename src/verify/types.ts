@@ -44,15 +44,15 @@ export interface SealClaims {
 export type Pem = string | Uint8Array
 
 export interface VerifyOptions {
-  /** The public keys to trust. There is no other source of trust. */
+  /** The public keys to trust. There is no other source of trust. @checkedOnUse */
   trust: Pem | readonly Pem[]
-  /** How many distinct trusted keys must have signed. Default 1. */
+  /** How many distinct trusted keys must have signed. Default 1. @minimum 1 */
   threshold?: number
-  /** Refuses a seal with a lower serial, which stops a rollback. */
+  /** Refuses a seal with a lower serial, which stops a rollback. @maximum 9007199254740991 */
   minSerial?: number
   /** Refuses a seal for any other API id. */
   api?: string
-  /** The time to check expiry against. Default: the clock. */
+  /** The time to check expiry against. Default: the clock. @checkedOnUse */
   now?: Date | number
 }
 

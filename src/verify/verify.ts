@@ -1,13 +1,12 @@
+import optionsSchema from '../../schemas/options/VerifyOptions.json' with { type: 'json' }
 import { sha256 } from '../base/digest.js'
-import { refuseOption, refuseUnknownOptions } from '../base/options.js'
+import { checkOptions, refuseOption } from '../base/options.js'
 import { parseEnvelope } from './envelope.js'
 import { VerificationError } from './errors.js'
 import { trustedKeys } from './keys.js'
 import { checkSignatures } from './signatures.js'
-import { isSerial, parseStatement } from './statement.js'
+import { parseStatement } from './statement.js'
 import type { SealClaims, VerifiedSeal, VerifyOptions } from './types.js'
-
-export const VERIFY_OPTIONS: (keyof VerifyOptions)[] = ['trust', 'threshold', 'minSerial', 'api', 'now']
 
 /**
  * Checks that trusted keys sealed exactly these bytes, or throws. It never parses the manifest, and reads the
@@ -21,10 +20,11 @@ export async function verifyManifest(
   seal: Uint8Array | string | undefined,
   options: VerifyOptions,
 ): Promise<VerifiedSeal> {
-  refuseUnknownOptions(options, VERIFY_OPTIONS)
+  checkOptions(options, optionsSchema)
   const { trust, threshold = 1, minSerial = 0, api, now = Date.now() } = options ?? {}
   checkBytes(manifest, seal)
-  checkNumbers(threshold, minSerial, Number(now))
+  // Every comparison with NaN is false, so an invalid date would never expire.
+  if (!(Number(now) > 0)) refuseOption('`now` must be a Date, or milliseconds since 1970.')
   const trusted = await trustedKeys(trust)
   const envelope = parseEnvelope(seal)
   // A large manifest is hashed on another thread while this one checks the signatures.
@@ -43,13 +43,6 @@ function checkBytes(manifest: unknown, seal: unknown): void {
     refuseOption("Give the manifest's bytes, as a Uint8Array: they are what is signed.")
   if (seal && typeof seal !== 'string' && !ArrayBuffer.isView(seal))
     refuseOption("Give the seal's text, or a Uint8Array.")
-}
-
-/** Every comparison with NaN is false, so a bad number would switch its check off. */
-function checkNumbers(threshold: number, minSerial: number, now: number): void {
-  if (!isSerial(threshold) || threshold < 1) refuseOption('`threshold` must be a whole number, at least 1.')
-  if (!isSerial(minSerial)) refuseOption('`minSerial` must be a whole number, at least 0.')
-  if (!(now > 0)) refuseOption('`now` must be a Date, or milliseconds since 1970.')
 }
 
 function checkDigest(sealed: string, actual: string): void {

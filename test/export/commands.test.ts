@@ -179,7 +179,7 @@ test('toolseal/export bundles for a browser, without the compiler', async () => 
     platform: 'browser',
   })
   const foreign = Object.keys(metafile.inputs).filter(
-    (file) => !/src\/(export|schema|tool-set|manifest|base)\/|levenshtein/.test(file),
+    (file) => !/src\/(export|schema|tool-set|manifest|base)\/|^schemas\/options\/|levenshtein/.test(file),
   )
   expect(foreign).toEqual([])
 })

@@ -137,8 +137,8 @@ test('a shortened description never ends in half a character', () => {
 })
 
 test.each([
-  [{ format: 'cohere' }, 'There is no format "cohere"'],
-  [{ format: 'constructor' }, 'There is no format'],
+  [{ format: 'cohere' }, '`format` must be "openai", '],
+  [{ format: 'constructor' }, '`format` must be "openai", '],
   [{ format: 'gemini', strict: true }, 'has no strict mode'],
   [{ format: 'map', strict: true }, 'has no strict mode'],
   [{ format: 'mcp', descriptionLimit: 0 }, '`descriptionLimit` must be a whole number'],

@@ -64,7 +64,7 @@ test.each([
   [{ mode: 'hybrid' }, 'needs the tags or operations'],
   [{ mode: 'hybrid', typed: { tags: ['order'] } }, 'Did you mean "orders"?'],
   [{ typed: { tags: ['orders'] } }, 'belong to hybrid mode'],
-  [{ mode: 'mixed' }, 'There is no mode "mixed"'],
+  [{ mode: 'mixed' }, '`mode` must be "typed", "generic", or "hybrid"'],
   [{ methods: ['GTE'] }, 'Did you mean "GET"?'],
   [{ operations: { allow: ['purgeUser'] } }, 'Did you mean "purgeUsers"?'],
 ])('refuses %j', (options, message) => {

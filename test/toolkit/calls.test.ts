@@ -99,7 +99,7 @@ describe('the start', () => {
     [{ pagination: {} }, /pagination.maxPages/],
     [{ rateLimit: { requests: -1 } }, /rateLimit.requests/],
     [{ auth: { type: 'bearer', token: undefined } }, /auth.token/],
-    [{ auth: { type: 'digest' } }, /bearer, basic/],
+    [{ auth: { type: 'digest' } }, /"bearer".*"basic"/],
     [{ headers: { 'X-Key': 'a\r\nb' } }, /^The header "X-Key"/],
   ])('refuses %j', (options, message) => expect(start(options)).rejects.toThrow(message))
 

@@ -253,6 +253,8 @@ test('verifyManifestFile takes paths, folders, text and bytes, and keeps its own
 test('toolseal/verify bundles for a browser, with tweetnacl as its only package', async () => {
   const options = { bundle: true, platform: 'browser', metafile: true, write: false }
   const { metafile } = await build({ entryPoints: ['src/verify/index.ts'], ...options })
-  const outside = Object.keys(metafile.inputs).filter((file) => !/^src\/(verify|base)\/|^\(disabled\)/.test(file))
+  const outside = Object.keys(metafile.inputs).filter(
+    (file) => !/^src\/(verify|base)\/|^schemas\/options\/Verify|^\(disabled\)/.test(file),
+  )
   expect(outside).toEqual([expect.stringMatching(/node_modules\/tweetnacl\/nacl-fast.js$/)])
 })

@@ -1,6 +1,7 @@
+import optionsSchema from '../../../schemas/options/AuditOptions.json' with { type: 'json' }
 import { ToolsealError } from '../../base/errors.js'
 import { isObject, type JsonObject } from '../../base/json.js'
-import { optionNames, refuseOption, refuseUnknownOptions } from '../../base/options.js'
+import { checkOptions, refuseOption } from '../../base/options.js'
 import { type NamedKey, readPublicKeys } from '../keys.js'
 import { type Fault, gapFault, linkFault, signatureFault } from './faults.js'
 import {
@@ -17,7 +18,7 @@ import {
 import { readLines } from './lines.js'
 
 export interface AuditOptions {
-  /** The public keys of the gateway's audit keys: PEM files, or folders of `*.pub`. */
+  /** The public keys of the gateway's audit keys: PEM files, or folders of `*.pub`. @checkedOnUse */
   trust: string[]
   /** The text of a checkpoint kept elsewhere, or of several. The log must still hold each. */
   checkpoint?: string | string[]
@@ -78,7 +79,7 @@ const UNSIGNED: Fault = { code: 'audit-unsigned', message: 'No checkpoint signs 
  * given oldest first.
  */
 export async function verifyAuditLog(log: string | string[], options: AuditOptions): Promise<AuditReport> {
-  refuseUnknownOptions(options, optionNames<AuditOptions>({ trust: 0, checkpoint: 0 }))
+  checkOptions(options, optionsSchema)
   const files = [log].flat()
   if (files.length === 0) refuseOption('Give the file of the audit log.')
   const keys = await readPublicKeys(options?.trust)

@@ -6,6 +6,7 @@ import { messageOf, ToolsealError } from '../../base/errors.js'
 import type { Core } from '../types.js'
 
 export interface Address {
+  /** Without one, Node would listen on every interface. @notBlank */
   host: string
   /** 0 takes a free port. */
   port: number

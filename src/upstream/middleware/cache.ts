@@ -3,9 +3,9 @@ import { LRUCache } from 'lru-cache'
 import type { ApiResponse, Exchange, Middleware } from '../types.js'
 
 export interface CacheOptions {
-  /** Default: 60,000. */
+  /** Default: 60,000. @minimum 1 */
   ttlMs?: number
-  /** Default: 32 MiB. */
+  /** Default: 32 MiB. @minimum 1 */
   maxBytes?: number
 }
 

@@ -4,9 +4,9 @@ import type { Middleware } from '../types.js'
 import { pause } from './pause.js'
 
 export interface RateLimitOptions {
-  /** How many requests may go to the API in each period, for all callers together. */
+  /** How many requests may go to the API in each period, for all callers together. @minimum 1 */
   requests: number
-  /** Default: 1,000. */
+  /** Default: 1,000. @minimum 1 */
   perMs?: number
   /** How long a request may wait for its turn before it is refused. Default: 10,000. */
   maxWaitMs?: number
