@@ -13,7 +13,10 @@ const PLAIN = new RegExp(
 
 /** Words that make a name a flag, a count, a hint or a public value: `has_password`, `masked_api_key`. */
 export const NOT_THE_SECRET =
-  /\b(?:has|is|uses?|requires?|needs?|allows?|enable|include|hide|should|must|num|masked|redacted|truncated|obfuscated|publishable)\b|\bpublic (?:\w+ )?(?:key|token)s?$/
+  /\b(?:has|is|uses?|requires?|needs?|allows?|enable|include|hide|should|must|num|masked|redacted|truncated|obfuscated|publishable)\b|\bpublic (?:\w+ )?(?:key|token)s?$|\b(?:since|until|number of) |\b(?:(?:min|max)(?:imum)?|forgot(?:ten)?) ?password$/
+
+/** Secret in an object that has a `kty` (RFC 7518, 6). */
+export const PRIVATE_JWK_MEMBER = /^(?:[dpqk]|dp|dq|qi)$/
 
 const MAY_BE_PLAIN = /(?:word|wd|phrase|hash|secret|key|token|header)[^a-z]{0,4}$/i
 const LONGEST_READ = 128

@@ -62,9 +62,12 @@ function readResponses(description: Description, operation: Operation, statuses:
     .sort(compareText)
     .map((status) => {
       const response = description.references.object(responses, status)
-      if (!response) return []
-      return response.value.content
-        ? readContents(description, response)
-        : swaggerResponseContents(description, operation, response)
+      return response ? readResponseContents(description, operation, response) : []
     })
+}
+
+export function readResponseContents(description: Description, operation: Operation, response: Node): Content[] {
+  return response.value.content
+    ? readContents(description, response)
+    : swaggerResponseContents(description, operation, response)
 }

@@ -29,7 +29,8 @@ test.each(
 
 test.each(
   `has_password hasPassword IS_SECRET user_has_api_key nextPageToken public_key public_api_key password_changed_at token
-  key secretName secrets imagePullSecret valid_token masked_api_key PWD api_key_id requirePassword`.split(/\s+/),
+  key secretName secrets imagePullSecret valid_token masked_api_key PWD api_key_id requirePassword
+  min_password days_since_password forgot_password`.split(/\s+/),
 )('%s is not', (name) => {
   expect(isPlainSecretName(name)).toBe(false)
 })
@@ -129,6 +130,57 @@ describe('marks', () => {
     expect((await toolOf(api(object(fields)))).policy).not.toHaveProperty('secrets')
   })
 
+  test.each([
+    ['private_key', 'Latest version of the private key, in PEM'],
+    ['auth_token', 'Decrypted version of the token'],
+    ['token', 'Decrypted version of the token'],
+    ['access_token', 'Bearer type of token for calling the API'],
+    ['api_key', 'Indicates the key that the client sends'],
+    ['client_secret', 'Sent with the ID of the API key'],
+    ['cvv', 'The three digit number of the card'],
+    ['recovery_code', 'Plaintext version of the recovery code'],
+    ['deploy_token', 'What the runner logs in with. Lists show its last four characters.'],
+    ['connection_string', 'Full path to the database, with its password'],
+    ['chat_hash', 'An HMAC of the user id, for identity verification.'],
+    ['console_url', 'Where to connect. It includes a token that lasts an hour.'],
+    ['site_key', 'Authenticates the site to the collector.'],
+    ['channelKey', 'Used to authenticate to the channel.'],
+  ])('%s is marked as "%s"', async (name, description) => {
+    expect(await secretsOf(api(object({ [name]: said(description) })))).toEqual([expect.stringContaining(name)])
+  })
+
+  test.each([
+    ['private_key', 'Path to the PEM file.'],
+    ['credentials', 'The ARN or name of credentials.'],
+    ['maxKeys', 'The maximum number of keys to use for encryption.'],
+    ['commit_hash', 'Identifies the commit.'],
+    ['next_url', 'A link that contains the page token.'],
+    ['docs_url', 'This URL does not include the token.'],
+    ['passwordUri', 'The URI of a file containing the password.'],
+    ['site_key', 'The public key that authenticates the widget.'],
+    ['channelKey', 'The key of the channel.'],
+  ])('%s is not marked as "%s"', async (name, description) => {
+    expect(await secretsOf(api(object({ [name]: said(description) })))).toBeUndefined()
+  })
+
+  test('a JSON Web Key has private members, and a point has none', async () => {
+    const key = object(Object.fromEntries('kty n e x d p q dp dq qi k'.split(' ').map((name) => [name, text])))
+    expect(await secretsOf(api(object({ a: key, point: object({ d: text, k: text }) })))).toEqual(
+      'a.d a.dp a.dq a.k a.p a.q a.qi'.split(' '),
+    )
+  })
+
+  test.each([
+    ...'/apps/1/environment /hooks/1/signing-key /clusters/1/creds /db/1/connection-uri /users/1/totp /me/pats'
+      .split(' ')
+      .map((path) => [path, 'deny']),
+    ...'/environments /environment/prod /user/ssh_signing_keys /credits /paths /files/1/download-url /totp/status'
+      .split(' ')
+      .map((path) => [path, 'allow']),
+  ])('a bare read of %s is %s', async (path, expected) => {
+    expect((await toolOf(single('GET', {}, { path }))).policy.default).toBe(expected)
+  })
+
   test('a mark counts beside a reference and on a shared schema, and stays out of the published ones', async () => {
     const schemas = { Plain: text, Hidden: { ...text, 'x-tool-secret': true } }
     const fields = { a: ref('Plain', { 'x-tool-secret': true }), b: ref('Plain'), c: list(ref('Hidden')) }
@@ -142,11 +194,14 @@ describe('marks', () => {
     expect(await secretsOf(api(schema, { Pair: object({ key: text, value: text }) }))).toEqual(['secrets.value'])
   })
 
-  test('every success counts, and `default` only where there is none', async () => {
+  test('a mark counts in every response, and a name only in a success', async () => {
     const [a, b] = [response(object({ a: password })), response(object({ b: password }))]
     const secrets = (responses) => secretsOf(single('GET', { responses }))
-    expect(await secrets({ 200: response(object({})), 202: a, 400: b, default: b })).toEqual(['$.a'])
-    expect(await secrets({ default: b })).toEqual(['$.b'])
+    expect(await secrets({ 200: response(object({})), 202: a, 400: b })).toEqual(['$.a', '$.b'])
+    const [stated, named] = [{ c: { 'x-tool-secret': true } }, { cvc: text }].map((each) => response(object(each)))
+    expect(await secrets({ 200: a, 404: { $ref: '#/none' }, 409: stated })).toEqual(['$.a', '$.c'])
+    expect(await secrets({ 200: a, 422: named, default: stated })).toEqual(['$.a', '$.c'])
+    expect(await secrets({ default: named })).toEqual(['cvc'])
   })
 
   test('a parent has the secrets of its subtypes, and a subtype not those of its siblings', async () => {
@@ -265,6 +320,23 @@ describe('x-tool-secret', () => {
     ['extension-misplaced', single('GET', { parameters: [{ name: 'a', in: 'query', 'x-tool-secret': true }] })],
   ])('mistake %# is %s', async (code, description) => {
     expect(await errorsOf(description)).toMatchObject([{ code }])
+  })
+
+  test('on a response header it fails the build, unless the header lifts it', async () => {
+    const Hidden = { ...text, 'x-tool-secret': true }
+    const errors = (header) =>
+      errorsOf(
+        single(
+          'GET',
+          { responses: { 302: { description: 'moved', headers: { Location: header } } } },
+          { document: { components: { schemas: { Hidden } } } },
+        ),
+      )
+    for (const header of [{ schema: { ...Hidden } }, { schema: ref('Hidden') }, response(ref('Hidden'))])
+      expect(await errors(header)).toMatchObject([
+        { code: 'extension-misplaced', pointer: expect.stringMatching(/headers\/Location$/) },
+      ])
+    for (const schema of [text, ref('Hidden', free)]) expect(await errors({ schema })).toEqual([])
   })
 
   test("another vendor's `x-top-secret` is no slip for it", async () => {

@@ -1,4 +1,5 @@
 import type { Operation } from '../../openapi/types.js'
+import { ISSUED_KEY } from '../secrets/doubtful.js'
 import {
   AUTHENTICATES,
   anyOf,
@@ -13,7 +14,7 @@ import { type Finding, VARIABLES, wordsOf } from './verbs.js'
 
 /** A quick test that spares most operations the two searches below. */
 export function mayBeSensitive(text: string): boolean {
-  return /secret|passw|passphr|credential|key|token|string|mnemonic|seed|recovery|backup|kube|env|var|card|cv[cv]|passc|exec|attach(?!m)|forward|proxy|shell|eval|command|script/i.test(
+  return /secret|passw|passphr|key|token|string|mnemonic|seed|recovery|backup|kube|env|var|card|cv[cv]|passc|exec|attach(?!m)|forward|proxy|shell|eval|command|script|cred|otp|\bpats?\b|dsn|psk|jwt|ur[il]/i.test(
     text,
   )
 }
@@ -37,10 +38,16 @@ export function findExecution({ path, operationId = '' }: Operation, reads: bool
 const VARIABLE_STORES = anyOf(`envs?, dotenv, (?:env|environment|config) ?var(?:iable)?,
   (?:ci|cd|pipeline|build|action|workflow|job|secure|secret|deployment)s? var(?:iable)?`)
 
+const SHORT_FORMS = anyOf('cred, pat, psk, dsn, jwt, totp, (?:connection|database|db|jdbc) ?ur[il]')
+/** That of one app or process is its variables. `/environments/{id}` is a stage to deploy to. */
+const OWN_ENVIRONMENT = /[^/]\/environment\/?$/i
+
 /** What may follow a secret and leave it the thing itself: `secret value`, but not `password policy`. */
 const ITSELF = `(?: ${anyOf(`values?, data, pem, rotated, current, active, latest, raw, plain, plaintext, decrypted, all, bulk,
   get, list, read, show, view, reveal, retrieve, download, export, json`)})*$`
-const SECRET = new RegExp(`\\b((?:${SECRETS}|${VARIABLE_STORES}|cards? (?:sensitive|secure)(?: details?)?)s?)${ITSELF}`)
+const SECRET = new RegExp(
+  `\\b((?:${SECRETS}|${VARIABLE_STORES}|${SHORT_FORMS}|cards? (?:sensitive|secure)(?: details?)?)s?)${ITSELF}`,
+)
 
 /** Secrets only where nothing shows them to be of another kind. The word before one is captured too. */
 const DOUBTFUL = new RegExp(`(?:(\\w+) )?\\b(tokens?|keys?|variables?|vars)${ITSELF}`)
@@ -69,6 +76,8 @@ export function findSecret(operation: Operation, around: () => string[]): Findin
   // Everything below a store of secrets is about them, but `/password/policy` is not a password.
   const store = /\/(secrets?)(?![a-z])/i.exec(path)?.[1]
   if (store) return { word: store.toLowerCase(), where: 'path' }
+  if (OWN_ENVIRONMENT.test(path) && !/environments/i.test(`${operationId} ${summary}`))
+    return { word: 'environment', where: 'path' }
   const [holder = '', last = ''] = ['', '', ...path.replace(VARIABLES, '').split('/').filter(Boolean)]
     .slice(-2)
     .map(spaced)
@@ -103,6 +112,6 @@ function isOfOtherKind(word: string, phrases: string[], prose: string, context: 
     if (phrases.some((phrase) => PAGE_TOKEN.test(phrase) || HARMLESS_TOKEN.test(phrase))) return true
     return OTHER_TOKENS.test(context) && !AUTHENTICATES.test(prose) && !/\bo?auth\b/.test(prose)
   }
-  if (phrases.length > 0) return true
+  if (phrases.some((phrase) => !ISSUED_KEY.test(phrase))) return true
   return word.startsWith('key') ? PUBLIC_KEYS.test(context) || OTHER_KEYS.test(context) : OTHER_VARIABLES.test(context)
 }

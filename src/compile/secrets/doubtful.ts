@@ -1,4 +1,5 @@
 // Names such as `token`, `key` and `value` take their meaning from a description, a holder and the fields beside them.
+import { PRIVATE_JWK_MEMBER } from '../../manifest/secret-names.js'
 import {
   AUTHENTICATES,
   anyOf,
@@ -44,6 +45,7 @@ const JUDGES: [name: RegExp, isSecret: (clues: Clues) => boolean][] = [
   [/^(?:primary|secondary)$/, ({ prose }) => SAYS_SECRET.test(prose)],
   [/\bpkcs$/, ({ prose }) => !/^(?:the )?public\b/.test(prose)],
   [/\bkey ?pair$/, ({ prose }) => prose === '' || KIND_OF_KEY.test(prose)],
+  [PRIVATE_JWK_MEMBER, (clues) => clues.siblings.includes('kty') || isHeldBy(/\b(?:jwk|json web key)s?$/, clues)],
   [/^sha$/, (clues) => isHeldBy(/token$/, clues)],
 ]
 
@@ -74,8 +76,8 @@ const IS_PUBLIC = /^(?:(?!private )\w+ )*public\b/
 const KIND_OF_KEY =
   /^(?:\w+ ){0,10}?(?:(?:private|secret|encryption|shared|symmetric|api|access|authentication|licen[cs]e|master|storage(?: account)?) key|encrypted (?:\w+ )?secret|wep)\b/
 const USE_OF_KEY =
-  /\b(?:to|for) (?:authenticat|access|sign|encrypt|decrypt)\w*|\bkeep (?:it|this)\b|\b(?:drm|authorization|view only) key|\bkey for the (?:\w+ ){1,2}service$/
-const ISSUED_KEY = new RegExp(
+  /\b(?:to|for) (?:authenticat|access|sign|encrypt|decrypt)\w*|\bauthenticates\b|\bused (?:for|to) connect|\bkeep (?:it|this)\b|\b(?:drm|authorization|view only) key|\bkey for the (?:\w+ ){1,2}service$/
+export const ISSUED_KEY = new RegExp(
   `\\b${anyOf(`app, application, consumer, server, client, device, service, sdk, signing, sharing, session, subscription,
     integration, registration, workspace, endpoint, validation, verification, developer, signing ca, preapproval,
     (?:read|view) ?only, ${SERVICES}(?: user| routing| account)?, storage(?: account)?(?: primary| secondary)?`)} ?keys?$`,

@@ -16,7 +16,7 @@ export interface Field {
 
 /** A quick test that spares most fields the rest. */
 export const MAY_BE_SECRET =
-  /secret|pass|pw|senha|contrase|kennwort|wachtwoord|hmac|token|key|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer|cookie|salt|dsn|conn|cred|protected|^(?:data|content|payload)$/i
+  /secret|pass|pw|senha|contrase|kennwort|wachtwoord|hmac|token|key|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer|cookie|salt|dsn|conn|cred|protected|^(?:data|content|payload|d[pq]?|[pqk]|qi)$/i
 
 /** What follows a secret's name and is still the secret: `secret_value`, `privateKeyPem`. */
 const FORM =
@@ -32,10 +32,15 @@ const COUNTS =
   /\b(?:max|min|maximum|minimum|total|count|number of|days|last|no|with|without|force|change|forgot|digits)\b/
 const NUMERIC = /(?:\bpin|pin (?:code|number)|passcode|password|otp|cv[cv]|number|pan)$/
 
-/** Prose for a field that only names a secret, or says something of one. */
-const NAMES_IT = new RegExp(
-  `^(?:\\w+ ){0,5}?${anyOf(`names?, arn, ids?, identifiers?, uuid, reference, path, type, number, version`)} (?:of|to) ` +
-    '|^(?:\\w+ )?(?:whether|indicates|if true)\\b',
+/** Prose whose subject is a name or a flag. After a secret or a linking word, as in "Secret for the ID of…", it is none. */
+const NAME_OF =
+  `^(?:(?!(?:${SECRETS}|token|key|for|with|by|in|from|under|used|that|and)\\b)\\w+ ){0,5}?` +
+  `${anyOf('names?, arn, ids?, identifiers?, uuid, reference, path')} (?:of|to) `
+const FLAG = '^(?:\\w+ )?(?:whether|indicates if|if true)\\b'
+const NAMES_SOMETHING = new RegExp(`${NAME_OF}|${FLAG}|^(?:\\w+ ){0,2}number of \\w+s\\b`)
+/** Only the name of a secret, or of its store, outweighs a field's own name. The path to a database may hold its password. */
+const NAMES_A_SECRET = new RegExp(
+  `${NAME_OF}(?:(?!with|and|includ)\\w+ ){0,4}?(?:${SECRETS}|token|key|file|vault|variable)s?\\b|${FLAG}`,
 )
 const POINTS_TO_IT = /^(?:\w+ ){0,8}?(?:arn|resource name|secrets? manager|iam role)\b/
 const PREAMBLE = /^(?:(?:(?:input|output|read|write) only|optional|required|immutable|gets or sets|gets|specifies) )+/
@@ -52,7 +57,15 @@ const WARNS = new RegExp(
   `\\b${anyOf(`(?:keep (?:it|this)(?: \\w+)?|be kept)(?: a)? (?:secret|confidential), (?:do not|never) share (?:it|this),
     treat(?:ed)? (?:it |this )?(?:as|like) a (?:password|secret), (?:shown|displayed|returned) only once, only (?:shown|displayed) once`)}\\b`,
 )
-const MENTIONS_SECRET = /secret|passw|passphr|key|token|\bsas\b|confidential|share |once/i
+/** "The URL includes the session token". A link to a page of results has a token too. */
+const CARRIES_SECRET =
+  /\b(?:(?:contain|includ|embed|carr)\w*|ur[il] (?:\w+ ){0,5}with) (?:(?!not?\b)\w+ ){0,3}(?:token|secret|password|api key)\b/
+const CARRIES_NONE =
+  /\b(?:not|never|without|must|should|pag(?:e|es|ing|ination)|next|previous|continuation|cursor|delta|sync|file containing)\b/
+/** Whoever has the HMAC of a user's id can pass for that user. */
+const PROVES_IDENTITY =
+  /\bidentity verification|\b(?:verif|prov|authenticat)\w+ (?:\w+ ){0,3}identity\b|\bhmac\b.*\b(?:identi[tf]y|user ?(?:s )?(?:id|email))\b/
+const MENTIONS_SECRET = /secret|passw|passphr|key|token|hmac|identity|\bsas\b|confidential|share |once/i
 const ABOUT_A_SECRET =
   /\b(?:ids?|identifier|names?|type|arn|ref|reference|path|file|version|hint|prefix|source|mode|status)s?$/
 
@@ -60,6 +73,8 @@ const HOLDER_ENDING =
   /(?: (?:response|result|resource|object|model|dto|info|details?|item|entry|list|properties|bundle|read|full|data|view|contract|value|out|output|v))+$/
 
 const LONGEST_PROSE = 400
+/** A first sentence of a word or two, such as "Output only.", is a preamble. */
+const LATER_SENTENCES = /([^.]{16})\.\s.*/s
 
 const wordsIn = (name: string): string => spaced(name).replace(FORM, '')
 
@@ -86,8 +101,10 @@ export function isCandidate(name: string): boolean {
 export function isDescribedAsSecret(name: string, description: string): boolean {
   if (!MENTIONS_SECRET.test(description.slice(0, LONGEST_PROSE))) return false
   const prose = proseOf(description)
-  if (!DESCRIBES_SECRET.test(prose) && !WARNS.test(prose)) return false
   const words = spaced(name)
+  if (/\b(?:ur[il]|link)$/.test(words) && CARRIES_SECRET.test(prose)) return !CARRIES_NONE.test(`${words} ${prose}`)
+  if (/\b(?:hash|hmac|signature)$/.test(words) && PROVES_IDENTITY.test(prose)) return true
+  if (!DESCRIBES_SECRET.test(prose) && !WARNS.test(prose)) return false
   if (ABOUT_A_SECRET.test(words) || NOT_THE_SECRET.test(words) || PAGE_TOKEN.test(words)) return false
   return !MANAGED.test(prose) && !HINT.test(prose)
 }
@@ -97,10 +114,15 @@ export function isSecretField(field: Field): boolean {
   const prose = proseOf(field.description)
   if (field.type === 'number' && !NUMERIC.test(name)) return false
   if (field.type === 'opaque') return /(?:secret|credential|password)s?$/.test(name) && isSecretName(field.name)
-  if (isPlainSecretName(field.name)) return name.includes('pass') || !NAMES_IT.test(prose)
-  if (HINT.test(prose) || (NAMES_IT.test(prose) && !/(?:number|pan)$/.test(name))) return false
-  if (isSecretName(field.name))
-    return !(name.endsWith('key') ? MANAGED.test(`${name} ${prose}`) : POINTS_TO_IT.test(prose))
+  // Later sentences tell how the secret is stored or shown elsewhere, and not what the field is.
+  const opening = proseOf(field.description.replace(LATER_SENTENCES, '$1'))
+  if (isPlainSecretName(field.name)) return name.includes('pass') || !NAMES_A_SECRET.test(opening)
+  if (HINT.test(opening)) return false
+  if (isSecretName(field.name)) {
+    const isPointer = name.endsWith('key') ? MANAGED.test(`${name} ${prose}`) : POINTS_TO_IT.test(opening)
+    return !isPointer && !NAMES_A_SECRET.test(opening)
+  }
+  if (NAMES_SOMETHING.test(opening) && !/(?:number|pan)$/.test(name)) return false
   if (isDescribedAsSecret(field.name, field.description)) return true
   const holders = field.holders.map((holder) => spaced(holder).replace(HOLDER_ENDING, ''))
   const siblings = field.siblings.map(spaced)

@@ -9,6 +9,7 @@ import { carriesJson } from '../output.js'
 import type { Field } from './fields.js'
 import { ANY_KEY, type Edge, fieldNames, ResponseGraph, samePlace, type Vertex } from './graph.js'
 import { isSecretUnder, markFields } from './marks.js'
+import { failureSchemas, refuseSecretHeaders } from './other-responses.js'
 import { groupBy, Places } from './places.js'
 
 /** What the description says of one operation's result. */
@@ -31,6 +32,7 @@ export class Results {
 
   constructor(context: Context, operations: Operation[]) {
     const graph = new ResponseGraph(context.description, context.schemas.subtypes)
+    const failures = new ResponseGraph(context.description, context.schemas.subtypes)
     const byTop = new Map<Vertex, Result>()
     for (const operation of operations) {
       const { content, schemas } = readResponses(context, operation)
@@ -42,17 +44,25 @@ export class Results {
       }
       this.#byOperation.set(operation, result)
       byTop.set(result.top, result)
+      byTop.set(failures.add(operation.node, failureSchemas(context, operation)), result)
     }
     const places = new Places()
-    const { named, placed, revealed, doubtful } = markFields(graph, places)
     const mark = (top: Vertex, field: string): void => {
       context.budget.spendOn(field)
       byTop.get(top)?.secrets.add(field)
     }
-    places.byName(named, mark)
-    places.byPath(placed, mark)
-    places.byPath(revealed, (top, field) => byTop.get(top)?.revealed.add(field))
-    this.#doubtful = doubtful
+    const ofSuccesses = markFields(graph, places)
+    // In an error only a stated mark counts, since its fields are often named after the arguments that were wrong.
+    for (const { named, placed, revealed } of [
+      ofSuccesses,
+      markFields({ marked: failures.marked, wanted: [] }, places),
+    ]) {
+      places.byName(named, mark)
+      places.byPath(placed, mark)
+      places.byPath(revealed, (top, field) => byTop.get(top)?.revealed.add(field))
+    }
+    this.#doubtful = ofSuccesses.doubtful
+    refuseSecretHeaders(context, operations, places)
   }
 
   of(operation: Operation): Result {

@@ -17,11 +17,11 @@ export interface Marks {
   doubtful: Map<Edge, Field>
 }
 
-const states = (value: boolean) => (vertex: Vertex) => vertex.node.value['x-tool-secret'] === value
+export const states = (value: boolean) => (vertex: Vertex) => vertex.node.value['x-tool-secret'] === value
 const nameOf = ({ key }: Edge): string => key as string
 
 /** Decides which fields are secret. `x-tool-secret` comes first, then other marks, then names. */
-export function markFields({ marked, wanted }: ResponseGraph, places: Places): Marks {
+export function markFields({ marked, wanted }: Pick<ResponseGraph, 'marked' | 'wanted'>, places: Places): Marks {
   const secret = new Set(places.fieldsOf(marked.filter(states(true)), states(false)))
   const lifted = new Set(
     places.fieldsOf(marked.filter(states(false)), states(true)).filter((edge) => !secret.has(edge)),

@@ -1,0 +1,50 @@
+// Marks outside the body of a success: in errors, and in headers.
+import { attempt } from '../../base/errors.js'
+import { isObject } from '../../base/json.js'
+import { readContents, readResponseContents } from '../../openapi/content.js'
+import { at } from '../../openapi/references.js'
+import type { Node, Operation } from '../../openapi/types.js'
+import type { Context } from '../context.js'
+import { ResponseGraph } from './graph.js'
+import { states } from './marks.js'
+import type { Places } from './places.js'
+
+const isSchema = (node: Node<unknown> | undefined): node is Node => isObject(node?.value)
+
+/** The schemas of every response that is no success, `default` included. */
+export function failureSchemas(context: Context, operation: Operation): Node[] {
+  if (operation.method === 'HEAD') return []
+  return membersOf(context, operation.node, 'responses', /^(?!2|x-)/)
+    .flatMap((response) => attempt([], () => readResponseContents(context.description, operation, response)) ?? [])
+    .map(({ schema }) => schema)
+    .filter(isSchema)
+}
+
+/** A manifest marks only the fields of a body, so a mark on a header would promise what no host does. */
+export function refuseSecretHeaders(context: Context, operations: Operation[], places: Places): void {
+  const { description, schemas, report } = context
+  if (!description.sources.some(({ toolLikeKeys }) => toolLikeKeys.length > 0)) return
+  const graph = new ResponseGraph(description, schemas.subtypes)
+  const headers = operations
+    .flatMap(({ node }) => membersOf(context, node, 'responses', /^(?!x-)/))
+    .flatMap((response) => membersOf(context, response, 'headers'))
+  for (const header of new Map(headers.map((header) => [header.value, header])).values()) {
+    const contents = attempt([], () => readContents(description, header)) ?? []
+    graph.add(header, [at(header, 'schema'), ...contents.map(({ schema }) => schema)].filter(isSchema))
+  }
+  const message =
+    'x-tool-secret cannot mask a response header. Set it to false on the schema of this header, ' +
+    'and give the operation x-tool-sensitivity: sensitive.'
+  for (const { above, node } of places.above(graph.marked.filter(states(true)), ({ from }) => !states(false)(from)))
+    if (above.length === 0)
+      report({ severity: 'error', code: 'extension-misplaced', message, file: node.source.file, pointer: node.pointer })
+}
+
+/** One member that cannot be read hides no other. */
+function membersOf({ description: { references } }: Context, owner: Node, key: string, names = /^/): Node[] {
+  const map = attempt([], () => references.object(owner, key))
+  if (!map) return []
+  return Object.keys(map.value).flatMap(
+    (name) => (names.test(name) && attempt([], () => references.object(map, name))) || [],
+  )
+}
