@@ -124,6 +124,7 @@ export type FailureCode =
 export type DiagnosticCode = ErrorCode | WarningCode | AdviceCode
 
 export type WarningCode =
+  | 'config-unused'
   | 'number-for-text'
   | 'no-operations'
   | 'any-method'

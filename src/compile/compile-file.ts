@@ -1,5 +1,6 @@
 import optionsSchema from '../../schemas/options/CompileFileOptions.json' with { type: 'json' }
 import { checkOptions, refuseOption } from '../base/options.js'
+import { configsBeside } from '../config/find.js'
 import { loadReferenced, loadSource } from '../openapi/load.js'
 import { compileSource } from './compile.js'
 import type { CompileFileOptions, CompileResult } from './options.js'
@@ -21,5 +22,12 @@ export async function compileFile(location: string, options: CompileFileOptions 
     const { file, value, text } = await loadSource(overlay, 'the overlay', options)
     overlays.push({ file, document: value, text })
   }
-  return compileSource(source, { ...options, overlays }, (root) => loadReferenced(root, options))
+  const result = await compileSource(source, { ...options, overlays }, (root) => loadReferenced(root, options))
+  const isConfigured = options.configFile ?? options.rules ?? options.operations
+  for (const file of isConfigured ? [] : configsBeside(location)) {
+    const message =
+      'This configuration lies beside the description, and `compileFile` does not read it. Give its `operations` and `rules` as options, or run `toolseal build`.'
+    result.diagnostics.push({ severity: 'warning', code: 'config-unused', message, file })
+  }
+  return result
 }

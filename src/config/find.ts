@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { ToolsealError } from '../base/errors.js'
 import type { Config } from './types.js'
 
@@ -20,8 +20,8 @@ export async function chooseConfig(description: string | undefined, named: strin
   const file = named ?? findConfig('.', description)
   const config = file === undefined ? {} : await load(file)
   const spec = description ?? config.spec
-  if (spec === undefined || spec === '-' || !existsSync(spec)) return { file, config, passedOver: [] }
-  const beside = candidatesIn(dirname(spec), spec).filter((candidate) => !isSameFile(candidate, file))
+  if (spec === undefined) return { file, config, passedOver: [] }
+  const beside = configsBeside(spec).filter((candidate) => !isSameFile(candidate, file))
   if (beside.length === 0 || named !== undefined || isSameFile(config.spec, spec)) {
     return { file, config, passedOver: beside }
   }
@@ -34,6 +34,38 @@ export async function chooseConfig(description: string | undefined, named: strin
     refuse(`${neighbour} lies beside ${spec}, but its \`spec\` is ${own.spec}. Choose it, or another, with -c.`)
   }
   return { file: neighbour, config: own, passedOver: [] }
+}
+
+/**
+ * The configuration that goes with a manifest: the working folder's, or the one beside it. It has no seal and says
+ * where credentials go, so it is taken only from a folder that the user evidently controls.
+ */
+export function findManifestConfig(
+  manifest: string,
+  trust: string[],
+  isLaunchedByHost: boolean,
+): Omit<ChosenConfig, 'config'> {
+  const folder = dirname(manifest)
+  // An MCP host may start a server anywhere. A relative path shows that the user counts on the working folder.
+  const hasWorkingFolder = !isLaunchedByHost || !isAbsolute(manifest)
+  const here = hasWorkingFolder ? findConfig('.', manifest) : undefined
+  const beside = findConfig(folder, manifest)
+  const passedOver = hasWorkingFolder ? [] : candidatesIn('.', manifest).filter((file) => !isSameFile(file, beside))
+  if (beside === undefined || isSameFile(here, beside)) return { file: here, passedOver }
+  if (here !== undefined)
+    refuse(`Both ${here} and ${beside} could be the configuration of ${manifest}. Choose with -c.`)
+  // The place where manifests are stored is not trusted, unless whoever can write there could change the keys too.
+  if ((!isAbsolute(manifest) && isWithin('.', folder)) || trust.every((key) => isWithin(folder, key))) {
+    return { file: beside, passedOver }
+  }
+  return refuse(
+    `${beside} lies beside the manifest, but away from the trusted keys, and has no seal. Choose it, or another, with -c.`,
+  )
+}
+
+/** The files beside a description that look like a configuration. Standard input and a URL have none. */
+export function configsBeside(description: string): string[] {
+  return description !== '-' && existsSync(description) ? candidatesIn(dirname(description), description) : []
 }
 
 /** The folder's configuration file, if it has one. */
@@ -60,6 +92,11 @@ function namesIn(folder: string): string[] {
     // A folder may let its files be read, and not be listed.
     return NAMES.filter((name) => existsSync(join(folder, name)))
   }
+}
+
+function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path)
+  return !isAbsolute(way) && way.split(sep)[0] !== '..'
 }
 
 function isSameFile(one: string | undefined, other: string | undefined): boolean {

@@ -1,17 +1,21 @@
 import { type Command, Option } from 'commander'
 import { Denial } from '../../base/denial.js'
-import { messageOf, ToolsealError } from '../../base/errors.js'
+import { attempt, messageOf, ToolsealError } from '../../base/errors.js'
 import { readBytes } from '../../base/files.js'
+import { assertBuiltWith } from '../../config/assert-built-with.js'
+import { loadConfig } from '../../config/load.js'
 import { loadPolicy } from '../../policy/index.js'
 import { unmatchedGrants } from '../../policy/suggest.js'
-import type { Decision, ToolCall } from '../../policy/types.js'
+import type { Decision, Policy, ToolCall } from '../../policy/types.js'
+import { resolveConnection } from '../../upstream/connection.js'
 import { parseJson } from '../../wire/json.js'
 import type { IncomingRequest } from '../../wire/types.js'
+import { CONFIG_FLAG, type ConfigFlags, configFileFor } from '../flags/config.js'
 import { addTrustFlags, exitNoIfUnverified, type TrustFlags, trustOptions } from '../flags/trust.js'
 import { collect } from '../flags/values.js'
 import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
 
-interface CheckFlags extends TrustFlags, OutputFlags {
+interface CheckFlags extends TrustFlags, ConfigFlags, OutputFlags {
   tool?: string
   args?: string
   request?: string
@@ -19,7 +23,6 @@ interface CheckFlags extends TrustFlags, OutputFlags {
   body?: string
   grant?: string[]
   approved?: boolean
-  baseUrl?: string
 }
 
 export function define(command: Command): void {
@@ -32,15 +35,14 @@ export function define(command: Command): void {
     .option('--body <text>', 'the body of the request, or @FILE; it is JSON unless -H gives a Content-Type')
     .option('--grant <glob>', 'a grant that the caller has (repeatable)', collect)
     .option('--approved', 'decide as if a person had approved this call')
-    .option('--base-url <url>', 'replaces every server of the manifest')
+    .option(...CONFIG_FLAG)
+    .option('--base-url <url>', 'replaces every server of the manifest (default: base_url)')
     .action(check)
 }
 
 async function check(manifest: string, flags: CheckFlags): Promise<void> {
   const question = flags.tool === undefined ? toRequest(flags) : toCall(flags.tool, flags.args)
-  const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl: flags.baseUrl, masking: true }).catch(
-    exitNoIfUnverified,
-  )
+  const policy = await configuredPolicy(manifest, flags).catch(exitNoIfUnverified)
   for (const message of unmatchedGrants(policy.manifest, flags.grant)) tell(`warning [grant-unmatched] ${message}`)
   const caller = { id: 'toolseal check', grants: flags.grant }
   const approval = flags.approved ? { approvedBy: '--approved' } : undefined
@@ -51,6 +53,19 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
   if (flags.json) printJson(withPrintableBody(decision))
   else print(...describe(decision))
   if (decision.outcome !== 'allow') process.exitCode = EXIT_NO
+}
+
+/** The policy that a server started with these flags would have. Nothing is sent, so `headers` need no secrets. */
+async function configuredPolicy(manifest: string, flags: CheckFlags): Promise<Policy> {
+  const file = configFileFor(manifest, flags)
+  const config = file === undefined ? {} : await loadConfig(file)
+  const baseUrl = flags.baseUrl ?? resolveConnection({ base_url: config.base_url }, process.env).baseUrl
+  const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl, masking: true })
+  // A server would stop here, but trying an earlier manifest is a fair use of `check`.
+  const mismatches: ToolsealError[] = []
+  attempt(mismatches, () => assertBuiltWith(config, policy.manifest))
+  for (const { code, message } of mismatches) tell(`warning [${code}] ${message}`)
+  return policy
 }
 
 function toCall(tool: string, args = '{}'): ToolCall {

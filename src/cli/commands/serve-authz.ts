@@ -4,6 +4,7 @@ import { createCore } from '../../gateway/core.js'
 import { serveAuthz } from '../../gateway/http/authz.js'
 import type { ProxyName } from '../../gateway/http/proxies.js'
 import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
+import { CONFIG_FLAG } from '../flags/config.js'
 import {
   addServerFlags,
   callerOptions,
@@ -34,7 +35,7 @@ export function define(command: Command): void {
         .argParser(parseAddress)
         .default(parseAddress('9180'), '127.0.0.1:9180'),
     )
-    .option('-c, --config <file>', 'the configuration that the manifest was built with')
+    .option(...CONFIG_FLAG)
     .option('--base-url <url>', "routes sit under this URL's path (default: base_url, else the manifest's servers)")
     .option('--unchecked-body', 'allow a body that the proxy does not send, unless a rule or an approval depends on it')
   addServerFlags(addTrustFlags(command)).action(serveAuthzCommand)

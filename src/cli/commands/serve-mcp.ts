@@ -3,6 +3,7 @@ import { ToolsealError } from '../../base/errors.js'
 import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
 import { serveMcpHttp, serveMcpStdio } from '../../mcp/index.js'
 import type { McpOptions } from '../../mcp/types.js'
+import { CONFIG_FLAG } from '../flags/config.js'
 import {
   addServerFlags,
   callerOptions,
@@ -36,7 +37,7 @@ const HTTP_FLAGS: (keyof McpFlags)[] = [
 export function define(command: Command): void {
   command.argument('<manifest>').usage('<manifest> --trust <file|dir...> [options]')
   addToolSetFlags(addTrustFlags(command))
-    .option('-c, --config <file>', "the configuration, with the API's base_url and headers")
+    .option(...CONFIG_FLAG)
     .option('--base-url <url>', "where the API is (default: base_url, else the manifest's server)")
     .option('--allow-insecure', 'let credentials go over plain HTTP to a host other than loopback')
     .option('--timeout <ms>', 'the longest wait for one request to the API (default: 30000)', wholeNumber())
@@ -55,7 +56,7 @@ async function serveMcpCommand(manifest: string, flags: McpFlags, command: Comma
   const { clientApprovals, allowInsecure, listen } = flags
   const limits = { timeoutMs: flags.timeout, maxResponseBytes: flags.maxResponse }
   const toolkit = { ...toolSetFrom(flags), ...limits, allowInsecure }
-  const options = { ...serverOptions(manifest, flags), clientApprovals, toolkit }
+  const options = { ...serverOptions(manifest, flags, !listen), clientApprovals, toolkit }
   await (listen ? overHttp(options, listen, flags) : overStdio(options, flags)).catch(exitNoIfUnverified)
 }
 
