@@ -12,3 +12,8 @@ export function visibleJson(value: unknown, indent?: number): string {
     run.replace(UNSEEN, (character) => character.split('').map(escapeUnit).join('')),
   )
 }
+
+/** A command for a person to paste into a shell, in which each word stays one word. */
+export function shellCommand(...words: string[]): string {
+  return words.map((word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ')
+}

@@ -71,10 +71,10 @@ async function assemble(
   const audience = audienceOf(options, api)
   const authenticate = authenticator({ ...options, audience }, keys, notify)
   const limitRate = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, api, redis)
-  const { ledger } = shared ?? own
+  const { usedApprovals } = shared ?? own
 
   redis?.addProbe(floor.share)
-  if (keys.approvals.length > 0) redis?.addProbe(async () => ledger.spend('probe', await ledger.scope()))
+  if (keys.approvals.length > 0) redis?.addProbe(async () => usedApprovals.spend('probe', await usedApprovals.scope()))
   await redis?.check()
 
   let log: AuditLog | undefined
@@ -97,7 +97,7 @@ async function assemble(
     },
     ...{ audience, notify, admit, limitRate, record, close },
     authenticate: async (token) => admit(await authenticate(token)),
-    askApproval: signedApprovals(keys.approvals, ledger),
+    askApproval: signedApprovals(keys.approvals, usedApprovals),
     refuse: (via, decision, caller) =>
       record({ via, decision, caller, cause: 'call', digest: deployments.current.policy.digest }),
     denialFor(error) {

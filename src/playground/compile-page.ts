@@ -1,9 +1,8 @@
 import { counted } from '../export/wording.js'
 import { announce, byId, fill } from './dom.js'
-import { Runner } from './engine.js'
+import { Runner } from './runner.js'
 import { buildCommand, currentSettings, setUpSettings } from './settings.js'
 import { currentDescription, setUpSource } from './source.js'
-import { showCosts } from './views/costs.js'
 import { showExports } from './views/exports.js'
 import { diagnosticGroups, showAdvice } from './views/notes.js'
 import { showOverview } from './views/overview.js'
@@ -15,7 +14,7 @@ const runner = new Runner()
 export function setUpCompilePage(): void {
   setUpSource(async (isTyped) => {
     await recompile()
-    // On a narrow screen the outcome is below the inputs, out of sight.
+    // On a narrow screen the result is below the inputs, out of sight.
     if (!isTyped) document.querySelector('#output > :not([hidden]) .title')?.scrollIntoView({ block: 'nearest' })
   })
   setUpSettings(recompile)
@@ -25,30 +24,29 @@ async function recompile(): Promise<void> {
   const description = currentDescription()
   if (!description) {
     runner.stop()
-    return settle('welcome', '')
+    return showState('welcome', '')
   }
   byId<HTMLDialogElement>('tool').close()
   setBusy(true)
   announce('Compiling.')
   const settings = currentSettings()
-  const engine = runner.start()
-  const outcome = await engine.open(description, settings)
-  if (!outcome.ok) {
-    const errors = counted(outcome.diagnostics.filter(({ severity }) => severity === 'error').length, 'error')
+  const worker = runner.start()
+  const result = await worker.open(description, settings)
+  if (!result.ok) {
+    const errors = counted(result.diagnostics.filter(({ severity }) => severity === 'error').length, 'error')
     fill(byId('failure-title'), `Not compiled: ${errors}`)
-    fill(byId('errors'), ...diagnosticGroups(outcome.diagnostics))
-    return settle('failure', `Not compiled: ${errors}.`)
+    fill(byId('errors'), ...diagnosticGroups(result.diagnostics))
+    return showState('failure', `Not compiled: ${errors}.`)
   }
-  const { report } = outcome.value
-  showOverview(outcome.value, buildCommand(description.name, settings))
-  showCosts(report)
-  showAdvice(outcome.value)
-  await showTools(engine)
-  showExports(engine)
-  settle('result', `Compiled ${counted(report.tools, 'tool')}.`)
+  const { report } = result.value
+  showOverview(result.value, buildCommand(description.name, settings))
+  showAdvice(result.value)
+  await showTools(worker)
+  showExports(worker)
+  showState('result', `Compiled ${counted(report.tools, 'tool')}.`)
 }
 
-function settle(state: (typeof STATES)[number], message: string): void {
+function showState(state: (typeof STATES)[number], message: string): void {
   for (const id of STATES) byId(id).hidden = id !== state
   setBusy(false)
   announce(message)

@@ -1,5 +1,6 @@
+import { shellCommand } from '../base/visible.js'
 import { byId } from './dom.js'
-import type { Settings } from './worker/session.js'
+import type { Settings } from './worker/index.js'
 
 const SWITCHES = {
   includeDeprecated: '--include-deprecated',
@@ -29,9 +30,5 @@ export function currentSettings(): Settings {
 export function buildCommand(file: string, settings: Settings): string {
   const prefixes = settings.operations?.paths?.flatMap((prefix) => ['--path-prefix', prefix]) ?? []
   const switches = Object.entries(SWITCHES).flatMap(([name, flag]) => (settings[name as keyof Settings] ? flag : []))
-  return ['toolseal', 'build', file.replace(/^-/, './-'), ...prefixes, ...switches].map(quoted).join(' ')
-}
-
-function quoted(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
+  return shellCommand('toolseal', 'build', file.replace(/^-/, './-'), ...prefixes, ...switches)
 }

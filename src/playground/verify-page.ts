@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../base/errors.js'
 import type { VerifiedSeal } from '../verify/index.js'
 import { byId, el, facts, fill } from './dom.js'
-import { Runner } from './engine.js'
+import { Runner } from './runner.js'
 import { onChoose, sizeOf } from './transfer.js'
 
 const ROLES = ['manifest', 'seal', 'key'] as const
@@ -35,8 +35,8 @@ async function take(files: [Role, File][]): Promise<void> {
     return
   }
   fill(verdict, el('p.muted', 'Verifying…'))
-  const outcome = await runner.start().verify(manifest, seal, key)
-  fill(verdict, outcome.ok ? verified(outcome.value, manifest, key) : refused(outcome.diagnostics))
+  const result = await runner.start().verify(manifest, seal, key)
+  fill(verdict, result.ok ? verified(result.value, manifest, key) : refused(result.diagnostics))
 }
 
 function verified(seal: VerifiedSeal, manifest: File, key: File): HTMLElement {

@@ -1,3 +1,3 @@
 export { generateKeyPair } from './keys.js'
-export { signManifest } from './sign.js'
+export { signManifest } from './seal.js'
 export type { KeyPair, Signer, SignOptions } from './types.js'

@@ -1,13 +1,14 @@
+import optionsSchema from '../../schemas/options/SignOptions.json' with { type: 'json' }
 import { canonicalBytes } from '../base/canonical.js'
 import { sha256 } from '../base/digest.js'
 import { ToolsealError } from '../base/errors.js'
-import { refuseOption } from '../base/options.js'
+import { checkOptions, refuseOption } from '../base/options.js'
+import type { Manifest } from '../manifest/types.js'
 import { toBase64 } from '../verify/base64.js'
 import { type Envelope, MOST_SIGNATURES, PAYLOAD_TYPE, parseEnvelope, signedBytes } from '../verify/envelope.js'
-import { PREDICATE_TYPE, parseStatement, STATEMENT_TYPE } from '../verify/statement.js'
+import { isSerial, isUtcTime, PREDICATE_TYPE, parseStatement, STATEMENT_TYPE } from '../verify/statement.js'
 import type { Seal, SealClaims, Statement } from '../verify/types.js'
 import { checkExpiry } from '../verify/verify.js'
-import { claimsFor } from './claims.js'
 import { signMessage } from './signature.js'
 import type { SignOptions } from './types.js'
 
@@ -18,6 +19,22 @@ export interface NewSeal extends SealClaims {
   /** The key that has just signed. */
   keyId: string
   signatures: number
+}
+
+const SECONDS_IN = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 }
+
+/**
+ * Seals a manifest, and returns the text of its `.sig` file. Bytes must be a valid manifest in canonical form; a
+ * value is sealed as its canonical bytes.
+ *
+ * @example
+ * const seal = await signManifest(bytes, { key: privateKeyPem, expires: '30d' })
+ */
+export async function signManifest(manifest: Uint8Array | Manifest, options: SignOptions): Promise<string> {
+  checkOptions(options, optionsSchema)
+  const { checkSignable } = await import('./signable.js')
+  const { bytes, api } = checkSignable(manifest)
+  return (await sealBytes(bytes, api, options ?? {})).text
 }
 
 /** Seals bytes that are known to be a canonical manifest of this API, such as the compiler's own. */
@@ -68,4 +85,34 @@ function envelopeToJoin(digest: string, api: string, options: SignOptions, now: 
 
 function refuseAppend(cause: string): never {
   throw new ToolsealError('append-refused', `Cannot add a signature to this seal: ${cause}. Start a new seal.`)
+}
+
+/** The claims of a new seal. */
+function claimsFor(api: string, options: SignOptions, now: number): SealClaims {
+  const issuedAt = utcTime(now) ?? refuseOption('`now` must be a Date, or milliseconds since 1970.')
+  const { serial = Math.floor(now / 1000) } = options
+  if (!isSerial(serial)) refuseOption('The serial must be a whole number, from 0 to 2^53 - 1.')
+  const end = endOf(options, now)
+  if (end === undefined) return { api, issuedAt, serial }
+  const expiresAt = utcTime(end) ?? refuseOption('The expiry must be a time before the year 10000.')
+  if (end <= now) refuseOption('The expiry must be in the future.')
+  return { api, issuedAt, serial, expiresAt }
+}
+
+function endOf({ expires, expiresAt }: SignOptions, now: number): number | undefined {
+  if (expires === undefined) return expiresAt === undefined ? undefined : new Date(expiresAt).getTime()
+  if (expiresAt !== undefined) refuseOption('Give `expires` or `expiresAt`, not both.')
+  return now + durationSeconds(expires) * 1000
+}
+
+export function durationSeconds(text: string): number {
+  const [, count, unit] =
+    /^0*([1-9]\d*)([smhdw])$/.exec(text) ??
+    refuseOption(`The duration "${text}" is not a whole number above 0 and a unit (s, m, h, d or w), such as 30d.`)
+  return Number(count) * SECONDS_IN[unit as keyof typeof SECONDS_IN]
+}
+
+function utcTime(milliseconds: number): string | undefined {
+  const text = new Date(milliseconds).toJSON()
+  return isUtcTime(text) ? text : undefined
 }

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { ToolsealError } from '../base/errors.js'
 import { readBytes, targetOf } from '../base/files.js'
+import { shellCommand } from '../base/visible.js'
 import { VerificationError } from './errors.js'
 import { parsePublicKeys } from './keys.js'
 import { isPemText } from './pem.js'
@@ -60,12 +61,8 @@ async function recoveryAdvice(
 ): Promise<string | undefined> {
   const staged = stagedSealOf(sealFile)
   if (!(await verifyWith(staged).catch(() => false))) return undefined
-  const command = ['mv', staged, targetOf(sealFile)].map(shellWord).join(' ')
+  const command = shellCommand('mv', staged, targetOf(sealFile))
   return `A build stopped half way, and this manifest's seal is still in ${staged}. To finish it: ${command}`
-}
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`
 }
 
 /** Turns paths and folders of `*.pub` into the PEM that they hold. */

@@ -6,7 +6,7 @@ import { visibleJson } from '../../base/visible.js'
 import { type CallToApprove, CHALLENGE_PREFIX, readChallenge } from '../../gateway/approvals/challenge.js'
 import { LONGEST_APPROVAL_SECONDS, signApproval } from '../../gateway/approvals/token.js'
 import { readPrivateKey } from '../../gateway/keys.js'
-import { durationSeconds } from '../../seal/claims.js'
+import { durationSeconds } from '../../seal/seal.js'
 import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
 
 interface Flags extends OutputFlags {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { signGrant } from '../../gateway/grant.js'
 import { readPrivateKey } from '../../gateway/keys.js'
-import { durationSeconds } from '../../seal/claims.js'
+import { durationSeconds } from '../../seal/seal.js'
 import { collect } from '../flags/values.js'
 import { type OutputFlags, print, printJson } from '../output.js'
 

@@ -1,8 +1,7 @@
 import { denial } from '../../pipeline/pipeline.js'
 import type { HeldCall, HostDecision } from '../../pipeline/types.js'
 import type { NamedKey } from '../keys.js'
-import type { Ledger } from '../store/types.js'
-import { redisUnavailable } from '../store/types.js'
+import { redisUnavailable, type UsedApprovals } from '../store/store.js'
 import type { Core } from '../types.js'
 import { callOf, writeChallenge } from './challenge.js'
 import { verifyApproval } from './token.js'
@@ -19,14 +18,14 @@ const REFUSALS = {
 }
 
 /** Hands out challenges and takes approvals back. A refused approval gets a fresh challenge. */
-export function signedApprovals(keys: NamedKey[], ledger: Ledger): Core['askApproval'] {
+export function signedApprovals(keys: NamedKey[], usedApprovals: UsedApprovals): Core['askApproval'] {
   async function challenge(held: HeldCall): Promise<HostDecision> {
     const { decision } = held
     if (keys.length === 0) {
       const reason = 'This call needs an approval, and the gateway trusts no approver. Its operator can add one.'
       return denial('approvals-not-configured', reason, decision.tool)
     }
-    const scope = await ledger.scope().catch(() => undefined)
+    const scope = await usedApprovals.scope().catch(() => undefined)
     if (!scope) return redisUnavailable(decision.tool)
     const text = writeChallenge({ call: callOf(held), scope })
     return { ...decision, reasons: [...decision.reasons, HOW], challenge: text }
@@ -39,7 +38,7 @@ export function signedApprovals(keys: NamedKey[], ledger: Ledger): Core['askAppr
     if (!token) return challenge(held)
     const approval = await verifyApproval(token, callOf(held), keys)
     if (typeof approval === 'string') return refuse(approval, held)
-    const result = await ledger.spend(approval.id, approval.scope).catch(() => undefined)
+    const result = await usedApprovals.spend(approval.id, approval.scope).catch(() => undefined)
     if (!result) return redisUnavailable(held.decision.tool)
     return result === 'spent' ? { approvedBy: approval.approvedBy } : refuse(result, held)
   }

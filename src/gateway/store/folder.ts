@@ -3,9 +3,9 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs
 import { join } from 'node:path'
 import { ToolsealError } from '../../base/errors.js'
 import { causeOf, writeAtomically } from '../../base/files.js'
-import { memoryLedger } from './memory.js'
-import { readSealRecord, supersedes, writeSealRecord } from './records.js'
-import type { SealRecord, Store } from './types.js'
+import { memoryUsedApprovals } from './memory.js'
+import type { SealRecord, Store } from './store.js'
+import { readSealRecord, supersedes, writeSealRecord } from './store.js'
 
 const RECORD_FILE = /^[\da-f]{64}\.json$/
 
@@ -17,7 +17,7 @@ export function folderStore(folder: string): Store {
   const seals = join(folder, 'seals')
   const folderOf = (api: string): string => join(seals, hash('sha256', api).slice(0, 32))
 
-  async function attempt<T>(step: () => T | Promise<T>): Promise<T> {
+  async function inFolder<T>(step: () => T | Promise<T>): Promise<T> {
     try {
       return await step()
     } catch (error) {
@@ -29,11 +29,11 @@ export function folderStore(folder: string): Store {
   }
 
   return {
-    ledger: memoryLedger(),
+    usedApprovals: memoryUsedApprovals(),
     seals: {
-      read: (api, keyIds) => attempt(() => recordsIn(folderOf(api)).filter(({ keyId }) => keyIds.includes(keyId))),
+      read: (api, keyIds) => inFolder(() => recordsIn(folderOf(api)).filter(({ keyId }) => keyIds.includes(keyId))),
       add: (record) =>
-        attempt(async () => {
+        inFolder(async () => {
           const own = folderOf(record.api)
           for (const path of [folder, seals]) await makeIgnoredFolder(path)
           await writeAtomically(join(own, nameOf(record)), writeSealRecord(record))

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
-import { supersedes, USE_KEPT_SECONDS, writeSealRecord } from './records.js'
-import type { Ledger, SealRecord, Seals, Store } from './types.js'
+import type { SealRecord, Seals, Store, UsedApprovals } from './store.js'
+import { supersedes, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
 
 export function memoryStore(): Store {
-  return { seals: memorySeals(), ledger: memoryLedger() }
+  return { seals: memorySeals(), usedApprovals: memoryUsedApprovals() }
 }
 
 function memorySeals(): Seals {
@@ -18,7 +18,7 @@ function memorySeals(): Seals {
   }
 }
 
-export function memoryLedger(): Ledger {
+export function memoryUsedApprovals(): UsedApprovals {
   const ownScope = randomUUID()
   const used = new Set<string>()
   return {

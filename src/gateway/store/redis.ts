@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { ToolsealError } from '../../base/errors.js'
 import type { RedisConnection } from './connection.js'
-import { readSealRecord, USE_KEPT_SECONDS, writeSealRecord } from './records.js'
-import type { Ledger, SealRecord, Seals, Store } from './types.js'
+import type { SealRecord, Seals, Store, UsedApprovals } from './store.js'
+import { readSealRecord, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
 
 export function redisStore(redis: RedisConnection): Store {
-  return { seals: redisSeals(redis), ledger: redisLedger(redis) }
+  return { seals: redisSeals(redis), usedApprovals: redisUsedApprovals(redis) }
 }
 
 /** A sorted set for each API and key, scored by serial. */
@@ -29,7 +29,7 @@ function redisSeals({ client, run }: RedisConnection): Seals {
   }
 }
 
-const LEDGER = 'toolseal:approvals'
+const APPROVALS_KEY = 'toolseal:approvals'
 
 // The scope is kept in the same key as the used ids, so a flush or an eviction takes both. It starts with the
 // server's run id, so an older snapshot or a promoted replica cannot bring it back without them.
@@ -48,8 +48,8 @@ const SPEND = `${FIND_SCOPE}
   redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - ${USE_KEPT_SECONDS})
   return redis.call('ZADD', KEYS[1], 'NX', now, ARGV[3]) == 1 and 'spent' or 'approval-used'`
 
-function redisLedger({ client, run }: RedisConnection): Ledger {
+function redisUsedApprovals({ client, run }: RedisConnection): UsedApprovals {
   const evaluate = <T>(script: string, ...args: string[]): Promise<T> =>
-    run(client.eval(script, 1, LEDGER, randomUUID(), ...args) as Promise<T>)
+    run(client.eval(script, 1, APPROVALS_KEY, randomUUID(), ...args) as Promise<T>)
   return { scope: () => evaluate(`${FIND_SCOPE} return scope`), spend: (id, scope) => evaluate(SPEND, scope, id) }
 }

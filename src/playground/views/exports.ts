@@ -2,10 +2,10 @@ import { PROVIDERS } from '../../export/formats.js'
 import { FORMATS, type Format, type Mode } from '../../export/index.js'
 import { counted } from '../../export/wording.js'
 import { byId, el, fill, LONGEST_TEXT } from '../dom.js'
-import type { Engine } from '../engine.js'
+import type { RemoteWorker } from '../runner.js'
 import { copy, download, sizeOf } from '../transfer.js'
-import type { Exported } from '../worker/session.js'
-import { highlighted } from './json.js'
+import type { Exported } from '../worker/index.js'
+import { highlighted } from './long-content.js'
 import { diagnosticGroups } from './notes.js'
 
 const format = fill(
@@ -17,14 +17,14 @@ const strict = byId<HTMLInputElement>('export-strict')
 let latest = 0
 
 /** Nothing is exported until the tab is opened. */
-export function showExports(engine: Engine): void {
-  const refresh = (): Promise<void> => showExport(engine)
+export function showExports(worker: RemoteWorker): void {
+  const refresh = (): Promise<void> => showExport(worker)
   byId('export-options').onchange = refresh
   byId('exports-tab').onclick = refresh
   if (!byId('exports').hidden) refresh()
 }
 
-async function showExport(engine: Engine): Promise<void> {
+async function showExport(worker: RemoteWorker): Promise<void> {
   const request = ++latest
   const name = format.value as Format
   strict.disabled = name === 'map' || !PROVIDERS[name].strictMode
@@ -32,16 +32,16 @@ async function showExport(engine: Engine): Promise<void> {
   fill(byId('export-notes'))
   fill(byId('export-status'), 'Exporting…')
 
-  const outcome = await engine.exportAs({
+  const result = await worker.exportAs({
     format: name,
     mode: mode.value as Mode,
     strict: strict.checked && !strict.disabled,
   })
   // A character takes at most three bytes.
-  const start = outcome.ok ? await outcome.value.file.slice(0, 3 * LONGEST_TEXT + 1).text() : ''
+  const start = result.ok ? await result.value.file.slice(0, 3 * LONGEST_TEXT + 1).text() : ''
   if (request !== latest) return
-  fill(byId('export-notes'), ...diagnosticGroups((outcome.ok ? outcome.value : outcome).diagnostics))
-  if (outcome.ok) showResult(outcome.value, start, `tools.${name}.json`)
+  fill(byId('export-notes'), ...diagnosticGroups((result.ok ? result.value : result).diagnostics))
+  if (result.ok) showResult(result.value, start, `tools.${name}.json`)
   else fill(byId('export-status'), 'Not exported.')
 }
 

@@ -2,8 +2,8 @@ import type { Diagnostic } from '../../base/errors.js'
 import { grouped } from '../../export/wording.js'
 import { button, byId, type Child, el, fill } from '../dom.js'
 import { isEditable, showLine } from '../source.js'
-import type { Compiled } from '../worker/session.js'
-import { longList } from './batches.js'
+import type { Compiled } from '../worker/index.js'
+import { longList } from './long-content.js'
 
 const TONES = { error: 'bad', warning: 'warn', advice: 'info', skipped: 'plain' }
 

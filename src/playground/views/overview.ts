@@ -1,8 +1,9 @@
-import type { Report } from '../../export/index.js'
+import { PROVIDERS, WAYS_TO_NARROW } from '../../export/formats.js'
+import type { Cost, Report } from '../../export/report.js'
 import { baseUrlText, counted, grouped } from '../../export/wording.js'
-import { byId, el, facts, fill } from '../dom.js'
+import { byId, el, facts, fill, row } from '../dom.js'
 import { download } from '../transfer.js'
-import type { Compiled } from '../worker/session.js'
+import type { Compiled } from '../worker/index.js'
 
 const MOST_URLS = 5
 
@@ -17,6 +18,7 @@ export function showOverview({ report, manifest, digest }: Compiled, command: st
       ['Command', el('code', command)],
     ]),
   )
+  showCosts(report)
   byId('download-manifest').onclick = () => download(manifest, 'manifest.json')
 }
 
@@ -43,4 +45,20 @@ function baseUrls({ baseUrls: urls }: Report): HTMLElement {
     ...lines,
     urls.length > MOST_URLS && `and ${grouped(urls.length - MOST_URLS)} more in the argument map`,
   )
+}
+
+function showCosts({ formats, costliest }: Report): void {
+  const excesses = formats.flatMap(({ excess }) => excess ?? [])
+  fill(byId('excess'), excesses.length > 0 && el('p.callout.warn', [...excesses, WAYS_TO_NARROW].join(' ')))
+  fill(byId('format-costs'), ...costRows(formats.map((cost) => ({ ...cost, name: PROVIDERS[cost.format].label }))))
+  fill(byId('tool-costs'), ...costRows(costliest))
+}
+
+function costRows(costs: (Cost & { name: string })[]): HTMLElement[] {
+  const most = Math.max(...costs.map(({ characters }) => characters))
+  return costs.map(({ name, characters, tokens }) => {
+    const bar = el('span.bar')
+    bar.style.width = `${(100 * characters) / most}%`
+    return row(el('div', name, bar), grouped(characters), grouped(tokens))
+  })
 }

@@ -1,5 +1,5 @@
 import { grouped } from '../../export/wording.js'
-import { button, el } from '../dom.js'
+import { button, el, LONGEST_TEXT } from '../dom.js'
 
 const BATCH = 50
 
@@ -20,4 +20,15 @@ export function inBatches<T>(list: HTMLElement, items: T[], render: (item: T) =>
 export function longList<T>(selector: string, items: T[], render: (item: T) => HTMLElement): HTMLElement {
   const list = el(selector)
   return el('div', list, inBatches(list, items, render))
+}
+
+const STRING = /("(?:[^"\\\n]|\\.)*":?)/
+
+/** Indented JSON with its keys and strings coloured. Of a long text it shows the start. */
+export function highlighted(json: string): HTMLElement {
+  const parts = json.slice(0, LONGEST_TEXT).split(STRING)
+  const coloured = parts.map((part, index) =>
+    index % 2 ? el(part.endsWith(':') ? 'span.key' : 'span.string', part) : part,
+  )
+  return el('code', ...coloured, json.length > LONGEST_TEXT && '\n…')
 }

@@ -1,7 +1,7 @@
 import { type Remote, wrap } from 'comlink'
 import type { WorkerApi } from './worker/index.js'
 
-export type Engine = Remote<WorkerApi>
+export type RemoteWorker = Remote<WorkerApi>
 
 declare const WORKER_SOURCE: string
 
@@ -13,7 +13,7 @@ const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/ja
 export class Runner {
   #worker?: Worker
 
-  start(): Engine {
+  start(): RemoteWorker {
     this.stop()
     this.#worker = new Worker(workerUrl)
     this.#worker.addEventListener('error', () => reportError(new Error('The browser could not run the worker.')))
