@@ -1,4 +1,5 @@
 import { attempt } from '../base/errors.js'
+import { HTTP_TOKEN } from '../base/http.js'
 import { compareText, isObject, setOwn } from '../base/json.js'
 import { isImpersonating } from '../manifest/impersonation.js'
 import type {
@@ -10,7 +11,6 @@ import type {
   SchemaObject,
 } from '../manifest/types.js'
 import { invalid, isTrue } from '../openapi/description.js'
-import { HTTP_TOKEN } from '../openapi/paths.js'
 import { type Operation, type Parameter, placeOf, type RequestBody } from '../openapi/types.js'
 import { nameArguments } from './argument-names.js'
 import { compileBody } from './body.js'

@@ -1,3 +1,4 @@
+// Apart from built-with.ts, which also runs in a browser: this check must be synchronous, and so needs Node.
 import { createHash } from 'node:crypto'
 import { ToolsealError } from '../base/errors.js'
 import type { Manifest } from '../manifest/types.js'

@@ -1,11 +1,10 @@
 import { canonicalBytes, canonicalText } from '../base/canonical.js'
 import { sha256 } from '../base/digest.js'
-
 import { type Aspect, FILTERS, normalizePatterns } from '../manifest/filter.js'
 import type { Manifest } from '../manifest/types.js'
-import type { Config, Filters, Match, Rule } from './types.js'
+import type { BuildConfig, Filters, Match, Rule } from './types.js'
 
-export type PolicyConfig = Pick<Config, 'operations' | 'rules'>
+export type PolicyConfig = Pick<BuildConfig, 'operations' | 'rules'>
 
 const ASPECTS: Aspect[] = ['names', 'methods', 'tags', 'paths']
 

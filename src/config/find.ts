@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { ToolsealError } from '../base/errors.js'
+import { loadConfig } from './load.js'
 import type { Config } from './types.js'
 
 const NAMES = ['toolseal.yaml', 'toolseal.yml', 'toolseal.json', 'toolseal.toml']
@@ -18,7 +19,7 @@ export interface ChosenConfig {
 /** The configuration of a build: the one named, the working folder's, or the one beside the description. */
 export async function chooseConfig(description: string | undefined, named: string | undefined): Promise<ChosenConfig> {
   const file = named ?? findConfig('.', description)
-  const config = file === undefined ? {} : await load(file)
+  const config = file === undefined ? {} : await loadConfig(file)
   const spec = description ?? config.spec
   if (spec === undefined) return { file, config, passedOver: [] }
   const beside = configsBeside(spec).filter((candidate) => !isSameFile(candidate, file))
@@ -29,7 +30,7 @@ export async function chooseConfig(description: string | undefined, named: strin
     refuse(`Both ${file} and ${beside.join(', ')} could be the configuration of ${spec}. Choose with -c.`)
   }
   const neighbour = findConfig(dirname(spec), spec) as string
-  const own = await load(neighbour)
+  const own = await loadConfig(neighbour)
   if (own.spec !== undefined && !isSameFile(own.spec, spec)) {
     refuse(`${neighbour} lies beside ${spec}, but its \`spec\` is ${own.spec}. Choose it, or another, with -c.`)
   }
@@ -102,10 +103,6 @@ function isWithin(folder: string, path: string): boolean {
 function isSameFile(one: string | undefined, other: string | undefined): boolean {
   if (one === undefined || other === undefined || !existsSync(one) || !existsSync(other)) return false
   return realpathSync(one) === realpathSync(other)
-}
-
-async function load(file: string): Promise<Config> {
-  return (await import('./load.js')).loadConfig(file)
 }
 
 function refuse(message: string): never {

@@ -1,14 +1,13 @@
 import { dirname, extname, isAbsolute, join } from 'node:path'
-import { type Diagnostic, throwOnErrors } from '../base/errors.js'
+import { type Diagnostic, messageOf, type Place, ToolsealError, throwOnErrors } from '../base/errors.js'
 import { readBytes } from '../base/files.js'
-import { parseToml, parseYaml, syntaxError } from './parse.js'
 import { positionsIn } from './positions.js'
 import type { Config } from './types.js'
 import { configProblems } from './validate.js'
 
 /** Reads and checks a configuration file. `spec` and `overlays` come back resolved against its folder. */
 export async function loadConfig(file: string): Promise<Config> {
-  const text = readText(file)
+  const text = readUtf8(file)
   // A file cut short by a failed write must not pass for one with no rules.
   if (text.trim() === '') throw syntaxError('it is empty. Fill it in or delete it', { file })
   const config = await (isToml(file) ? parseToml : parseYaml)(text, file)
@@ -22,7 +21,7 @@ export async function loadConfig(file: string): Promise<Config> {
 export async function locateInConfig(file: string, diagnostics: Diagnostic[]): Promise<void> {
   const inFile = diagnostics.filter((diagnostic) => diagnostic.file === file && diagnostic.pointer)
   if (inFile.length === 0 || isToml(file)) return
-  const positionOf = await positionsIn(readText(file))
+  const positionOf = await positionsIn(readUtf8(file))
   for (const diagnostic of inFile) Object.assign(diagnostic, positionOf(diagnostic.pointer ?? ''))
 }
 
@@ -30,7 +29,7 @@ function isToml(file: string): boolean {
   return extname(file).toLowerCase() === '.toml'
 }
 
-function readText(file: string): string {
+function readUtf8(file: string): string {
   const bytes = readBytes(file, 'the configuration')
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n')
@@ -43,4 +42,47 @@ function resolvePaths(config: Config, folder: string): Config {
   const resolve = (path: string): string => (isAbsolute(path) || /^https?:\/\//i.test(path) ? path : join(folder, path))
   const { spec, overlays } = config
   return { ...config, ...(spec && { spec: resolve(spec) }), ...(overlays && { overlays: overlays.map(resolve) }) }
+}
+
+/** The parsers' own messages quote the file, which may hold a secret, so only their causes are passed on. */
+function syntaxError(cause: string, place: Place): ToolsealError {
+  return new ToolsealError('config-syntax', `The configuration cannot be parsed: ${cause}.`, place)
+}
+
+async function parseToml(text: string, file: string): Promise<unknown> {
+  const { parse } = await import('smol-toml')
+  try {
+    return parse(text)
+  } catch (error) {
+    const { line, column } = error as Place
+    throw syntaxError(messageOf(error).replace(/^Invalid TOML document: |\n.*/gs, ''), { file, line, column })
+  }
+}
+
+const QUOTE_STARS = 'Put quotes around a pattern that starts with *'
+
+/** The usual slips, by the parser's code. */
+const CAUSES: Record<string, string> = {
+  BAD_ALIAS: `an alias has no name. ${QUOTE_STARS}`,
+  BLOCK_AS_IMPLICIT_KEY:
+    'a mapping starts in the middle of a line. Check the indentation, and quote a value with ": " in it',
+  MULTILINE_IMPLICIT_KEY: 'a key has no colon and plain space after it',
+  TAG_RESOLVE_FAILED: 'a tag is unknown. Put quotes around a value that starts with !',
+  UNEXPECTED_TOKEN: `this character cannot stand here. Inside [ ] or { }, quote a value with \${…} or {…} in it`,
+}
+
+/** JSON is read as YAML too, which refuses a repeated key. */
+async function parseYaml(text: string, file: string): Promise<unknown> {
+  const { parseDocument } = await import('yaml')
+  const document = parseDocument(text, { schema: 'core', merge: true, stringKeys: true })
+  const [fault] = [...document.errors, ...document.warnings]
+  if (fault) {
+    const cause = CAUSES[fault.code] ?? fault.code.toLowerCase().replaceAll('_', ' ')
+    throw syntaxError(cause, { file, line: fault.linePos?.[0].line, column: fault.linePos?.[0].col })
+  }
+  try {
+    return document.toJS() ?? {}
+  } catch {
+    throw syntaxError(`an alias has no anchor, or is used too often. ${QUOTE_STARS}`, { file })
+  }
 }

@@ -4,21 +4,29 @@ import type { PolicySettings, SchemaObject } from '../manifest/types.js'
 export type { Filters }
 
 /** The configuration file: `toolseal.yaml`, `toolseal.json` or `toolseal.toml`. Paths are relative to it. */
-export interface Config {
+export interface Config extends BuildConfig, ConnectionConfig {
   $schema?: string
   kind?: 'openapi'
+}
+
+/** What a build reads. At request time only the manifest that it made counts. */
+export interface BuildConfig {
   /** The description: a path or an https URL. */
   spec?: string
   /** OpenAPI Overlay files, applied in order. */
   overlays?: string[]
-  /** Replaces every server at request time. It never enters the manifest. */
-  base_url?: string
-  /** Sent with every request. Only the names matter to a build. */
-  headers?: Record<string, string>
   /** Names of further parameters that are credentials, and so never arguments. */
   credentials?: string[]
   operations?: Filters
   rules?: Rule[]
+}
+
+/** How a server or a toolkit reaches the API. None of these values enters the manifest, or is signed. */
+export interface ConnectionConfig {
+  /** Replaces every server at request time. */
+  base_url?: string
+  /** Sent with every request. A build reads only the names, which are never arguments. */
+  headers?: Record<string, string>
 }
 
 /** An operation matches when it fits one entry of every list that is given. */

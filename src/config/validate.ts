@@ -2,6 +2,7 @@ import type { ErrorObject } from 'ajv'
 import schema from '../../schemas/config.schema.json' with { type: 'json' }
 import { canonicalText } from '../base/canonical.js'
 import type { Diagnostic } from '../base/errors.js'
+import { HTTP_TOKEN } from '../base/http.js'
 import { isObject, pointerKeys, pointerTo } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 
@@ -15,7 +16,7 @@ export async function configProblems(config: unknown): Promise<Diagnostic[]> {
   }
   // A missing colon makes a header's value part of its name, which the errors below would show.
   const headers = isObject(config) && isObject(config.headers) ? Object.keys(config.headers) : []
-  if (headers.some((name) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name))) {
+  if (headers.some((name) => !HTTP_TOKEN.test(name))) {
     const message = 'A name under `headers` is not a header name. Write each as `Name: value`.'
     return [{ severity: 'error', code: 'config-invalid', message, pointer: '/headers' }]
   }

@@ -4,7 +4,7 @@ import { assertBuiltWith } from '../config/assert-built-with.js'
 import { loadConfig } from '../config/load.js'
 import { loadSignedPolicy } from '../policy/load.js'
 import type { Policy } from '../policy/types.js'
-import { resolveConnection } from '../upstream/connection.js'
+import { baseUrlOf } from '../upstream/connection.js'
 import { sealFileOf } from '../verify/files.js'
 import type { Core, CoreOptions, Deployment, Notify } from './types.js'
 
@@ -94,8 +94,7 @@ async function load(options: CoreOptions): Promise<Deployment> {
   const config = await loadConfig(options.config)
   assertBuiltWith(config, policy.manifest)
   if (options.baseUrl) return { policy, keyIds, config }
-  // The headers are left out: only a server that calls the API needs their secrets.
-  const { baseUrl } = resolveConnection({ base_url: config.base_url }, process.env)
+  const baseUrl = baseUrlOf(config, process.env)
   return { policy: baseUrl ? policy.withBaseUrl(baseUrl) : policy, keyIds, config }
 }
 

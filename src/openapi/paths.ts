@@ -1,5 +1,6 @@
 import { canonicalText } from '../base/canonical.js'
 import { ToolsealError } from '../base/errors.js'
+import { HTTP_TOKEN } from '../base/http.js'
 import { compareText, isObject, type JsonObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import { type Description, invalid, isTrue } from './description.js'
@@ -24,7 +25,6 @@ const OPERATION_FIELDS = new Set([
     ' ',
   ),
 ])
-export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/
 
 /** Every operation of the description, in an order that does not depend on how it was written. */
 export function listOperations(description: Description): Operation[] {

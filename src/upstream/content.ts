@@ -1,3 +1,4 @@
+// What a result shows of a response.
 import { MIMEType, TextDecoder } from 'node:util'
 import { readJson } from './exact-json.js'
 import type { ApiResponse } from './types.js'
@@ -8,12 +9,20 @@ export interface Content {
   notes: string[]
 }
 
+const TELLING_HEADER =
+  /^(link|etag|last-modified|retry-after|allow|deprecation|sunset|content-(range|disposition))$|location$|rate-?limit|\b(total|count|pages?|pagination|cursor|continuation|id)\b/
+const PRIVATE_HEADER = /cookie|authorization|session|secret|(?<!(page|continuation|next)-)token|api-?key/
 const BINARY = /^(image|audio|video|font)\/|^application\/(octet-stream|pdf|g?zip)$/
 export const JSON_TYPE = /[/+]json$|^application\/x-(amz-)?json(-[\d.]+)?$/
 
+/** Whether a result shows this response header. The headers are all that HEAD and OPTIONS return. */
+export function isShownHeader(name: string, method: string): boolean {
+  return (method === 'HEAD' || method === 'OPTIONS' || TELLING_HEADER.test(name)) && !PRIVATE_HEADER.test(name)
+}
+
 /** The body as parsed JSON, as text, or as its bytes. What cannot be read one way is kept whole in the next. */
 export function readContent({ headers, body: bytes, truncated }: ApiResponse): Content {
-  const type = attempt(() => new MIMEType(headers['content-type'] ?? ''))
+  const type = unlessItThrows(() => new MIMEType(headers['content-type'] ?? ''))
   const mediaType = type?.essence
   if (bytes.length === 0) return { notes: [] }
   const text = BINARY.test(mediaType ?? '') ? undefined : textOf(bytes, type?.params.get('charset'), truncated)
@@ -25,10 +34,10 @@ export function readContent({ headers, body: bytes, truncated }: ApiResponse): C
 
 function textOf(bytes: Uint8Array, charset: string | null | undefined, truncated = false): string | undefined {
   // With `stream`, a character that the size cap cut in two is dropped rather than refused.
-  return attempt(() => new TextDecoder(charset ?? 'utf-8', { fatal: true }).decode(bytes, { stream: truncated }))
+  return unlessItThrows(() => new TextDecoder(charset ?? 'utf-8', { fatal: true }).decode(bytes, { stream: truncated }))
 }
 
-function attempt<T>(read: () => T): T | undefined {
+function unlessItThrows<T>(read: () => T): T | undefined {
   try {
     return read()
   } catch {

@@ -2,40 +2,41 @@ import { LRUCache } from 'lru-cache'
 import { REDACTED } from '../policy/secrets/mask.js'
 
 /** Anything shorter would match all over a response. */
-const SHORTEST_SECRET = 4
-/** A secret shorter than this is removed only as a whole word, so that the password "pass" leaves "passed" alone. */
+const SHORTEST_VALUE = 4
+/** A value shorter than this is removed only as a whole word, so that the password "pass" leaves "passed" alone. */
 const SHORTEST_INSIDE_A_WORD = 8
 /** A word also starts after an escape of a URL or of JSON, which ends in a letter or a digit. */
 const WORD_START = /(?<=^|[^A-Za-z0-9]|%(?:25)?[\dA-Fa-f]{2}|\\[bfnrt]|\\u[\dA-Fa-f]{4})/.source
-/** The most bytes that one byte of a secret takes in any spelling below. */
+/** The most bytes that one byte of a value takes in any spelling below. */
 const LONGEST_SPELLING = 8
 /** One expression for a whole token of some kilobytes would be too large to compile. */
 const PIECE = /.{1,48}/gsu
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' }
 
-/** Removes known secrets from what an API sent back. */
+/** Removes known values, such as credentials, from what an API sent back, however they are spelt. */
 export interface Redactor {
-  /** How many bytes to read past a cut, to see the whole of a secret that spans it. */
+  /** How many bytes to read past a cut, to see the whole of a value that spans it. */
   overlap: number
   /** For text that was read a byte to a character, as headers are. */
   text(text: string): string
-  /** The first `limit` bytes, without secrets. */
+  /** The first `limit` bytes, without the values. */
   bytes(bytes: Uint8Array, limit: number): Uint8Array
 }
 
 const NOTHING: Redactor = { overlap: 0, text: (text) => text, bytes: (bytes, limit) => bytes.subarray(0, limit) }
+/** Compiling a redactor takes about 0.15 ms, and most requests carry the same credentials. */
 const recent = new LRUCache<string, Redactor>({ max: 200 })
 
-export function redactorFor(secrets: string[]): Redactor {
-  if (secrets.length === 0) return NOTHING
-  const key = secrets.join('\n')
-  const redactor = recent.get(key) ?? createRedactor(secrets)
+export function redactorFor(values: string[]): Redactor {
+  if (values.length === 0) return NOTHING
+  const key = values.join('\n')
+  const redactor = recent.get(key) ?? createRedactor(values)
   recent.set(key, redactor)
   return redactor
 }
 
-export function createRedactor(secrets: string[]): Redactor {
-  const forms = [...new Set(secrets.filter(isDistinctive).flatMap(formsOf))].sort((a, b) => b.length - a.length)
+export function createRedactor(values: string[]): Redactor {
+  const forms = [...new Set(values.filter(isDistinctive).flatMap(formsOf))].sort((a, b) => b.length - a.length)
   if (!forms[0]) return NOTHING
   const piecesOf = forms.map((form) => form.match(PIECE) as string[])
   const anyStart = new RegExp(piecesOf.map(([start]) => startPatternOf(start as string)).join('|'), 'g')
@@ -78,19 +79,19 @@ function createMatcher(pieces: string[]): (text: string, index: number) => numbe
   }
 }
 
-export function isDistinctive(secret: string): boolean {
-  return secret.length >= SHORTEST_SECRET && !/^(true|false|null)$/.test(secret)
+export function isDistinctive(value: string): boolean {
+  return value.length >= SHORTEST_VALUE && !/^(true|false|null)$/.test(value)
 }
 
-/** The secret itself, as UTF-16, and as base64 at each of the three offsets that it can have in longer text. */
-function formsOf(secret: string): string[] {
-  if (secret.length < SHORTEST_INSIDE_A_WORD) return [secret]
-  const bytes = Buffer.from(secret)
+/** The value itself, as UTF-16, and as base64 at each of the three offsets that it can have in longer text. */
+function formsOf(value: string): string[] {
+  if (value.length < SHORTEST_INSIDE_A_WORD) return [value]
+  const bytes = Buffer.from(value)
   const encoded = [0, 1, 2].flatMap((offset) => {
     const whole = bytes.subarray(offset, bytes.length - ((bytes.length - offset) % 3))
     return [whole.toString('base64'), whole.toString('base64url')]
   })
-  return [secret, spread(secret), ...encoded.filter((form) => form.length >= SHORTEST_INSIDE_A_WORD)]
+  return [value, spread(value), ...encoded.filter((form) => form.length >= SHORTEST_INSIDE_A_WORD)]
 }
 
 function spread(text: string): string {

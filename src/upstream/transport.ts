@@ -1,18 +1,17 @@
 import type { Credential } from '../manifest/types.js'
 import type { OutgoingRequest } from '../wire/types.js'
-import { withBodyCredentials } from './body-credentials.js'
-import { type Attachment, attach, type Provider } from './credentials.js'
-import { cancelled, ExchangeFailure } from './failure.js'
-import { isShownHeader } from './headers.js'
+import { isShownHeader } from './content.js'
+import { withCredentials } from './credentials/attach.js'
+import type { Provided, Provider } from './credentials/providers.js'
+import { credentialsIn, mayBeCredential } from './credentials/recognize.js'
+import { cancelled, ExchangeFailure, type Progress } from './failure.js'
+import { type HttpOptions, transmit } from './http.js'
 import { askingForJson, maskResponse } from './mask-response.js'
 import { type Redactor, redactorFor } from './redact.js'
-import { mayBeCredential, secretsIn } from './secrets.js'
 import type { ApiResponse, Exchange } from './types.js'
-import { transmit, type WireOptions } from './wire.js'
 
-export interface TransportOptions extends WireOptions {
+export interface TransportOptions extends HttpOptions {
   providers: Provider[]
-  timeoutMs: number
   /** The credentials that the manifest declares for this request. */
   declared: Credential[]
   /** Throws if credentials may not go to this URL. */
@@ -30,12 +29,12 @@ export async function transport(
     throw new ExchangeFailure('request-changed', 'A middleware changed the request that the policy allowed.')
   const addedHeaders = Object.entries(request.headers).filter(([name]) => !Object.hasOwn(decided.request.headers, name))
   if (addedHeaders.some(([name]) => mayBeCredential(name))) options.checkPrivate(request.url)
-  const added = secretsIn({ headers: Object.fromEntries(addedHeaders) }, options.declared)
+  const added = credentialsIn({ headers: Object.fromEntries(addedHeaders) }, options.declared)
 
-  const first = await attempt(exchange, added, options)
+  const first = await sendOnce(exchange, added, options)
   // The refused token is gone by now, so a second attempt gets a new one.
   const again = first.discarded && tool.annotations.idempotent
-  return again ? (await attempt(exchange, added, options)).response : first.response
+  return again ? (await sendOnce(exchange, added, options)).response : first.response
 }
 
 function keepsDecision(request: OutgoingRequest, decided: OutgoingRequest): boolean {
@@ -49,30 +48,24 @@ function keepsDecision(request: OutgoingRequest, decided: OutgoingRequest): bool
   )
 }
 
-function attempt(
+function sendOnce(
   exchange: Exchange,
-  addedSecrets: string[],
+  addedByMiddleware: string[],
   options: TransportOptions,
 ): Promise<{ response: ApiResponse; discarded: boolean }> {
   return withDeadline(options.timeoutMs, exchange.signal, async (signal, progress) => {
-    const attachments: Attachment[] = []
-    for (const provide of options.providers) attachments.push(await provide({ ...exchange, signal }))
+    const provided: Provided[] = []
+    for (const provide of options.providers) provided.push(await provide({ ...exchange, signal }))
     signal.throwIfAborted()
-    const secrets = attachments.flatMap((attachment) => [
-      ...attachment.secrets,
-      ...secretsIn(attachment, options.declared),
-    ])
-    const redactor = redactorFor([...addedSecrets, ...secrets])
-    const authenticated = attachments.reduce(
-      (sofar, attachment) => withBodyCredentials(attach(sofar, attachment), exchange.tool, attachment.body),
-      exchange.request,
-    )
+    const credentials = provided.flatMap((one) => [...one.certain, ...credentialsIn(one, options.declared)])
+    const redactor = redactorFor([...addedByMiddleware, ...credentials])
+    const authenticated = provided.reduce((sofar, one) => withCredentials(sofar, exchange.tool, one), exchange.request)
     const request = askingForJson(exchange.tool, authenticated)
     progress.sent = true
     const received = await transmit(request, signal, redactor, options, (status) => {
       progress.status = status
     })
-    const refused = received.status === 401 ? attachments.filter(({ discard }) => discard) : []
+    const refused = received.status === 401 ? provided.filter(({ discard }) => discard) : []
     for (const { discard } of refused) discard?.()
     // Masking comes first, since removing the password "password" would hide a field's name from it.
     const masked = maskResponse(exchange.tool, request, received)
@@ -94,11 +87,6 @@ function withoutCredentials(response: ApiResponse, redactor: Redactor, limit: nu
   if (!isEchoed && !response.removed) return clean
   const fields = response.removed?.fields?.map(redactor.text)
   return { ...clean, removed: { ...response.removed, fields, ...(isEchoed && { credential: true }) } }
-}
-
-interface Progress {
-  sent?: boolean
-  status?: number
 }
 
 /** One limit for credentials, connection, headers and body together, even if the work ignores its signal. */

@@ -1,13 +1,13 @@
 import { ToolsealError } from '../base/errors.js'
 import type { Credential } from '../manifest/types.js'
-import { resolveConnection } from './connection.js'
-import { authProvider, headersProvider } from './credentials.js'
+import { connectionOf } from './connection.js'
+import { authProvider, headersProvider } from './credentials/providers.js'
+import { mayBeCredential } from './credentials/recognize.js'
 import { cache } from './middleware/cache.js'
 import { logging } from './middleware/log.js'
 import { rateLimit } from './middleware/rate-limit.js'
 import { retry } from './middleware/retry.js'
 import type { UpstreamOptions } from './options.js'
-import { mayBeCredential } from './secrets.js'
 import { transport } from './transport.js'
 import type { ApiResponse, Exchange, Middleware, Removed, Send } from './types.js'
 import { isAbsolute, isClearText } from './url.js'
@@ -26,8 +26,8 @@ export function createUpstream(options: UpstreamOptions): Upstream {
   const { timeoutMs = 30_000, maxResponseBytes = 1024 * 1024, dispatcher } = options
   const { baseUrl, headers } = connectionOf(options)
   const auths = [options.auth ?? []].flat()
-  const wire = { maxResponseBytes, dispatcher }
-  const providers = [headersProvider(headers), ...auths.map((auth) => authProvider(auth, wire, timeoutMs))]
+  const http = { timeoutMs, maxResponseBytes, dispatcher }
+  const providers = [headersProvider(headers), ...auths.map((auth) => authProvider(auth, http))]
   const hasCredentials = auths.length > 0 || Object.keys(headers).some(mayBeCredential)
 
   const checkPrivate = (url: string): void => {
@@ -38,7 +38,7 @@ export function createUpstream(options: UpstreamOptions): Upstream {
   for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
 
   const chain = middlewareOf(options)
-  const settings = { ...wire, providers, timeoutMs, checkPrivate }
+  const settings = { ...http, providers, checkPrivate }
   return {
     baseUrl,
     maxResponseBytes,
@@ -65,15 +65,6 @@ export function createUpstream(options: UpstreamOptions): Upstream {
 
 function around(steps: Middleware[], innermost: Send): Send {
   return steps.reduceRight<Send>((next, step) => async (current) => step(current, next), innermost)
-}
-
-/** What an option replaces is not read from the configuration, so its variables need not be set. */
-function connectionOf({ config = {}, env = process.env, baseUrl, headers = {} }: UpstreamOptions) {
-  const replaced = new Set(Object.keys(headers).map((name) => name.toLowerCase()))
-  const kept = Object.entries(config.headers ?? {}).filter(([name]) => !replaced.has(name.toLowerCase()))
-  const base_url = baseUrl === undefined ? config.base_url : undefined
-  const configured = resolveConnection({ base_url, headers: Object.fromEntries(kept) }, env)
-  return { baseUrl: baseUrl ?? configured.baseUrl, headers: { ...configured.headers, ...headers } }
 }
 
 function middlewareOf(options: UpstreamOptions): Middleware[] {

@@ -7,7 +7,7 @@ import { assertBuiltWith } from '../../src/config/assert-built-with.js'
 import { builtWith } from '../../src/config/built-with.js'
 import { findConfig } from '../../src/config/find.js'
 import { loadConfig } from '../../src/config/load.js'
-import { resolveConnection } from '../../src/upstream/connection.js'
+import { connectionOf } from '../../src/upstream/connection.js'
 import { scratch, toolseal } from '../support/cli.js'
 
 const example = (name) => fileURLToPath(new URL(`../../examples/${name}`, import.meta.url))
@@ -82,6 +82,7 @@ test("a folder's configuration is found unless there are two", () => {
 test('variables are filled in once, and a missing one fails by name', () => {
   const config = { base_url: '${URL}/v2', headers: { A: 'Bearer ${B}' } }
   const URL = 'http://127.0.0.1:1'
+  const resolveConnection = (config, env) => connectionOf({ config, env })
   expect(resolveConnection(config, { URL, B: '$&${URL}\n' })).toEqual({
     baseUrl: `${URL}/v2`,
     headers: { A: 'Bearer $&${URL}' },

@@ -3,8 +3,8 @@ import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { createToolkit } from '../../src/toolkit/index.js'
+import { credentialsIn } from '../../src/upstream/credentials/recognize.js'
 import { redactorFor } from '../../src/upstream/redact.js'
-import { secretsIn } from '../../src/upstream/secrets.js'
 import { casePath, describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { json, loadShop, redirect, setUp, startApi } from './support.js'
@@ -329,7 +329,7 @@ test('a credential that is removed from a shown header is noted too', async () =
 test.each(['hex', 'base64', 'base64url'])('a random token in %s is known by its look', (encoding) => {
   const missed = (hash) =>
     Array.from({ length: 1000 }, (_, seed) => createHash(hash).update(`${seed}`).digest(encoding)).filter(
-      (k) => secretsIn({ query: { k } }).length === 0,
+      (k) => credentialsIn({ query: { k } }).length === 0,
     )
   expect(missed('sha256')).toEqual([])
   // A short one can read as words by chance.

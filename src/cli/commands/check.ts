@@ -7,7 +7,7 @@ import { loadConfig } from '../../config/load.js'
 import { loadPolicy } from '../../policy/index.js'
 import { unmatchedGrants } from '../../policy/suggest.js'
 import type { Decision, Policy, ToolCall } from '../../policy/types.js'
-import { resolveConnection } from '../../upstream/connection.js'
+import { baseUrlOf } from '../../upstream/connection.js'
 import { parseJson } from '../../wire/json.js'
 import type { IncomingRequest } from '../../wire/types.js'
 import { CONFIG_FLAG, type ConfigFlags, configFileFor } from '../flags/config.js'
@@ -59,7 +59,7 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
 async function configuredPolicy(manifest: string, flags: CheckFlags): Promise<Policy> {
   const file = configFileFor(manifest, flags)
   const config = file === undefined ? {} : await loadConfig(file)
-  const baseUrl = flags.baseUrl ?? resolveConnection({ base_url: config.base_url }, process.env).baseUrl
+  const baseUrl = flags.baseUrl ?? baseUrlOf(config, process.env)
   const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl, masking: true })
   // A server would stop here, but trying an earlier manifest is a fair use of `check`.
   const mismatches: ToolsealError[] = []

@@ -1,3 +1,4 @@
+import type { FailureCode } from '../../base/codes.js'
 import { ExchangeFailure } from '../failure.js'
 import type { Middleware } from '../types.js'
 
@@ -9,7 +10,7 @@ export interface LogEntry {
   path: string
   status?: number
   /** The code of a failure. */
-  failure?: string
+  failure?: FailureCode | 'internal-error'
   durationMs: number
 }
 
@@ -17,17 +18,9 @@ export function logging(log: (entry: LogEntry) => void): Middleware {
   return async (exchange, next) => {
     const { caller, tool } = exchange
     const started = performance.now()
-    const write = async (end: Pick<LogEntry, 'status' | 'failure'>): Promise<void> => {
-      const durationMs = Math.round(performance.now() - started)
-      return log({
-        caller: caller.id,
-        tool: tool.name,
-        method: tool.http.method,
-        path: tool.http.path,
-        ...end,
-        durationMs,
-      })
-    }
+    const request = { caller: caller.id, tool: tool.name, method: tool.http.method, path: tool.http.path }
+    const write = (end: Pick<LogEntry, 'status' | 'failure'>): void =>
+      log({ ...request, ...end, durationMs: Math.round(performance.now() - started) })
     const response = next(exchange)
     response
       .then(

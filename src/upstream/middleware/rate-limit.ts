@@ -1,7 +1,6 @@
 import type { RateLimiterRes } from 'rate-limiter-flexible'
-import { ExchangeFailure } from '../failure.js'
+import { ExchangeFailure, pause } from '../failure.js'
 import type { Middleware } from '../types.js'
-import { pause } from './pause.js'
 
 export interface RateLimitOptions {
   /** How many requests may go to the API in each period, for all callers together. @minimum 1 */

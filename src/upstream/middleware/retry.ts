@@ -1,7 +1,6 @@
 import type { Tool } from '../../manifest/types.js'
-import { ExchangeFailure } from '../failure.js'
+import { ExchangeFailure, pause } from '../failure.js'
 import type { ApiResponse, Middleware } from '../types.js'
-import { pause } from './pause.js'
 
 export interface RetryOptions {
   /** Further attempts after the first. Default: 2. */
@@ -12,7 +11,7 @@ export interface RetryOptions {
   maxDelayMs?: number
 }
 
-type Outcome = ApiResponse | ExchangeFailure
+type Answer = ApiResponse | ExchangeFailure
 
 const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504])
 const PASSING_FAILURES = new Set(['network-error', 'response-unreadable'])
@@ -23,13 +22,13 @@ export function retry({ retries = 2, delayMs = 250, maxDelayMs = 10_000 }: Retry
     const { tool, signal } = exchange
     let mayHaveActed = false
     for (let attempt = 0; ; attempt++) {
-      const outcome = await next(exchange).catch((error) =>
+      const answer = await next(exchange).catch((error) =>
         error instanceof ExchangeFailure ? error : Promise.reject(error),
       )
-      const wait = retryAfterMs(outcome) ?? Math.min(maxDelayMs, delayMs * 2 ** attempt * (1 - Math.random() / 2))
-      const goesOn = attempt < retries && mayRepeat(tool) && isPassing(outcome, tool) && wait <= maxDelayMs
-      if (!goesOn) return conclude(outcome, mayHaveActed)
-      mayHaveActed ||= outcome instanceof ExchangeFailure ? outcome.sent : outcome.status >= 500
+      const wait = retryAfterMs(answer) ?? Math.min(maxDelayMs, delayMs * 2 ** attempt * (1 - Math.random() / 2))
+      const goesOn = attempt < retries && mayRepeat(tool) && isPassing(answer, tool) && wait <= maxDelayMs
+      if (!goesOn) return lastAnswer(answer, mayHaveActed)
+      mayHaveActed ||= answer instanceof ExchangeFailure ? answer.sent : answer.status >= 500
       await pause(wait, signal, mayHaveActed)
     }
   }
@@ -40,23 +39,23 @@ function mayRepeat({ annotations: { idempotent, readOnly }, http }: Tool): boole
   return idempotent && (readOnly || !READING_METHODS.has(http.method))
 }
 
-function isPassing(outcome: Outcome, { annotations }: Tool): boolean {
-  if (!(outcome instanceof ExchangeFailure)) return PASSING_STATUSES.has(outcome.status)
+function isPassing(answer: Answer, { annotations }: Tool): boolean {
+  if (!(answer instanceof ExchangeFailure)) return PASSING_STATUSES.has(answer.status)
   // A write that the API confirmed is done, whatever became of the body.
-  const isDone = !annotations.readOnly && outcome.status !== undefined && outcome.status < 400
-  return PASSING_FAILURES.has(outcome.code) && !isDone
+  const isDone = !annotations.readOnly && answer.status !== undefined && answer.status < 400
+  return PASSING_FAILURES.has(answer.code) && !isDone
 }
 
 /** The last attempt can fail just because an earlier one worked, as a second DELETE gets 404. */
-function conclude(outcome: Outcome, mayHaveActed: boolean): ApiResponse {
-  if (!(outcome instanceof ExchangeFailure)) return mayHaveActed ? { ...outcome, repeated: true } : outcome
-  const { code, message, sent, status } = outcome
+function lastAnswer(answer: Answer, mayHaveActed: boolean): ApiResponse {
+  if (!(answer instanceof ExchangeFailure)) return mayHaveActed ? { ...answer, repeated: true } : answer
+  const { code, message, sent, status } = answer
   throw new ExchangeFailure(code, message, { sent: sent || mayHaveActed, status })
 }
 
 /** `Retry-After` is a number of seconds or a date (RFC 9110, 10.2.3). */
-function retryAfterMs(outcome: Outcome): number | undefined {
-  const value = outcome instanceof ExchangeFailure ? undefined : outcome.headers['retry-after']?.trim()
+function retryAfterMs(answer: Answer): number | undefined {
+  const value = answer instanceof ExchangeFailure ? undefined : answer.headers['retry-after']?.trim()
   if (!value) return undefined
   const wait = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now()
   return Number.isNaN(wait) ? undefined : Math.max(0, wait)

@@ -1,9 +1,9 @@
 // Which of the values that the host adds to a request are credentials.
-import type { Credential } from '../manifest/types.js'
-import type { Credentials } from './types.js'
+import type { Credential } from '../../manifest/types.js'
+import type { Credentials } from '../types.js'
 
-const SECRET_NAME = /auth|token|secret|(?<!idempotency-)key|pass|cookie|session|signature|credential/i
-const SECRET_ABBREVIATION = /(^|[^a-z])(pat|pwd?|pin|otp|sig|sid|sas)$|jwt|sess|bearer|hmac|[cx]srf/i
+const CREDENTIAL_NAME = /auth|token|secret|(?<!idempotency-)key|pass|cookie|session|signature|credential/i
+const CREDENTIAL_ABBREVIATION = /(^|[^a-z])(pat|pwd?|pin|otp|sig|sid|sas)$|jwt|sess|bearer|hmac|[cx]srf/i
 /** Words that only contain one of those, and keys that open nothing. */
 const LOOKALIKE =
   /author(?!i[sz])|keyword|keyspace|(mon|tur|hot)key|(by|com)pass|pass(enger|ive|through)|assess|(idempotency|partition|cache|routing|sort|shard|row)[-_]?key/gi
@@ -19,8 +19,8 @@ const ID_NAME = /(?<!(app|application|client|api|access)[-_]?)id$/i
 /** `X-Auth-User` and `X-Token-Type` are about a credential, and are none. */
 const DESCRIPTIVE_NAME = /(user|name|email|type|method|scheme|mode|scope|role|stage|tier|theme|lang)$/i
 
-/** Under a name that says nothing, a shorter value is more likely a word of the data than a secret. */
-const SHORTEST_UNNAMED_SECRET = 8
+/** Under a name that says nothing, a shorter value is more likely a word of the data than a credential. */
+const SHORTEST_UNNAMED_CREDENTIAL = 8
 const TOKEN_SIGNS = [
   /^(bearer|basic) \S+$|secret(?!ar)|token(?!i[sz])|passw|(^|[-_])(key|[sr]k|gh[opsu]|glpat|xox.)[-_]/i,
   // The symbols of base64 and of passwords, which names, dates and addresses lack.
@@ -39,7 +39,7 @@ const UNSPEAKABLE = /[^aeiouy]{6}|q[^ul]|j[^aeiouysw]|[^aeiouynx]x[^aeiouy]/i
 
 /** Whether a header must not go in clear text. Refusing loses no data, so here any doubt counts. */
 export function mayBeCredential(name: string): boolean {
-  return SECRET_NAME.test(name) || !isLabel(name)
+  return CREDENTIAL_NAME.test(name) || !isLabel(name)
 }
 
 function isLabel(name: string): boolean {
@@ -48,14 +48,14 @@ function isLabel(name: string): boolean {
 
 function isCredential(name: string, value: string): boolean {
   const meant = name.replace(LOOKALIKE, '-')
-  if (!SECRET_NAME.test(meant) && !SECRET_ABBREVIATION.test(meant))
+  if (!CREDENTIAL_NAME.test(meant) && !CREDENTIAL_ABBREVIATION.test(meant))
     return !isLabel(name) && !ID_NAME.test(name) && isToken(value)
   return isLabel(name) || DESCRIPTIVE_NAME.test(name) ? isToken(value) : true
 }
 
 /** Whether a value reads as a token, and not as words, a date, a version or an address. */
 function isToken(value: string): boolean {
-  if (value.length < SHORTEST_UNNAMED_SECRET) return false
+  if (value.length < SHORTEST_UNNAMED_CREDENTIAL) return false
   if (TOKEN_SIGNS.some((sign) => sign.test(value)) || oddness(value) > MOST_ODD_VALUE) return true
   return (value.match(LONG_RUN) ?? []).some(
     (run) => oddness(run) > MOST_ODD_RUN || run.match(WORD)?.some((word) => UNSPEAKABLE.test(word)),
@@ -69,16 +69,16 @@ function oddness(text: string): number {
 }
 
 /** The strings in these values that must not come back: those that the manifest, their name or their look gives away. */
-export function secretsIn(given: Credentials, declared: Credential[] = []): string[] {
+export function credentialsIn(given: Credentials, declared: Credential[] = []): string[] {
   return valuesIn(given).flatMap(({ in: place, name, value }) => {
     const isDeclared = declared.some((credential) => credential.in === place && credential.name === name)
     if (!isDeclared && !isCredential(name, value)) return []
-    return place === 'header' ? secretsInHeader(value) : [value]
+    return place === 'header' ? credentialsInHeader(value) : [value]
   })
 }
 
 /** The only value that an auth function gives is its credential, whatever it looks like, unless its name says not. */
-export function soleSecretIn(given: Credentials): string[] {
+export function soleCredentialIn(given: Credentials): string[] {
   const [only, ...others] = valuesIn(given)
   if (!only || others.length > 0) return []
   return isLabel(only.name) || ID_NAME.test(only.name) || DESCRIPTIVE_NAME.test(only.name) ? [] : [only.value]
@@ -87,14 +87,12 @@ export function soleSecretIn(given: Credentials): string[] {
 function valuesIn({ headers = {}, query = {}, cookies = {}, body = {} }: Credentials) {
   const at = (place: Credential['in'], entries: string[][]) =>
     entries.map(([name = '', value]) => ({ in: place, name, value: String(value) }))
-  const lines = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), String(value)] as [string, string])
-  const inLines = lines.filter(([name]) => name === 'cookie').flatMap(([, line]) => line.split(';'))
+  const lines = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])
+  const { cookie, ...others }: Record<string, string> = Object.fromEntries(lines)
+  const inLine = cookie === undefined ? [] : String(cookie).split(';').map(cookieOf)
   return [
-    ...at(
-      'header',
-      lines.filter(([name]) => name !== 'cookie'),
-    ),
-    ...at('cookie', [...inLines.map(cookieOf), ...Object.entries(cookies)]),
+    ...at('header', Object.entries(others)),
+    ...at('cookie', [...inLine, ...Object.entries(cookies)]),
     ...at('query', Object.entries(query)),
     ...at('body', Object.entries(body)),
   ]
@@ -106,12 +104,12 @@ function cookieOf(pair: string): string[] {
 }
 
 /** An API echoes a token without its scheme, and a password without its base64. */
-export function secretsInHeader(value: string): string[] {
+export function credentialsInHeader(value: string): string[] {
   const [, scheme = '', rest = value] = /^([A-Za-z][\w-]{0,19}) +(.+)$/.exec(value) ?? []
   if (scheme.toLowerCase() !== 'basic') {
     const parameters = Array.from(rest.matchAll(/(?<![\w-])([\w-]*)="?([^",\s=]{8,})/g))
-    const secret = parameters.filter(([, name = '', parameter = '']) => isCredential(name, parameter))
-    return [rest, ...secret.map(([, , parameter]) => parameter as string)]
+    const found = parameters.filter(([, name = '', parameter = '']) => isCredential(name, parameter))
+    return [rest, ...found.map(([, , parameter]) => parameter as string)]
   }
   const pair = Buffer.from(rest, 'base64').toString()
   const username = pair.slice(0, pair.indexOf(':'))

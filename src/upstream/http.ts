@@ -8,7 +8,8 @@ import type { Redactor } from './redact.js'
 import type { ApiResponse } from './types.js'
 import { splitUrl } from './url.js'
 
-export interface WireOptions {
+export interface HttpOptions {
+  timeoutMs: number
   maxResponseBytes: number
   dispatcher?: Dispatcher
 }
@@ -30,13 +31,13 @@ function defaultAgent(): Promise<Dispatcher> {
 
 /**
  * Sends one request as it is written, which `fetch` would not: no URL is normalised and no redirect is followed. The
- * response still holds its secrets, and a body that is too large is read past the limit by the redactor's overlap.
+ * response is not yet masked or redacted, and a body that is too large is read past the limit by the redactor's overlap.
  */
 export async function transmit(
   { method, url, headers, body }: OutgoingRequest,
   signal: AbortSignal,
   redactor: Redactor,
-  { maxResponseBytes, dispatcher }: WireOptions,
+  { maxResponseBytes, dispatcher }: HttpOptions,
   onStatus?: (status: number) => void,
 ): Promise<ApiResponse> {
   const { origin, target } = splitUrl(url)

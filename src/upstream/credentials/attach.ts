@@ -1,14 +1,26 @@
-import { isObject } from '../base/json.js'
-import type { Tool } from '../manifest/types.js'
-import type { OutgoingRequest } from '../wire/types.js'
-import { ExchangeFailure } from './failure.js'
+import { isObject } from '../../base/json.js'
+import type { Tool } from '../../manifest/types.js'
+import type { OutgoingRequest } from '../../wire/types.js'
+import { ExchangeFailure } from '../failure.js'
+import type { Credentials } from '../types.js'
+import { withQuery } from '../url.js'
+
+/** Credentials win over an argument's header, and join its query and cookies. */
+export function withCredentials(request: OutgoingRequest, tool: Tool, credentials: Credentials): OutgoingRequest {
+  const { headers = {}, query = {}, cookies = {}, body = {} } = credentials
+  const cookie = [request.headers.cookie, headers.cookie, ...Object.entries(cookies).map((pair) => pair.join('='))]
+    .filter(Boolean)
+    .join('; ')
+  const pairs = Object.entries(query).map((pair) => pair.map(encodeURIComponent).join('='))
+  // The body was written, and checked, as the decided media type.
+  const decidedType = request.headers['content-type']
+  const own = { ...(decidedType && { 'content-type': decidedType }), ...(cookie && { cookie }) }
+  const url = withQuery(request.url, pairs.join('&'))
+  return withFields({ ...request, url, headers: { ...request.headers, ...headers, ...own } }, tool, body)
+}
 
 /** Adds the fields that this tool declares as credentials. Any other operation might store one as data. */
-export function withBodyCredentials(
-  request: OutgoingRequest,
-  { http }: Tool,
-  given: Record<string, string> = {},
-): OutgoingRequest {
+function withFields(request: OutgoingRequest, { http }: Tool, given: Record<string, string>): OutgoingRequest {
   const fields = Object.entries(given).filter(([field]) =>
     http.credentials?.some(({ in: place, name }) => place === 'body' && name === field),
   )

@@ -1,8 +1,8 @@
-import { isObject, type JsonObject } from '../base/json.js'
-import { ExchangeFailure } from './failure.js'
-import { redactorFor } from './redact.js'
-import type { OAuth2Auth } from './types.js'
-import { transmit, type WireOptions } from './wire.js'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { ExchangeFailure } from '../failure.js'
+import { type HttpOptions, transmit } from '../http.js'
+import { redactorFor } from '../redact.js'
+import type { OAuth2Auth } from '../types.js'
 
 const RENEW_EARLY_MS = 30_000
 const LARGEST_TOKEN_RESPONSE = 256 * 1024
@@ -19,13 +19,13 @@ interface Token {
 }
 
 /** The client credentials grant (RFC 6749, 4.4). Calls that need a token at the same time share one request. */
-export function createTokenSource(auth: OAuth2Auth, wire: WireOptions, timeoutMs: number): TokenSource {
+export function createTokenSource(auth: OAuth2Auth, http: HttpOptions): TokenSource {
   let current: Token | undefined
   let pending: Promise<Token> | undefined
   return {
     async get() {
       if (current && Date.now() < current.renewAt) return current.value
-      pending ??= requestToken(auth, wire, timeoutMs).finally(() => {
+      pending ??= requestToken(auth, http).finally(() => {
         pending = undefined
       })
       current = await pending
@@ -37,7 +37,7 @@ export function createTokenSource(auth: OAuth2Auth, wire: WireOptions, timeoutMs
   }
 }
 
-async function requestToken(auth: OAuth2Auth, wire: WireOptions, timeoutMs: number): Promise<Token> {
+async function requestToken(auth: OAuth2Auth, http: HttpOptions): Promise<Token> {
   const { tokenUrl, clientId, clientSecret, scopes, clientAuth } = auth
   const form = new URLSearchParams({ ...auth.parameters, grant_type: 'client_credentials' })
   if (scopes?.length) form.set('scope', scopes.join(' '))
@@ -54,9 +54,9 @@ async function requestToken(auth: OAuth2Auth, wire: WireOptions, timeoutMs: numb
   const started = Date.now()
   const { status, body } = await transmit(
     { method: 'POST', url: tokenUrl, headers, body: form.toString() },
-    AbortSignal.timeout(timeoutMs),
+    AbortSignal.timeout(http.timeoutMs),
     redactorFor([]),
-    { ...wire, maxResponseBytes: LARGEST_TOKEN_RESPONSE },
+    { ...http, maxResponseBytes: LARGEST_TOKEN_RESPONSE },
   ).catch((error: ExchangeFailure) => refuse(`the token endpoint gave no answer (${error.code})`))
 
   const { access_token, expires_in, error } = parseAnswer(body)
