@@ -32,3 +32,23 @@ export function isPlainSecretName(name: string): boolean {
     .trim()
   return PLAIN.test(words) && !NOT_THE_SECRET.test(words)
 }
+
+const SECRET_HEADER = /^(?:(?:proxy-)?authorization|(?:set-)?cookie)$/i
+const SECRET_VARIABLE = /^(?!.*(?:NEXT|PAGE|PUBLIC|MAX)_)[A-Z\d_]+_(?:TOKEN|SECRET|PASS|PWD)$/
+
+/** Whether a variable or a header of this name holds a secret, as `GITHUB_TOKEN` and `Authorization` do too. */
+export function isSecretVariable(name: string): boolean {
+  return (
+    name.length <= LONGEST_READ && (isPlainSecretName(name) || SECRET_HEADER.test(name) || SECRET_VARIABLE.test(name))
+  )
+}
+
+const VALUE = /^values?$/i
+export const TELLS_OF_OTHERS = /^(?:name|key|kty)$/i
+
+/** The members of an object that this one shows to be secret: the `value` beside a secret's `name`, or a key's private parts. */
+export function secretsBeside(key: string, text: string): RegExp | undefined {
+  if (key === 'kty') return PRIVATE_JWK_MEMBER
+  // More than two words are a title, as in "Send a new password".
+  return TELLS_OF_OTHERS.test(key) && isSecretVariable(text) && !/ .* /.test(text) ? VALUE : undefined
+}

@@ -60,11 +60,11 @@ export function createPolicy(source: Source, givenBaseUrl?: string): Policy {
     return tool !== undefined && isCaller(caller) && !isExpired() && !refusalOf(tool, caller, masking)
   }
 
-  function mask<Body>(given: string | Tool, body: Body): Body {
+  function mask<Body>(given: string | Tool, body: Body, status?: number): Body {
     const name = typeof given === 'string' ? given : given?.name
     const tool = catalog.find(name)
     if (!tool) throw new ToolsealError('unknown-tool', `There is no tool named ${quote(String(name))}.`)
-    return maskBody(tool, body) as Body
+    return maskBody(tool, body, status) as Body
   }
 
   return Object.freeze<Policy>({

@@ -69,6 +69,7 @@ export interface Policy {
   /**
    * A response's body with the tool's secrets replaced, in the form that it was given: JSON text, its bytes, or a
    * parsed value. It throws `response-unmaskable` if the tool has fields to mask and the text is not whole JSON.
+   * Give the response's `status`, since an error may hold a marked field at any depth.
    */
-  mask<Body>(tool: string | Tool, body: Body): Body
+  mask<Body>(tool: string | Tool, body: Body, status?: number): Body
 }

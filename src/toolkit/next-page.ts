@@ -50,8 +50,11 @@ export function decideNextPage(
   const { headers, removed } = page.response
   const linked = nextInHeader(headers.link)
   if (headers.link === REDACTED || (removed?.headers?.includes('link') && linked?.includes(REDACTED))) return MASKED
-  const follow = (link: string, field?: string): Onward | undefined => {
-    const decision = decideLink(call, page, link)
+  const follow = (link: string, field?: string): Onward | typeof MASKED | undefined => {
+    const restored = withOwnValues(link, page.request.url)
+    const pairs = restored.split(/[?&]/)
+    if (Object.keys(page.tool.http.arguments).some((name) => pairs.includes(`${name}=${REDACTED}`))) return MASKED
+    const decision = decideLink(call, page, restored)
     return isSibling(page, body, decision) ? undefined : { decision, field }
   }
   if (linked) return follow(linked)
@@ -73,6 +76,15 @@ export function decideNextPage(
     if (typeof link === 'string' && /^(https?:\/\/|[/?])/.test(link)) return follow(link, field)
   }
   return LINK_FIELDS.some((field) => isMaskedAt(body, field)) ? MASKED : undefined
+}
+
+/** A link repeats the query that it continues, so a value that is masked in it is the one that was sent. */
+function withOwnValues(link: string, requestUrl: string): string {
+  const sent = requestUrl.split(/[?&]/).slice(1)
+  return link.replace(
+    /(?<=[?&])([^&=?]+=)\[redacted\]/g,
+    (masked, name) => sent.find((pair) => pair.startsWith(name)) ?? masked,
+  )
 }
 
 /** Whether the field, or an object that would hold it, is masked. */

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { unescape as percentDecode } from 'node:querystring'
 import { isObject } from '../base/json.js'
 import type { Tool } from '../manifest/types.js'
+import { secretSpans } from '../policy/secrets/in-text.js'
 import { decodeJson } from '../policy/secrets/json-bytes.js'
 import { replaceValues, textOfString } from '../policy/secrets/json-values.js'
 import {
@@ -9,7 +10,6 @@ import {
   JSON_START,
   maskText,
   mustMask,
-  PASSWORD_IN_URL,
   parseWhole,
   REDACTED,
   unmaskable,
@@ -24,6 +24,8 @@ import type { ApiResponse } from './types.js'
 
 /** JSON, JSON lines and events. GitHub labels any file's raw content `raw+json`. */
 const HOLDS_JSON = /(?<!\.raw\+)json|^text\/event-stream$/
+const FILE_PATH =
+  /(?<![a-z])(?:raw|file(?:name|path)?|path|blob|content|download|attachment|media|object|artifact|asset)s?(?![a-z])/i
 /** These say how to read or repeat a response, and repeat none of its data. */
 const TRANSPORT_HEADER = /^(content-(type|length|encoding)|cache-control|date|retry-after)$/
 /** A header that repeats more masked values than this is masked whole. */
@@ -60,7 +62,7 @@ export function maskResponse(tool: Tool, request: OutgoingRequest, response: Api
   }
   if (!isJson && !JSON_START.test(text)) return response
 
-  const masked = maskText(tool, text)
+  const masked = maskText(tool, text, status)
   if (masked.names.length === 0) return response
   const changed = maskHeaders(headers, masked.values, request.url)
   return {
@@ -79,9 +81,12 @@ export function maskResponse(tool: Tool, request: OutgoingRequest, response: Api
 function expectsJson({ http, outputSchema }: Tool, request: OutgoingRequest, { headers }: ApiResponse): boolean {
   const isFile = isObject(outputSchema) && outputSchema.type === 'string'
   if (isFile || /^\s*attachment/i.test(headers['content-disposition'] ?? '')) return false
+  // Where the description declares no result, the path tells the API's own answer from a file.
+  const isAnswer =
+    http.accept === undefined && !http.multiSegment && !FILE_PATH.test(http.path) && !headers['content-disposition']
   const isDescribed = HOLDS_JSON.test(http.accept ?? '') || outputSchema !== undefined
   const { accept = '*/*' } = request.headers
-  return isDescribed && (accept === http.accept || HOLDS_JSON.test(accept) || accept.includes('*/*'))
+  return (isDescribed || isAnswer) && (accept === http.accept || HOLDS_JSON.test(accept) || accept.includes('*/*'))
 }
 
 /** Why it is not certain that every field to mask would be found, if so. */
@@ -122,7 +127,8 @@ function scalarsIn(values: string[]): Set<string> {
   const scalars = new Set<string>()
   replaceValues(values.join(' '), (_, token) => {
     const scalar = token.startsWith('"') ? textOfString(token) : token
-    scalars.add(scalar).add(PASSWORD_IN_URL.exec(scalar)?.[2] ?? scalar)
+    scalars.add(scalar)
+    for (const span of secretSpans(scalar)) scalars.add(scalar.slice(...span))
     return undefined
   })
   scalars.delete(REDACTED)

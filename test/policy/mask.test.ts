@@ -105,6 +105,98 @@ test.each([['{"pin":"1'], [Buffer.from('<pin>1</pin>')], [new ArrayBuffer(1)], [
   },
 )
 
+/** Masks as text, with the escapes that Go and Gson write, and as a parsed value. `§` stands for the secret. */
+function expectMasked(body, status?) {
+  const holding = (secret) => JSON.parse(JSON.stringify(body).replaceAll('§', secret))
+  const escaped = JSON.stringify(holding('Zq7hunter2')).replaceAll('=', '\\u003d').replaceAll('&', '\\u0026')
+  expect(JSON.parse(policy.mask('getOrder', escaped, status))).toEqual(holding(HIDDEN))
+  expect(policy.mask('getOrder', holding('Zq7hunter2'), status)).toEqual(holding(HIDDEN))
+}
+
+test.each([
+  'jdbc:postgresql://db/app?user=a&password=§&ssl=true',
+  'jdbc:sqlserver://db:1433;user=a;password=§;encrypt=true',
+  'jdbc:oracle:thin:a/§@db:1521/app',
+  'a:§@tcp(db:3306)/app',
+  'host=db password=§ user=a',
+  'Server=db;User Id=a;Pwd=§;',
+  'AccountName=a;AccountKey=§;EndpointSuffix=example.net',
+  'cache:6380,password=§,ssl=True',
+  'user=a&password=§',
+  'DB_PASSWORD=§',
+  'GITHUB_TOKEN=§',
+  '--api-key=§',
+  'DATABASE_URL=postgres://a:§@db/app',
+  'https://a:§@example.com/x?page=2&access_token=§#top',
+  '/callback#id_token=§&state=1',
+])('%s loses only its secret', (text) => expectMasked({ a: [text] }))
+
+test.each([
+  ['a', 'Set password=hunter2 in the file, then restart.'],
+  ['a', 'password = "hunter2"'],
+  ['a', 'password=read_password()'],
+  ['a', 'connect(host=db, password=hunter2)'],
+  ['a', 'DB_PASSWORD=$(DB_PASSWORD)'],
+  ['a', 'DB_PASSWORD=example\nDB_USER=a\n'],
+  ['content', 'DB_PASSWORD=example'],
+  ['a', 'PWD=/home/a'],
+  ['a', 'mailto:a@example.com'],
+  ['a', 'https://example.com/x?page_token=abc&next_token=abc&key=id'],
+  ['a', 'https://example.com/f?X-Amz-Credential=a&X-Amz-Security-Token=b&X-Amz-Signature=c&sig=d&token=e'],
+  ['forgot_password', 'https://example.com/forgot'],
+  ['min_password', 8],
+  ['days_since_password', 3],
+])('%s: %j stays', (key, value) => expectMasked({ [key]: value }))
+
+test('a quoted password, one with spaces and a key of several lines go whole', () => {
+  const pem = '-----BEGIN KEY-----\nab==\n-----END KEY-----\n'
+  expect(
+    policy.mask('listOrders', [
+      "host=db password='a b'",
+      'Server=db;Password="a;b"',
+      'DB_PASSWORD=a b',
+      `PRIVATE_KEY=${pem}`,
+    ]),
+  ).toEqual(['host=db password=', 'Server=db;Password=', 'DB_PASSWORD=', 'PRIVATE_KEY='].map((kept) => kept + HIDDEN))
+})
+
+test('a member is secret by the one beside it, in either order and in no other object', () => {
+  expectMasked([
+    { name: 'DB_PASSWORD', value: '§' },
+    { value: '§', meta: { name: 'a', value: 'b' }, key: 'NPM_TOKEN' },
+    { Name: 'Authorization', Values: ['§'] },
+    { name: 'DB_HOST', value: 'db' },
+    { name: 'Send a new password', value: 'yes' },
+    { name: 'DB_PASSWORD', valueFrom: { name: 'db', key: 'password' }, more: { value: 'b' } },
+    { d: '§', kty: 'EC', x: 'public', more: { d: 'b' } },
+  ])
+})
+
+test('an error has its marked fields masked at any depth, and a success only in their place', () => {
+  expectMasked({ current: { owner: { email: '§' }, email: '§' } }, 409)
+  expectMasked({ current: { email: 'a@example.com' } }, 200)
+})
+
+test('what an error says of a secret is kept, and the secret is not', () => {
+  const complaints = { password: ['is too short (minimum is 8 characters)', '§'], pin: ["can't be blank", '§'] }
+  expectMasked({ errors: complaints })
+  expectMasked(complaints, 400)
+  for (const [password, status] of [
+    ['must be horse staple', 200],
+    ['correct horse staple', 400],
+    ['Zq7hunter2 is invalid', 400],
+  ])
+    expect(policy.mask('listOrders', { password }, status)).toEqual({ password: HIDDEN })
+})
+
+test.each(['a=', ';a', "a'", 'a:@', '?key=', 'key=1 ', '="'])('a long run of %s is read in one go', (run) => {
+  for (const start of ['', 'https://a/?key=', 'key='])
+    for (const times of [1000, 500_000])
+      expect(
+        maskText(tool, JSON.stringify({ a: start + run.repeat(times), password: `${run.repeat(times)}!` }), 400).names,
+      ).toEqual(['password'])
+})
+
 test('a long key is read once, not for each value below it', () => {
   const json = `{"${'K.'.repeat(500_000)}password":[${'1,'.repeat(20_000)}1]}`
   expect(maskText(tool, json).values).toHaveLength(20_001)

@@ -209,6 +209,19 @@ describe('any other tool', () => {
     expect(`${(await bytesOf(text, plain(SECRET), { policy, status: 400 })).bytes}`).toBe(plain(HIDDEN))
   })
 
+  test.each([
+    ['/orders', HIDDEN],
+    ['/orders/raw', SECRET],
+  ])('that declares no result, at %s, has %s in JSON that is labelled text', async (path, password) => {
+    const policy = shopWith({}, (tool) => {
+      if (tool.name === 'listOrders') tool.http.path = path
+      delete tool.http.accept
+      delete tool.outputSchema
+    })
+    const { bytes } = await bytesOf({ 'content-type': 'text/plain' }, plain(SECRET), { policy })
+    expect(`${bytes}`).toBe(plain(password))
+  })
+
   test('keeps what its owner reveals', async () => {
     const policy = shopWith({ listOrders: { reveal: ['password'] } })
     expect(await bytesOf(JSON_TYPE, plain(SECRET), { policy })).toEqual({
@@ -243,6 +256,29 @@ describe('other ways out', () => {
     expect(result.notes.at(-1)).toContain('more pages')
     expect(JSON.stringify(result)).not.toContain('Zq7')
     expect([api.seen.length, result.next]).toEqual([1, undefined])
+  })
+
+  test('an error is masked wherever it holds the resource', async () => {
+    const handle = (_, response) => json(response, { current: { pin: SECRET } }, 409)
+    const { toolkit } = await setUp(handle, {}, shopWith({ listOrders: { secrets: ['$.pin'] } }))
+    expect((await toolkit.call('listOrders')).body).toEqual({ current: { pin: HIDDEN } })
+  })
+
+  test.each([
+    [{ auth_token: SECRET }, 2],
+    [{}, 1],
+  ])('a link with a masked value is followed if the call sent that value: %j', async (args, pages) => {
+    const policy = shopWith({}, ({ name, http, inputSchema }) => {
+      if (name !== 'listOrders') return
+      http.arguments.auth_token = { ...http.arguments.cursor, name: 'auth_token' }
+      inputSchema.properties.auth_token = { type: 'string' }
+    })
+    const handle = (_, response, count) =>
+      json(response, { items: [count], next: count < 2 ? `/v1/orders?cursor=b&auth_token=${SECRET}` : null })
+    const { api, toolkit } = await setUp(handle, paged, policy)
+    const { body, notes } = await toolkit.call('listOrders', args)
+    expect(api.seen.map(({ url }) => url.includes(SECRET))).toEqual(pages === 2 ? [true, true] : [false])
+    expect([body.items.length, notes.join().includes('more pages')]).toEqual([pages, pages === 1])
   })
 
   test('each page is masked, and a cursor that is not masked is followed', async () => {

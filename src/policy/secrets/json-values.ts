@@ -1,8 +1,11 @@
 import { endOfString } from '../../base/json.js'
 import type { FieldPath } from '../../manifest/response-fields.js'
 
-/** Gives the JSON text to put in a value's place, or nothing to keep it. An object or a list is shown as its bracket. */
-export type Replace = (path: FieldPath, token: string) => string | undefined
+/**
+ * Gives the JSON text to put in a value's place, or nothing to keep it. An object or a list is shown as its bracket.
+ * `holder` is the same for the members of one object.
+ */
+export type Replace = (path: FieldPath, token: string, holder: number) => string | undefined
 
 /** A longer key is known by its end, so that its length does not count again for each value below it. */
 export const LONGEST_KEY = 256
@@ -23,16 +26,19 @@ const endsLiteral = (code: number): boolean =>
  */
 export function replaceValues(text: string, replace: Replace, onReplaced?: (written: string) => void): string {
   const path: string[] = []
-  const isObject: boolean[] = []
+  const outer: { inObject: boolean; holder: number }[] = []
+  let holder = -1
   let inObject = false
   let expectsKey = false
   let result = ''
   let copied = 0
 
-  function open(object: boolean): void {
-    isObject.push(inObject)
+  function open(object: boolean, start: number): void {
+    outer.push({ inObject, holder })
     inObject = expectsKey = object
-    if (object) path.push('')
+    if (!object) return
+    path.push('')
+    holder = start
   }
 
   for (let start = 0, end = 1; start < text.length; start = end++) {
@@ -40,24 +46,26 @@ export function replaceValues(text: string, replace: Replace, onReplaced?: (writ
     if (first === COMMA || first === COLON) expectsKey = inObject && first === COMMA
     else if (closes(first)) {
       if (inObject) path.pop()
-      inObject = isObject.pop() ?? false
+      const around = outer.pop()
+      inObject = around?.inObject ?? false
+      holder = around?.holder ?? -1
     } else if (!isSpace(first)) {
       end = endOfToken(text, start)
       // In broken JSON a colon is the surer sign of a key, even where the object's start is missing.
       if (!opens(first) && (expectsKey || ((inObject || first === QUOTE) && isBeforeColon(text, end)))) {
-        if (!inObject) open(true)
+        if (!inObject) open(true, start)
         const key = first === QUOTE ? textOfString(text.slice(start, end)) : text.slice(start, end)
         path[path.length - 1] = key.length > LONGEST_KEY ? key.slice(-LONGEST_KEY) : key
         expectsKey = false
         continue
       }
-      const replacement = replace(path, text.slice(start, end))
+      const replacement = replace(path, text.slice(start, end), holder)
       if (replacement !== undefined) {
         end = endOfValue(text, start)
         onReplaced?.(text.slice(start, end))
         result += text.slice(copied, start) + replacement
         copied = end
-      } else if (opens(first)) open(first === 0x7b)
+      } else if (opens(first)) open(first === 0x7b, start)
     }
   }
   return result + text.slice(copied)

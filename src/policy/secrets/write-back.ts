@@ -1,10 +1,11 @@
 import { deny, quotePath } from '../../base/denial.js'
 import { isObject, pointerKeys } from '../../base/json.js'
 import { maskedFields, pathOf } from '../../manifest/response-fields.js'
-import { isPlainSecretName } from '../../manifest/secret-names.js'
+import { isPlainSecretName, secretsBeside } from '../../manifest/secret-names.js'
 import type { Manifest } from '../../manifest/types.js'
 import type { Call } from '../call.js'
-import { PASSWORD_IN_URL, REDACTED } from './mask.js'
+import { secretSpans } from './in-text.js'
+import { REDACTED } from './mask.js'
 
 /** Whether some tool masks a field of this name. What one tool reads is written back through another. */
 export type IsMaskedName = (name: string) => boolean
@@ -27,21 +28,26 @@ export function denyWriteBack({ layout, args, format }: Call, isMaskedName: IsMa
   if (layout.tool.annotations.readOnly) return
   const path: string[] = []
 
+  function refuse(): void {
+    const advice = 'Leave the field out, or give its real value.'
+    deny('masked-value', `${quotePath(path)} holds ${REDACTED}, which would replace the secret. ${advice}`)
+  }
+
   function check(value: unknown, holder?: unknown): void {
-    if (typeof value === 'string' && value.includes(REDACTED) && isMask(value, holder)) {
-      const advice = 'Leave the field out, or give its real value.'
-      deny('masked-value', `${quotePath(path)} holds ${REDACTED}, which would replace the secret. ${advice}`)
-    }
+    if (typeof value === 'string' && value.includes(REDACTED) && isMask(value, holder)) refuse()
     if (typeof value !== 'object' || value === null) return
-    for (const [key, member] of Object.entries(value)) {
+    const members = Object.entries(value)
+    const secret = members.flatMap(([key, member]) => (typeof member === 'string' && secretsBeside(key, member)) || [])
+    for (const [key, member] of members) {
       path.push(key)
+      if (secret.some((names) => names.test(key)) && [member].flat().includes(REDACTED)) refuse()
       check(member, value)
       path.pop()
     }
   }
 
   function isMask(text: string, holder: unknown): boolean {
-    if (PASSWORD_IN_URL.exec(text)?.[2] === REDACTED) return true
+    if (secretSpans(text).some((span) => text.slice(...span) === REDACTED)) return true
     // JSON Patch names the field beside its value.
     const patched = isObject(holder) && typeof holder.path === 'string' ? pointerKeys(holder.path) : []
     if (text === REDACTED) return [...path, ...patched].some(isMaskedName)
