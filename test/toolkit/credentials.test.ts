@@ -195,7 +195,7 @@ describe('OAuth2 client credentials', () => {
     const results = await Promise.all([1, 2, 3].map((id) => toolkit.call('getOrder', { id })))
     await toolkit.call('listOrders')
     const authorization = `Basic ${btoa(`app:${encodeURIComponent(SECRET)}`)}`
-    expect(issuer.seen).toMatchObject([{ body: 'grant_type=client_credentials&scope=a+b', headers: { authorization } }])
+    expect(issuer.seen).toMatchObject([{ body: 'scope=a+b&grant_type=client_credentials', headers: { authorization } }])
     expect(api.seen[3].headers.authorization).toBe('Bearer token-no-1')
     expect(results[0].body).toBe('Bearer [redacted]')
   })
@@ -205,6 +205,28 @@ describe('OAuth2 client credentials', () => {
     for (const id of [1, 2]) await toolkit.call('getOrder', { id })
     expect(api.seen[1].headers.authorization).toBe('Bearer token-no-2')
     expect(new URLSearchParams(issuer.seen[0].body).get('client_secret')).toBe(SECRET)
+  })
+
+  test.each([
+    [200, { token_type: 'Application Access Token', expires_in: '3600' }],
+    [200, { token_type: 'bearer', scope: ['a'], refresh_token: null, id_token: '' }],
+    [201, {}],
+  ])('a token is taken from a loose answer: %i %j', async (status, fields) => {
+    const issue = (_, response) => json(response, { access_token: 'loose-token', ...fields }, status)
+    const { issuer, api, toolkit } = await withIssuer(issue, echo)
+    for (const id of [1, 2]) await toolkit.call('getOrder', { id })
+    expect([issuer.seen.length, api.seen[1].headers.authorization]).toEqual([1, 'Bearer loose-token'])
+  })
+
+  test('an ordinary id and secret reach a provider that does not decode them', async () => {
+    const client = { clientId: '0oa-1.apps_x', clientSecret: 'Q~a-b_c.d', parameters: { audience: 'shop' } }
+    const { issuer, toolkit } = await withIssuer(lasting(3600), echo, client)
+    await toolkit.call('listOrders')
+    expect(issuer.seen[0].body).toBe('audience=shop&grant_type=client_credentials')
+    expect(issuer.seen[0].headers).toMatchObject({
+      authorization: `Basic ${btoa('0oa-1.apps_x:Q~a-b_c.d')}`,
+      'content-type': 'application/x-www-form-urlencoded',
+    })
   })
 
   test('a refused token is replaced, and only an idempotent call is repeated', async () => {
@@ -223,6 +245,9 @@ describe('OAuth2 client credentials', () => {
       '401 (invalid_client).',
     ],
     [(_, response) => json(response, { error: SECRET }, 400), 'answered 400.'],
+    [(_, response) => response.writeHead(204).end(), 'answered 204.'],
+    [(_, response) => json(response, { access_token: 'a'.repeat(2 ** 20) }), 'answered 200.'],
+    [(_, response) => response.destroy(), 'gave no answer (network-error).'],
     [(_, response) => redirect(response, 307, '/elsewhere'), 'answered 307.'],
   ])('a refusal names only its status and standard code (%#)', async (issue, message) => {
     const { issuer, api, toolkit } = await withIssuer(issue)
