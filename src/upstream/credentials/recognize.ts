@@ -4,9 +4,9 @@ import type { Credentials } from '../types.js'
 
 const CREDENTIAL_NAME = /auth|token|secret|(?<!idempotency-)key|pass|cookie|session|signature|credential/i
 const CREDENTIAL_ABBREVIATION = /(^|[^a-z])(pat|pwd?|pin|otp|sig|sid|sas)$|jwt|sess|bearer|hmac|[cx]srf/i
-/** Words that only contain one of those, and keys that open nothing. */
+/** Words that only contain one of those, and keys that may only name something. */
 const LOOKALIKE =
-  /author(?!i[sz])|keyword|keyspace|(mon|tur|hot)key|(by|com)pass|pass(enger|ive|through)|assess|(idempotency|partition|cache|routing|sort|shard|row)[-_]?key/gi
+  /author(?!i[sz])|keyword|keyspace|(mon|tur|hot)key|(by|com)pass|pass(enger|ive|through)|assess|(idempotency|partition|cache|routing|sort|shard|row|project|space|tenant|org|organi[sz]ation|environment|team|issue)[-_]?key/gi
 const STANDARD_NAME = /^(accept.*|content-.*|user-agent|prefer|origin|referer|host|cache-control|x-requested-with)$/i
 /**
  * These say which data is meant, or label a request. Their values turn up in responses, and must stay there. Only the
@@ -14,28 +14,28 @@ const STANDARD_NAME = /^(accept.*|content-.*|user-agent|prefer|origin|referer|ho
  */
 const LABEL_NAME =
   /(version|tenant|account|org|organi[sz]ation|project|workspace|region|locale|language|timezone|env|environment|host|domain|trace(parent|state)?|request[-_]id|correlation|idempotency-key)([-_]?(id|name|slug))?$/i
-/** Some APIs take an application's id as its key. */
-const ID_NAME = /(?<!(app|application|client|api|access)[-_]?)id$/i
+/** An id, or the party whose id it is. Some APIs take an application's id as its key. */
+const ID_NAME = /(?<!(app|application|client|api|access)[-_]?)id$|(^|[-_])(customer|merchant|company|team)$/i
 /** `X-Auth-User` and `X-Token-Type` are about a credential, and are none. */
-const DESCRIPTIVE_NAME = /(user|name|email|type|method|scheme|mode|scope|role|stage|tier|theme|lang)$/i
+const DESCRIPTIVE_NAME = /(user|name|email|type|method|scheme|provider|realm|mode|scope|role|stage|tier|theme|lang)$/i
 
 /** Under a name that says nothing, a shorter value is more likely a word of the data than a credential. */
 const SHORTEST_UNNAMED_CREDENTIAL = 8
-const TOKEN_SIGNS = [
-  /^(bearer|basic) \S+$|secret(?!ar)|token(?!i[sz])|passw|(^|[-_])(key|[sr]k|gh[opsu]|glpat|xox.)[-_]/i,
-  // The symbols of base64 and of passwords, which names, dates and addresses lack.
-  /[!#$%^*~]|=$|[a-z]\+[a-z\d]*[A-Z]/,
-  /[a-z]{24}|[A-Z]{20}|\d{20}/,
-  /\b(?=\d*[a-f])(?=[a-f]*\d)[a-f\d]{12}/i,
+/** From this length, even plain words may be a passphrase. */
+const SHORTEST_PASSPHRASE = 20
+const DATE = /^\d{4}-\d\d-\d\d[\dTZ:.+ -]*$/
+/** A URL, an email address, a host, or a product and its version. */
+const ADDRESS = /^https?:\/\/|@[a-z\d-]+\.|\.[a-z]{2,4}$|\/v?\d+\.\d/
+const SEPARATOR = /[-_./:@,;()'&+ ]/
+const WORDS = [
+  /^[A-Z]?[a-z]{2,}([A-Z]{1,4}[a-z]{3,})*[A-Z]{0,3}\d{0,4}$/, // shop, OpenAIAgent, GmbH, staging2
+  /^[A-Z]+([a-z]{3,})?\d{0,4}$/, // PLATFORM, APIClient
+  /^(\d{0,19}|\w{1,3})$/, // 2024, k8s
+  /^\p{L}*[^ -~]\p{L}*$/u, // Müller
 ]
-/** Where a letter meets a digit, or a capital that starts no word follows a small letter. */
-const CHANGE_OF_KIND = /[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))/g
-const MOST_ODD_VALUE = 6
-const MOST_ODD_RUN = 2
-const LONG_RUN = /[a-z\d]{8,}/gi
-const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g
-const NO_WORD = /^.$|^[^aeiouy]+$/i
-const UNSPEAKABLE = /[^aeiouy]{6}|q[^ul]|j[^aeiouysw]|[^aeiouynx]x[^aeiouy]/i
+const UNSPEAKABLE = /[a-z]{24}|[b-df-hj-np-tv-xz]{6}|^(?=[a-z]{8}).*(q[^ul]|j[^aeiouysw]|[^aeiouynx]x[^aeiouy])/i
+const CALLS_ITSELF_ONE =
+  /^(bearer|basic) \S+$|secret(?!ar)|token(?!i[sz])|passw|(^|[-_])(key|[sr]k|gh[opsu]|glpat|xox.)[-_]/i
 
 /** Whether a header must not go in clear text. Refusing loses no data, so here any doubt counts. */
 export function mayBeCredential(name: string): boolean {
@@ -49,23 +49,15 @@ function isLabel(name: string): boolean {
 function isCredential(name: string, value: string): boolean {
   const meant = name.replace(LOOKALIKE, '-')
   if (!CREDENTIAL_NAME.test(meant) && !CREDENTIAL_ABBREVIATION.test(meant))
-    return !isLabel(name) && !ID_NAME.test(name) && isToken(value)
-  return isLabel(name) || DESCRIPTIVE_NAME.test(name) ? isToken(value) : true
+    return !isLabel(name) && !ID_NAME.test(name) && !isPlain(value)
+  return isLabel(name) || DESCRIPTIVE_NAME.test(name) ? !isPlain(value) : true
 }
 
-/** Whether a value reads as a token, and not as words, a date, a version or an address. */
-function isToken(value: string): boolean {
-  if (value.length < SHORTEST_UNNAMED_CREDENTIAL) return false
-  if (TOKEN_SIGNS.some((sign) => sign.test(value)) || oddness(value) > MOST_ODD_VALUE) return true
-  return (value.match(LONG_RUN) ?? []).some(
-    (run) => oddness(run) > MOST_ODD_RUN || run.match(WORD)?.some((word) => UNSPEAKABLE.test(word)),
-  )
-}
-
-/** Counts changes of kind and pieces that are no words. A name such as `k8s-eu1` has a few. */
-function oddness(text: string): number {
-  const nonWords = text.match(WORD)?.filter((word) => NO_WORD.test(word))
-  return (text.match(CHANGE_OF_KIND)?.length ?? 0) + (nonWords?.length ?? 0)
+/** Whether a value is plainly data: short, a date, an address or a few words. Anything else could be a credential. */
+function isPlain(value: string): boolean {
+  if (value.length < SHORTEST_UNNAMED_CREDENTIAL || DATE.test(value)) return true
+  if (CALLS_ITSELF_ONE.test(value) || (value.length >= SHORTEST_PASSPHRASE && !ADDRESS.test(value))) return false
+  return value.split(SEPARATOR).every((piece) => WORDS.some((word) => word.test(piece)) && !UNSPEAKABLE.test(piece))
 }
 
 /** The strings in these values that must not come back: those that the manifest, their name or their look gives away. */
