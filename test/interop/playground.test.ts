@@ -30,7 +30,9 @@ const descriptionOf = (paths, title = 'Shop') =>
 
 async function build(...args) {
   const folder = scratch()
-  expect((await toolseal(folder, 'build', ...args)).status).toBe(0)
+  // The page reads no configuration, and one lies beside the example.
+  writeFileSync(join(folder, 'empty.json'), '{}')
+  expect((await toolseal(folder, 'build', '-c', 'empty.json', ...args)).status).toBe(0)
   const manifest = readFileSync(join(folder, 'manifest.json'), 'utf8')
   const exported = async (...flags) => (await toolseal(folder, 'export', 'manifest.json', ...flags)).stdout
   return { manifest, exported }
