@@ -5,7 +5,14 @@ import type { Operation, Parameter } from '../openapi/types.js'
 
 const SAYS_WHOM = /\b(want|wish|user|id|role|account) to impersonate\b/i
 /** Of a query parameter these are said of filters and of a resource's own roles too. */
-const SAYS_SO = /impersonat|\bsudo\b|\b(act|acts|acting|request|call)s? (as|on behalf of)\b/i
+const SAYS_SO = new RegExp(
+  [
+    String.raw`impersonat|\bsudo\b|\b(act|acting|request|call)s? on behalf of\b|\bact(ing)? as\s*($|[.,;(])`,
+    // One acts as someone. "Treat this request as a dry run" names nobody.
+    String.raw`\b(act|acting|request|call)s? as (\S+ ){0,3}?\W?((sub-?)?(user|account)|member|admin|administrator|role|customer|tenant|person|someone|principal|identity|owner|organi[sz]ation)s?\b`,
+  ].join('|'),
+  'i',
+)
 /** Any credential "acts on behalf of" its owner. */
 const CREDENTIAL_NAME = /key|token|secret|auth(?!or\b)|jwt|signature|session|cookie/i
 

@@ -1,7 +1,7 @@
 import { attempt } from '../base/errors.js'
 import { HTTP_TOKEN } from '../base/http.js'
 import { compareText, isObject, setOwn } from '../base/json.js'
-import { isImpersonating } from '../manifest/impersonation.js'
+import { isFilter, isImpersonating } from '../manifest/impersonation.js'
 import type {
   Credential,
   Http,
@@ -57,7 +57,11 @@ export function sortParameters(
       const message = `"${name}" is named as a credential, but a path cannot hold one: the model would have to supply it. Move it into the server's URL with an overlay, and give it in \`base_url\`.`
       throw invalid(message, parameter.node)
     }
-    if (credential && !credentials.isDeclared(credential) && isImpersonation(context, parameter, credential)) {
+    if (
+      credential &&
+      !credentials.isDeclared(credential) &&
+      isImpersonation(context, operation, parameter, credential)
+    ) {
       if (!isImpersonating(credential)) sorted.impersonation.push(credential)
       const isAllowed = impersonate.some((allowed) => allowed.toLowerCase() === name.toLowerCase())
       if (isAllowed || required) sorted.offered.push(parameter)
@@ -77,9 +81,15 @@ export function sortParameters(
   return sorted
 }
 
-function isImpersonation({ description, credentials }: Context, parameter: Parameter, place: Credential): boolean {
+function isImpersonation(
+  { description, credentials }: Context,
+  { method }: Operation,
+  parameter: Parameter,
+  place: Credential,
+): boolean {
   if (credentials.impersonation.some((scheme) => compareCredentials(scheme, place) === 0)) return true
-  return choosesUser(place, description.references.text(parameter.node, 'description') ?? '') && !isSwitch(parameter)
+  const about = description.references.text(parameter.node, 'description') ?? ''
+  return choosesUser(place, about) && !isSwitch(parameter) && !isFilter(method, place, about)
 }
 
 function isPlainCredential(

@@ -5,10 +5,12 @@ import { isObject, type JsonObject } from '../base/json.js'
 import { spend } from '../base/request-limits.js'
 import type { BodyFormat } from '../manifest/types.js'
 import { foldKey } from '../router/fold.js'
+import { spreads } from '../wire/field.js'
+import { parseJson } from '../wire/json.js'
 import type { Layout } from '../wire/layout.js'
 import { denyLongInteger, isLarge } from '../wire/numbers.js'
 import type { Shape } from '../wire/shape.js'
-import { isContainer } from '../wire/text.js'
+import { isContainer, writeText } from '../wire/text.js'
 import type { Call } from './call.js'
 
 const STEPS_PER_KEY = 4
@@ -28,6 +30,28 @@ export function checkBinding(layout: Layout, args: JsonObject, format: BodyForma
     const shape = shapeOf(layout, argument)
     checkValue(value, shape, () => shape, { path: [argument], isText: isText(layout, argument, format) })
   }
+}
+
+/**
+ * To OpenAPI, `meta={"quota":99}` is a member `meta` of the exploded object `meta`. Many backends take it for the object
+ * itself. Gives the arguments as those read them, if that differs.
+ */
+export function withJsonParsed(layout: Layout, args: JsonObject, format?: BodyFormat): JsonObject | undefined {
+  let hasChanged = false
+  const parsed = layout.mapText(args, format, (value, field, path) => {
+    if (!isObject(value) || !field.stylesObjects) return value
+    const { [field.name]: own, ...others } = value
+    const isOwnName = spreads(field) && Object.hasOwn(value, field.name) && !field.shape.declares(field.name)
+    const texts = isOwnName ? [own].flat().map((item) => writeText(item, field.name)) : []
+    const json = texts.find((text) => /^\s*\{/.test(text))
+    // In a style that is one text, JSON falls apart into keys and values.
+    if ((json && texts.length > 1) || Object.keys(value).some((key) => /^\s*\{\s*"/.test(key)))
+      deny('ambiguous-value', `${quotePath(path)} is not declared as JSON. Give its members in its declared style.`)
+    if (!json) return value
+    hasChanged = true
+    return { ...others, ...(parseJson(json, quotePath(path), 'invalid-arguments') as JsonObject) }
+  })
+  return hasChanged ? parsed : undefined
 }
 
 /** Whether an argument travels as text, and not as JSON. */

@@ -1,29 +1,29 @@
-import { Denial, deny, quote } from '../base/denial.js'
+import { Denial, deny } from '../base/denial.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import type { BodyFormat, InputSchema } from '../manifest/types.js'
-import { foldKey } from '../router/fold.js'
 import type { Entry } from '../router/trie.js'
 import { checkArguments } from '../validate/arguments.js'
 import type { Validator } from '../validate/validator.js'
 import { settle } from '../wire/field.js'
-import { denyOverride, METHOD_KEY } from '../wire/field-set.js'
 import type { Layout, Parameter } from '../wire/layout.js'
 import { isFormType, isJsonType } from '../wire/media-type.js'
 import type { Message } from '../wire/message.js'
 import { isLarge } from '../wire/numbers.js'
-import { parseForm } from '../wire/pairs.js'
 import { readPathValues } from '../wire/path.js'
 import { type Payload, readParameters, readPayload } from '../wire/read-request.js'
 import { isContainer, isLongInteger } from '../wire/text.js'
-import { checkBinding } from './binding.js'
+import { checkBinding, withJsonParsed } from './binding.js'
 import { plainCopy } from './plain-copy.js'
+import { denyPosingFields } from './twins.js'
 
 /** Valid arguments for one tool, however they came. */
 export interface Call {
   layout: Layout
   /** Only what the wire can carry. */
   args: JsonObject
+  /** The arguments to a backend that parses JSON text under an object's own name, if there is any. */
+  parsedArgs?: JsonObject
   format?: BodyFormat
   isBodyUnchecked: boolean
   /** The unchecked body may be JSON or a form, whose fields a backend could take for parameters. */
@@ -47,9 +47,16 @@ export function toCall(
     checkArguments(validator, schema, isPlain ? args : withNumbers(layout, args, format))
   check(copy)
   const args = isPlain ? copy : asSent(layout, copy, format, check)
-  if (format) denyPosingKeys(layout, looseKeysOf(layout.bodyOf(args), format))
-  if (!isPlain) checkBinding(layout, args, format)
-  return { layout, args, format, isBodyUnchecked: false, hasUnseenFields: false, isPathAmbiguous: false }
+  const call: Call = { layout, args, format, isBodyUnchecked: false, hasUnseenFields: false, isPathAmbiguous: false }
+  if (format) denyPosingFields(call, format)
+  if (isPlain) return call
+  checkBinding(layout, args, format)
+  call.parsedArgs = withJsonParsed(layout, args, format)
+  if (call.parsedArgs) {
+    check(call.parsedArgs)
+    checkBinding(layout, call.parsedArgs, format)
+  }
+  return call
 }
 
 /** Drops what would leave no trace on the wire, and checks what is left. */
@@ -127,21 +134,4 @@ function withNumbers(layout: Layout, args: JsonObject, format?: BodyFormat): Jso
     if (!isContainer(value)) return isLongInteger(value) ? toNumber(value) : value
     return Array.isArray(value) && value.some(isLongInteger) ? value.map((item) => toNumber(item, shape.item())) : value
   })
-}
-
-/** The keys of a body that no `FieldSet` judges: JSON, or a form that is declared as one text. */
-function looseKeysOf(body: unknown, { encoding, mediaType }: BodyFormat): string[] {
-  if (encoding === 'json') return isObject(body) ? Object.keys(body) : []
-  if (typeof body !== 'string' || !isFormType(mediaType)) return []
-  return parseForm(encoding === 'binary' ? Buffer.from(body, 'base64').toString() : body).map(([key]) => key)
-}
-
-/** Rails and Laravel merge the body with the query, even a JSON one, and Laravel takes `_method` from it. */
-function denyPosingKeys(layout: Layout, keys: string[]): void {
-  const { require, approveWhen } = layout.tool.policy
-  for (const key of keys) {
-    if (foldKey(key) === METHOD_KEY) denyOverride(key)
-    if (!(require || approveWhen) || !layout.query.knows(key) || layout.bodyShape.declares(key)) continue
-    deny('ambiguous-value', `The undeclared body field ${quote(key)} could pass for a query parameter. Leave it out.`)
-  }
 }

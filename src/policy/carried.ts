@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import { isIP } from 'node:net'
 import { toBuffer } from '../wire/bytes.js'
+import type { Extras } from '../wire/extras.js'
 import type { Layout } from '../wire/layout.js'
 import { parametersOf } from '../wire/media-type.js'
 import type { Message } from '../wire/message.js'
@@ -8,17 +9,21 @@ import { fileHeadsOf } from '../wire/multipart.js'
 import { groupBy, type Pair } from '../wire/pairs.js'
 import type { Call } from './call.js'
 
-/** These describe one attempt and its way here, and differ when a client repeats a call. */
-const INCIDENTAL = new RegExp(
-  `^(?:${[
-    'connection|keep-alive|content-length|transfer-encoding|te|expect|priority|date|user-agent',
-    'accept-(?:encoding|language)|sec-(?:fetch|ch)-.*|(?:x-)?idempotency-key',
-    'via|forwarded|x-forwarded-(?:for|port|proto|server)|x-real-ip|cdn-loop|cf-(?:ray|connecting-ip)|x-azure-ref',
-    'x-envoy-(?:internal|external-address|expected-rq-timeout-ms|attempt-count|auth-partial-body|peer-metadata.*)',
-    'traceparent|tracestate|baggage|b3|x-b3-.*|x-datadog-.*|x-cloud-trace-context|x-request-start',
-    '(?:x-)?(?:amzn-|uber-|ms-client-|client-)?(?:trace|request|correlation)-?id|sentry-trace',
-    'amz-sdk-(?:invocation-id|request)|x-stainless-.*|x-stripe-client-.*|kubectl-session',
-  ].join('|')})$`,
+const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|')})$`)
+
+/** These name one attempt, and differ when a client repeats a call. */
+const ATTEMPT_ID = anyOf(
+  '(?:x-)?idempotency-key|(?:x-)?(?:amzn-|uber-|ms-|ms-client-|client-)?(?:trace|request|correlation)-?id',
+  'traceparent|tracestate|b3|x-b3-.*|x-datadog-(?:trace|parent)-id|x-cloud-trace-context|sentry-trace',
+  'cf-ray|x-azure-ref|amz-sdk-invocation-id',
+)
+/** These describe the client and its way here, unless the description gives them a meaning. */
+const INCIDENTAL = anyOf(
+  'connection|keep-alive|content-length|transfer-encoding|te|expect|priority|date|user-agent',
+  'accept-(?:encoding|language)|sec-(?:fetch|ch)-.*',
+  'via|forwarded|x-forwarded-(?:for|port|proto|server)|x-real-ip|cdn-loop|cf-connecting-ip',
+  'x-envoy-(?:internal|external-address|expected-rq-timeout-ms|attempt-count|auth-partial-body|peer-metadata.*)',
+  'baggage|x-datadog-.*|x-request-start|amz-sdk-request|x-stainless-.*|x-stripe-client-.*|kubectl-session',
 )
 const MAY_BE_SECRET = /auth|token|key|secret|pass|session|signature|credential|jwt/
 
@@ -46,6 +51,24 @@ export function carriedBy(
     const text = toBuffer(body).toString('latin1')
     entries.push(['body', fingerprint(boundary ? text.replaceAll(boundary, '') : text)])
   }
+  return byName(entries)
+}
+
+/** The same for a rebuilt request, which takes nothing else along. */
+export function carriedAsExtras(
+  { layout }: Call,
+  { headers, cookies, files }: Extras,
+): Record<string, string> | undefined {
+  return byName([
+    ...headers.flatMap((line) => headerEntries(layout, line)),
+    ...cookies.flatMap((pair) => cookieEntries(layout, pair)),
+    ...files.map(
+      ({ name, filename, type }): Pair => ['file', `name="${name}"${filename}${type ? `; Content-Type: ${type}` : ''}`],
+    ),
+  ])
+}
+
+function byName(entries: Pair[]): Record<string, string> | undefined {
   if (entries.length === 0) return undefined
   const lines = [...groupBy(entries, ([name]) => name)]
   return Object.fromEntries(lines.map(([name, own]) => [name, own.map(([, value]) => value).join('\n')]))
@@ -53,15 +76,16 @@ export function carriedBy(
 
 function headerEntries(layout: Layout, [name, value]: Pair, boundary?: string): Pair[] {
   const isArgument = layout.placed('header').some((parameter) => parameter.name.toLowerCase() === name)
-  if (isArgument || name === 'cookie' || INCIDENTAL.test(name) || (name === 'accept' && value === '*/*')) return []
+  if (isArgument || name === 'cookie' || ATTEMPT_ID.test(name)) return []
+  const isDeclared = isOmitted(layout, 'header', name)
+  if (!isDeclared && (INCIDENTAL.test(name) || (name === 'accept' && value === '*/*'))) return []
   if (name === 'host' || name === 'x-forwarded-host') {
     // A name may choose a tenant. An address and a port only choose a replica.
     const host = value.replace(/:\d+$/, '').toLowerCase()
     return host === 'localhost' || isIP(host.replace(/^\[|\]$/g, '')) ? [] : [[`header ${name}`, host]]
   }
   if (name === 'content-type' && boundary) return []
-  const isSecret =
-    layout.credentials('header').includes(name) || (MAY_BE_SECRET.test(name) && !isOmitted(layout, 'header', name))
+  const isSecret = layout.credentials('header').includes(name) || (MAY_BE_SECRET.test(name) && !isDeclared)
   return [[`header ${name}`, isSecret ? fingerprint(value) : value]]
 }
 

@@ -2,16 +2,18 @@ import { Denial, deny, quote } from '../base/denial.js'
 import type { Tool } from '../manifest/types.js'
 import { basePathOf } from '../router/path.js'
 import type { Validator } from '../validate/validator.js'
+import { toBuffer } from '../wire/bytes.js'
+import { type Extras, extrasOf, readOmitted } from '../wire/extras.js'
 import { denyImpersonatingFields, denyImpersonation } from '../wire/impersonation.js'
-import type { Layout } from '../wire/layout.js'
 import { Message } from '../wire/message.js'
+import { readFileHeads } from '../wire/multipart.js'
 import { readPathValues, writePathValues } from '../wire/path.js'
-import { type Payload, readHeaders } from '../wire/read-request.js'
+import type { Payload } from '../wire/read-request.js'
 import type { IncomingRequest, OutgoingRequest } from '../wire/types.js'
 import { writeRequest } from '../wire/write-request.js'
 import { masksAlso, refusalOf } from './access.js'
 import { type Call, readAsCall, toCall } from './call.js'
-import { carriedBy } from './carried.js'
+import { carriedAsExtras, carriedBy } from './carried.js'
 import type { Catalog } from './catalog.js'
 import type { Router } from './router.js'
 import { byStrictness, denyUnrouted, findRouting, hasRules, serverFor, type ToolEntry } from './routing.js'
@@ -60,19 +62,20 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
     readAsCall(catalog.layout(owner.operation), owner, message, incoming, catalog.validator),
   )
   inquiry.tool = entry.operation.name
-  checkOmitted(call.layout, message, catalog.validator)
+  const extras = checkExtras(call, message, body, catalog.validator)
   const others = checkOthers(inquiry, candidates, message, incoming)
   const isPassedOn = incoming.rebuild === false
   const isOnlyRoute = candidates.length === 1
   // Building the request is one of the checks, so it is spared only where it cannot fail.
-  const needsBuilding = !(isPassedOn && isOnlyRoute && isPlain(call, message))
+  const needsBuilding = !(isPassedOn && isOnlyRoute && extras.cookies.length === 0 && isPlain(call, message))
   const server = serverFor(entry, message.target.origin) as string
-  const request = needsBuilding ? writeRequest(call.layout, call.args, server, call.format) : undefined
+  const request = needsBuilding ? writeRequest(call.layout, call.args, server, call.format, extras) : undefined
   if (request && !(isOnlyRoute && targetOf(request, server).split('?', 1)[0] === message.target.path))
     others.push(...checkOwnRoute(inquiry, call, request, server))
   const decision = conclude(inquiry, call, others)
-  if (!isPassedOn) return Object.assign(decision, { request })
-  const carried = decision.code === 'allowed' ? undefined : carriedBy(call, message, body)
+  if (!isPassedOn) decision.request = request
+  if (decision.code === 'allowed') return decision
+  const carried = isPassedOn ? carriedBy(call, message, body) : carriedAsExtras(call, extras)
   return carried ? { ...decision, carried } : decision
 }
 
@@ -85,9 +88,19 @@ function isPlain({ layout, args, format }: Call, { target }: Message): boolean {
   return /^[\w/.~-]*$/.test(target.path) && (format?.encoding ?? 'json') === 'json' && Object.keys(args).every(isSingle)
 }
 
-/** An optional header or cookie that is no argument must still have a value that its schema allows. */
-function checkOmitted({ omitted }: Layout, message: Message, validator: Validator): void {
-  if (omitted) toCall(omitted, readHeaders(omitted, message), undefined, validator)
+/** What is declared and is no argument must still be as the description allows. */
+function checkExtras(
+  { layout, format }: Call,
+  message: Message,
+  body: string | Uint8Array,
+  validator: Validator,
+): Extras {
+  if (layout.omitted) toCall(layout.omitted, readOmitted(layout.omitted, message), undefined, validator)
+  const files =
+    format?.encoding === 'multipart'
+      ? readFileHeads(toBuffer(body), message.header('content-type') ?? '', layout.form('multipart'))
+      : []
+  return extrasOf(layout, message, files)
 }
 
 /** The steps that calls and requests share. `awaiting` are other tools, already found to need an approval. */

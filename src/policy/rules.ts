@@ -51,8 +51,10 @@ export function applyRules(call: Call, validator: Validator): boolean {
 function valuesFor(condition: JsonSchema, call: Call, validator: Validator): JsonObject[] {
   const spoken = Shape.ofCondition(validator, condition)
   const declared = Shape.of(validator, call.layout.tool.inputSchema)
-  denyLookalikes(call, declared, spoken)
-  return withStandIns(call, declared, spoken, twinsOf(call, spoken))
+  return (call.parsedArgs ? [call, { ...call, args: call.parsedArgs }] : [call]).flatMap((reading) => {
+    denyLookalikes(reading, declared, spoken)
+    return withStandIns(reading, declared, spoken, twinsOf(reading, spoken))
+  })
 }
 
 function adviceOn(errors: ErrorObject[]): string[] {

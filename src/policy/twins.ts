@@ -3,17 +3,23 @@ import { canonicalText } from '../base/canonical.js'
 import { deny, quote, quotePath } from '../base/denial.js'
 import { getOwn, isObject } from '../base/json.js'
 import { spend } from '../base/request-limits.js'
-import { foldKey } from '../router/fold.js'
+import type { BodyFormat } from '../manifest/types.js'
+import { foldKey, foldName } from '../router/fold.js'
 import { toText } from '../wire/bytes.js'
 import { type Field, spreads } from '../wire/field.js'
+import { denyOverride, METHOD_KEY } from '../wire/field-set.js'
 import { parseJson } from '../wire/json.js'
-import { isJsonType } from '../wire/media-type.js'
-import { groupBy } from '../wire/pairs.js'
+import { isFormType, isJsonType } from '../wire/media-type.js'
+import { groupBy, parseForm } from '../wire/pairs.js'
 import type { Shape } from '../wire/shape.js'
+import { readItems } from '../wire/styles.js'
+import { isContainer } from '../wire/text.js'
 import type { Call } from './call.js'
 import { retype } from './retype.js'
 
 const STEPS_PER_NAME = 50
+
+const fold = (name: string): string => foldName(foldKey(name))
 
 /** A name on the wire, whether or not it is given. */
 interface Named {
@@ -22,6 +28,8 @@ interface Named {
   /** Its place in the arguments. */
   path: string[]
   value: unknown
+  /** What its schema says, where that is at hand. For a name in the query it always is. */
+  shape?: Shape
 }
 
 /** A place that a condition reads, and the values from elsewhere in the request that could take it. */
@@ -37,9 +45,9 @@ export function twinsOf(call: Call, spoken: Shape): Twin[] {
   const given = all.filter(({ value }) => value !== undefined)
   if (read.some((named) => named.in === 'query')) given.push(...fieldsOfOpaqueJson(call))
   if (new Set([...read, ...given].map((named) => named.in)).size < 2) return []
-  const byFolded = groupBy(given, ({ name }) => foldKey(name))
+  const byFolded = groupBy(given, ({ name }) => fold(name))
   return read.flatMap((own) => {
-    const alike = byFolded.get(foldKey(own.name)) ?? []
+    const alike = byFolded.get(fold(own.name)) ?? []
     spend(alike.length)
     const elsewhere = alike.filter((other) => other.in !== own.in)
     if (elsewhere.length === 0) return []
@@ -54,16 +62,65 @@ export function twinsOf(call: Call, spoken: Shape): Twin[] {
   })
 }
 
-function namesOf({ layout, args }: Call, spoken: Shape): Named[] {
+/**
+ * An undeclared body field with a query parameter's name must have a value that the parameter could. Where the tool has
+ * rules, it may only repeat the parameter's. Laravel also takes `_method` from a JSON body.
+ */
+export function denyPosingFields(call: Call, format: BodyFormat): void {
+  const { layout } = call
+  const { require, approveWhen } = layout.tool.policy
+  let inQuery: Map<string, Named[]> | undefined
+  for (const [name, value] of fieldsOf(layout.bodyOf(call.args), format)) {
+    if (foldKey(name) === METHOD_KEY) denyOverride(name)
+    if (layout.bodyShape.declares(name)) continue
+    inQuery ??= groupBy(
+      namesOf(call).filter((named) => named.in === 'query'),
+      (named) => fold(named.name),
+    )
+    const alike = inQuery.get(fold(name)) ?? []
+    const field: Named = { in: 'body', name, path: [name], value }
+    const isPosing =
+      require || approveWhen
+        ? (alike.length > 0 || layout.query.knows(name)) &&
+          !alike.some((own) => own.value !== undefined && isSameName(own, field) && isSameValue(own, field))
+        : alike.some(({ shape }) => shape?.isMentioned && !couldHold(shape, field))
+    if (isPosing)
+      deny(
+        'ambiguous-value',
+        `The undeclared body field ${quote(name)} could pass for a query parameter. Leave it out, or give both the same value.`,
+      )
+  }
+}
+
+/** A form may be declared as one text. */
+function fieldsOf(body: unknown, { encoding, mediaType }: BodyFormat): [name: string, value: unknown][] {
+  if (isObject(body)) return Object.entries(body)
+  if (typeof body !== 'string' || !isFormType(mediaType)) return []
+  const pairs = parseForm(encoding === 'binary' ? Buffer.from(body, 'base64').toString() : body)
+  return pairs.map(([key, raw]) => [key, new URLSearchParams(`value=${raw}`).get('value')])
+}
+
+function couldHold(shape: Shape, { name, value }: Named): boolean {
+  if (value === null || shape.accepts(value)) return true
+  return !isContainer(value) && shape.accepts(readItems([String(value)], { name, shape }))
+}
+
+function namesOf({ layout, args }: Call, spoken?: Shape): Named[] {
   const whole = (place: Named['in'], name: string, argument: string): Named[] => [
-    { in: place, name, path: [argument], value: getOwn(args, argument) },
+    { in: place, name, path: [argument], value: getOwn(args, argument), shape: layout.parameters.get(argument)?.shape },
   ]
   const members = (place: Named['in'], argument: string, shape: Shape): Named[] => {
     const value = getOwn(args, argument)
     const given = isObject(value) ? value : {}
-    const names = new Set([...Object.keys(given), ...shape.names, ...spoken.member(argument).mentioned])
+    const names = new Set([...Object.keys(given), ...shape.names, ...(spoken?.member(argument).mentioned ?? [])])
     spend(names.size * STEPS_PER_NAME)
-    return [...names].map((name) => ({ in: place, name, path: [argument, name], value: getOwn(given, name) }))
+    return [...names].map((name) => ({
+      in: place,
+      name,
+      path: [argument, name],
+      value: getOwn(given, name),
+      shape: shape.member(name),
+    }))
   }
   return [
     ...layout.placed('path').flatMap(({ name, argument }) => whole('path', name, argument)),
@@ -90,8 +147,8 @@ function isRead(path: string[], spoken: Shape): boolean {
 
 /** An unchecked body can hold any name. Only a declared one is feared for the path, which wins where they merge. */
 function denyUnseenTwins({ layout }: Call, read: Named[], all: Named[]): void {
-  const fields = new Set(all.filter((named) => named.in === 'body').map(({ name }) => foldKey(name)))
-  const exposed = read.find((named) => named.in === 'query' || fields.has(foldKey(named.name)))
+  const fields = new Set(all.filter((named) => named.in === 'body').map(({ name }) => fold(name)))
+  const exposed = read.find((named) => named.in === 'query' || fields.has(fold(named.name)))
   if (!exposed) return
   deny(
     'unchecked-body',

@@ -33,11 +33,11 @@ export interface Decision {
   reasons: string[]
   /** The validated arguments, without credentials. Absent from a denial. */
   arguments?: Record<string, unknown>
-  /** Rebuilt from `arguments`. Absent from a denial. */
+  /** Rebuilt from `arguments`, with a request's declared optional headers and cookies and its file names. Absent from a denial. */
   request?: OutgoingRequest
   /**
-   * With `rebuild: false`, where an approval is needed: the headers, cookies, credentials and file names that travel
-   * beside the arguments, if any. The approval must cover them too.
+   * Where a request needs an approval: what travels beside the arguments, if anything. The approval must cover it too.
+   * With `rebuild: false` that includes undeclared headers, cookies and credentials.
    */
   carried?: Record<string, string>
 }

@@ -99,6 +99,7 @@ export function mayBeDone({ tool, response }: Hop): boolean {
 function redirected(hop: Hop, url: string): OutgoingRequest {
   const { request } = hop
   if (!pointsToResult(hop)) return { ...request, url }
-  const headers = Object.entries(request.headers).filter(([name]) => !name.startsWith('content-'))
+  // The body's headers and the preconditions were those of the write.
+  const headers = Object.entries(request.headers).filter(([name]) => !/^(content|if)-/.test(name))
   return { method: 'GET', url, headers: Object.fromEntries(headers) }
 }

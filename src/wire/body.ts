@@ -7,7 +7,7 @@ import type { FieldSet } from './field-set.js'
 import { parseJson } from './json.js'
 import { type Layout, mapMembers } from './layout.js'
 import { essenceOf, isFormType, isJsonType, isUtf8 } from './media-type.js'
-import { readMultipart, writeMultipart } from './multipart.js'
+import { type FileHead, readMultipart, writeMultipart } from './multipart.js'
 import { formatForm, parseForm } from './pairs.js'
 import { writeText } from './text.js'
 
@@ -15,6 +15,7 @@ export function writeBody(
   layout: Layout,
   value: unknown,
   { encoding, mediaType }: BodyFormat,
+  files?: FileHead[],
 ): { contentType: string; body: string | Uint8Array } {
   const name = layout.bodyArgument ?? 'body'
   if (encoding === 'json') return { contentType: mediaType, body: JSON.stringify(value) }
@@ -22,7 +23,7 @@ export function writeBody(
   if (encoding === 'binary') return { contentType: mediaType, body: fromBase64(value, name) }
   if (!isObject(value)) return deny('invalid-arguments', `${quote(name)} is sent as a form, so it must be an object.`)
   if (encoding === 'form') return { contentType: mediaType, body: writeForm(value, layout.form(encoding)) }
-  const { boundary, bytes } = writeMultipart(value, layout.form(encoding))
+  const { boundary, bytes } = writeMultipart(value, layout.form(encoding), files)
   return { contentType: `${essenceOf(mediaType)}; boundary=${boundary}`, body: bytes }
 }
 

@@ -1,6 +1,6 @@
 import { deny, quote } from '../base/denial.js'
 import { isObject, type JsonObject } from '../base/json.js'
-import { bareName, isImpersonating } from '../manifest/impersonation.js'
+import { bareName, isFilter, isImpersonating } from '../manifest/impersonation.js'
 import type { Credential } from '../manifest/types.js'
 import type { Layout } from './layout.js'
 import type { Message } from './message.js'
@@ -28,6 +28,9 @@ function check(layout: Layout, place: 'query' | 'header' | 'cookie', name: strin
   const argument = layout.placed(place).find((own) => (place === 'header' ? own.name.toLowerCase() : own.name) === name)
   // `?impersonate=true` only switches something on, and names nobody.
   const isSwitch = place === 'query' && argument?.shape.isOnly('boolean')
+  const schema = argument && layout.tool.inputSchema.properties[argument.argument]
+  const about = isObject(schema) ? String(schema.description ?? '') : ''
+  if (isFilter(layout.tool.http.method, { in: place, name }, about) && !isDescribed(layout, { in: place, name })) return
   if (!isSwitch && !(argument && isAllowed(layout, name))) refuse(name)
 }
 

@@ -6,16 +6,31 @@ import { fromBase64, toBuffer, toText } from './bytes.js'
 import type { Field } from './field.js'
 import type { FieldSet } from './field-set.js'
 import { essenceOf, isJsonType, isUtf8, parametersOf } from './media-type.js'
-import type { Pair } from './pairs.js'
+import { groupBy, type Pair } from './pairs.js'
+import { percentDecode } from './target.js'
 
 const CRLF = '\r\n'
 const BYTES = 'application/octet-stream'
 const LONGEST_HEAD = 8192
 
-export function writeMultipart(object: JsonObject, fields: FieldSet): { boundary: string; bytes: Uint8Array } {
+/** What an uploaded file's part says of it. */
+export interface FileHead {
+  /** The part's name. */
+  name: string
+  /** Its `filename` and `filename*` parameters, as they are written after the name. */
+  filename: string
+  type?: string
+}
+
+export function writeMultipart(
+  object: JsonObject,
+  fields: FieldSet,
+  files: FileHead[] = [],
+): { boundary: string; bytes: Uint8Array } {
+  const heads = groupBy(files, ({ name }) => name)
   const parts = Object.entries(object).flatMap(([name, value]) => {
     const field = fields.field(name)
-    return fields.write(field, value).map((pair) => writePart(pair, field, value))
+    return fields.write(field, value).map((pair) => writePart(pair, field, value, heads.get(pair[0])?.shift()))
   })
   checkLimit('fields', parts.length, 'fields')
   // No content can hold its own hash, and the same call always gives the same bytes.
@@ -26,13 +41,13 @@ export function writeMultipart(object: JsonObject, fields: FieldSet): { boundary
   return { boundary, bytes: new Uint8Array(Buffer.concat(pieces.map(toBuffer))) }
 }
 
-function writePart([name, text]: Pair, field: Field, value: unknown): Buffer {
+function writePart([name, text]: Pair, field: Field, value: unknown, file?: FileHead): Buffer {
   if (/["\\\p{Cc}]/u.test(name))
     deny('invalid-arguments', `The field name ${quote(name)} cannot hold a quote, a backslash or a line break.`)
   const isJson = field.isJson || (!field.stylesObjects && isObject([value].flat()[0]))
   const declared = field.mediaType?.split(',').find((type) => !type.includes('*'))
-  const type = declared?.trim() ?? (field.file ? BYTES : isJson ? 'application/json' : undefined)
-  const disposition = `Content-Disposition: form-data; name="${name}"${field.file ? `; filename="${name}"` : ''}`
+  const type = file?.type ?? declared?.trim() ?? (field.file ? BYTES : isJson ? 'application/json' : undefined)
+  const disposition = `Content-Disposition: form-data; name="${name}"${field.file ? file?.filename || `; filename="${name}"` : ''}`
   const head = `${disposition}${CRLF}${type ? `Content-Type: ${type}${CRLF}` : ''}${CRLF}`
   return Buffer.concat([toBuffer(head), field.file ? fromBase64(text, name) : toBuffer(text)])
 }
@@ -43,7 +58,34 @@ export function readMultipart(body: Buffer, contentType: string, fields: FieldSe
   )
 }
 
-/** The headers of each part that names a file. No argument holds that name, or the file's type. */
+/** The name and type of each file in a body that has been read. */
+export function readFileHeads(body: Buffer, contentType: string, fields: FieldSet): FileHead[] {
+  return partsOf(body, contentType).flatMap(([head]) => {
+    const headers = readHead(head)
+    const parameters = new Map(parametersOf(headers.get('content-disposition') ?? ''))
+    const name = parameters.get('name') as string
+    if (!fields.ownerOf(name)?.file) return []
+    parameters.delete('name')
+    const filename = [...parameters].map(([key, value]) => writeFilename(key, value)).join('')
+    const type = headers.get('content-type') || undefined
+    if (type && !isMediaType(type)) malformed(`the Content-Type of ${quote(name)} is malformed`)
+    return [{ name, filename, type }]
+  })
+}
+
+function writeFilename(key: string, value: string): string {
+  const isEncoded = key === 'filename*'
+  const meant = isEncoded ? percentDecode(value.replace(/^[^']*'[^']*'/, '')) : value
+  if (/\p{Cc}|(^|[/\\])\.\.([/\\]|$)/u.test(meant) || (isEncoded && /[^!-~]|[;,]/.test(value)))
+    malformed('a filename is malformed, or holds a control character or a ".." segment')
+  return isEncoded ? `; ${key}=${value}` : `; ${key}="${value}"`
+}
+
+function isMediaType(text: string): boolean {
+  return /^[\w.+-]+\/[\w!#$&^.+-]+$/.test(essenceOf(text)) && parametersOf(text) !== undefined && !/\p{Cc}/u.test(text)
+}
+
+/** The whole headers of each part that names a file, which reach the API where the original is passed on. */
 export function fileHeadsOf(body: Buffer, contentType: string): string[] {
   const heads = partsOf(body, contentType).map(([head]) => head.replaceAll(CRLF, '; '))
   return heads.filter((head) => /filename/i.test(head))

@@ -79,7 +79,7 @@ function withoutLiteral(pairs: Pair[], literal: string): Pair[] {
 }
 
 /** Browsers and proxies add cookies of their own, which are passed over, and never sent on. */
-function ownCookies(layout: Layout, message: Message): Pair[] {
+export function ownCookies(layout: Layout, message: Message): Pair[] {
   const declared = layout.placed('cookie')
   const credentials = layout.credentials('cookie')
   const isOwn = ([key]: Pair): boolean => {

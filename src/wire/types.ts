@@ -16,7 +16,7 @@ export interface IncomingRequest {
    * if a rule or an approval depends on it.
    */
   uncheckedBody?: boolean
-  /** `false` is for a host that passes on the original: the decision has no `request`, and may have `carried`. */
+  /** `false` is for a host that passes on the original: the decision has no `request`, and `carried` covers the original. */
   rebuild?: boolean
 }
 

@@ -4,6 +4,7 @@ import { checkLimit, LIMITS } from '../base/request-limits.js'
 import type { BodyFormat } from '../manifest/types.js'
 import { checkBodySize, writeBody, writeForm } from './body.js'
 import { checkBrackets } from './deep-object.js'
+import type { Extras } from './extras.js'
 import type { Layout, Parameter } from './layout.js'
 import { isFormType } from './media-type.js'
 import { formatCookies, formatForm, type Pair, parseForm } from './pairs.js'
@@ -15,7 +16,13 @@ import type { OutgoingRequest } from './types.js'
 const TRANSPORT_HEADER = /^(host|content-length|transfer-encoding|connection|upgrade|keep-alive|te|trailer|expect)$/
 
 /** Builds the request for valid arguments. `format` is absent when no body is to be written. */
-export function writeRequest(layout: Layout, args: JsonObject, server: string, format?: BodyFormat): OutgoingRequest {
+export function writeRequest(
+  layout: Layout,
+  args: JsonObject,
+  server: string,
+  format?: BodyFormat,
+  extras?: Extras,
+): OutgoingRequest {
   const { method, path, accept, query: literalQuery } = layout.tool.http
   const headers: Record<string, string> = accept ? { accept } : {}
   const query = [literalQuery]
@@ -29,6 +36,8 @@ export function writeRequest(layout: Layout, args: JsonObject, server: string, f
       setOwn(headers, parameter.name.toLowerCase(), writeStyled(value, parameter))
     }
   }
+  for (const [name, value] of extras?.headers ?? []) if (!TRANSPORT_HEADER.test(name)) setOwn(headers, name, value)
+  cookies.push(...(extras?.cookies ?? []))
   if (cookies.length > 0) headers.cookie = formatCookies(cookies)
   const search = query.filter(Boolean).join('&')
   if (search.length > LIMITS.ownFields) checkLimit('ownFields', search.split('&').length, 'fields')
@@ -36,7 +45,7 @@ export function writeRequest(layout: Layout, args: JsonObject, server: string, f
   const url = `${server}${fillPath(path, writePathValues(layout, args))}${search && `?${search}`}`
   const value = format && layout.bodyOf(args)
   if (!format || value === undefined) return { method, url, headers }
-  const { contentType, body } = writeBody(layout, value, format)
+  const { contentType, body } = writeBody(layout, value, format, extras?.files)
   checkBodySize(body)
   headers['content-type'] = contentType
   return { method, url, headers, body }

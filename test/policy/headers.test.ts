@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { compile, diffManifests } from '../../src/index.js'
 import { describeApi } from '../support/describe.js'
 import { bodyOf, fromPaths, object, oneTool } from './support.js'
+import { codeOfRequest } from './ways.js'
 
 const optional = (place, name, schema) => ({ name, in: place, schema })
 const SCOPE = { components: { schemas: { Scope: { enum: ['own'] } } } }
@@ -137,4 +138,87 @@ describe('what an approval must cover beside the arguments', () => {
     expect(send('one')).not.toEqual(send('two'))
     expect(JSON.stringify(send('one'))).not.toContain('one')
   })
+})
+
+describe('a rebuilt request', () => {
+  const text = { type: 'string' }
+  const APPROVAL = { 'x-tool-approval-required': true }
+
+  test('keeps the declared optional headers and cookies and no others, and an approval covers them', async () => {
+    const declared = [
+      ...parameters,
+      optional('header', 'If-Match', text),
+      { ...optional('cookie', 'shop', text), required: true },
+    ]
+    const api = await oneTool({ parameters: declared, ...APPROVAL }, {}, SCOPE)
+    const own = { 'if-match': 'W/"a", "b"', 'x-cascade': 'true' }
+    const headers = { ...own, 'x-other': '1', authorization: 'Bearer a', cookie: 'sid=1; view=short; shop=a' }
+    const { request, carried } = api.request('POST /things', { headers })
+    expect(request.headers).toEqual({ ...own, cookie: 'shop=a; view=short' })
+    expect(carried).toEqual({ 'header if-match': own['if-match'], 'header x-cascade': 'true', 'cookie view': 'short' })
+    expect(api.request('POST /things', { headers: { cookie: 'shop=a', 'x-other': '1' } }).carried).toBeUndefined()
+    const split = { cookie: 'shop=a', 'if-match': 'a\r\nx-other: 1' }
+    expect(codeOfRequest(api, 'POST /things', { headers: split })).toBe('invalid-arguments')
+  })
+
+  const uploads = (contentType) => {
+    const schema = object({ file: { type: 'array', items: { type: 'string', format: 'binary' } } })
+    return oneTool({
+      requestBody: bodyOf(schema, 'multipart/form-data', contentType && { file: { contentType } }),
+      ...APPROVAL,
+    })
+  }
+  const head = ([filename, type]) =>
+    `Content-Disposition: form-data; name="file"; ${filename}\r\nContent-Type: ${type}\r\n\r\n`
+  const upload = (...files) => ({
+    headers: { 'content-type': 'multipart/form-data; boundary=b' },
+    body: `${files.map((file, index) => `--b\r\n${head(file)}${index}\r\n`).join('')}--b--\r\n`,
+  })
+
+  test("keeps each file's name and type, and an approval covers them", async () => {
+    const files = [
+      ['filename="report.pdf"', 'application/pdf'],
+      [`filename="é 1.csv"; filename*=utf-8''%C3%A9%201.csv`, 'text/csv; charset=latin1'],
+    ]
+    const { request, carried } = (await uploads()).request('POST /things', upload(...files))
+    for (const [index, file] of files.entries()) {
+      expect(Buffer.from(request.body).toString()).toContain(head(file) + index)
+      expect(carried.file).toContain(file.join('; Content-Type: '))
+    }
+  })
+
+  test.each([
+    ['filename="a..b/c.png"', 'image/png', 'approval-required'],
+    ['filename="a.pdf"', 'Application/PDF', 'approval-required'],
+    ['filename="a.png"', 'application/octet-stream', 'approval-required'],
+    ['filename="a.png"', 'image/png, text/html', 'invalid-body'],
+    ['filename="../a.png"', 'image/png', 'invalid-body'],
+    [`filename*=utf-8''..%5Ca.png`, 'image/png', 'invalid-body'],
+    ['filename="a.php\0.png"', 'image/png', 'invalid-body'],
+  ])('a file with %j and %s is %s', async (filename, type, code) => {
+    expect(codeOfRequest(await uploads('image/*, application/pdf'), 'POST /things', upload([filename, type]))).toBe(
+      code,
+    )
+  })
+})
+
+test.each([true, false])('an approval covers each declared header but the ids, with rebuild: %s', async (rebuild) => {
+  const bound = ['priority', 'date', 'accept-language', 'x-forwarded-for', 'baggage']
+  const names = [...bound, 'x-request-id', 'traceparent', 'idempotency-key']
+  const declared = names.map((name) => optional('header', name, { type: 'string' }))
+  const { request } = await oneTool({ parameters: declared, 'x-tool-approval-required': true })
+  const { carried } = request('POST /things', { headers: names.map((name) => [name, 'low']), rebuild })
+  expect(carried).toEqual(Object.fromEntries(bound.map((name) => [`header ${name}`, 'low'])))
+})
+
+test.each([
+  [{ 'accept-language': '*' }, 'allowed'],
+  [{ 'accept-language': 'en-US,en;q=0.9', 'accept-charset': ['utf-8', 'iso-8859-1; q=0.5'] }, 'allowed'],
+  [{ 'accept-language': '../en' }, 'invalid-arguments'],
+  [{ 'accept-language': '*', accept_language: 'x' }, 'ambiguous-value'],
+  [{ 'accept-language': '*', 'accept-profile': 'private' }, 'invalid-arguments'],
+])('negotiation passes an enum, and nothing else does: %j is %s', async (headers, code) => {
+  const names = ['Accept-Language', 'Accept-Charset', 'Accept-Profile']
+  const api = await oneTool({ parameters: names.map((name) => optional('header', name, { enum: ['en'] })) })
+  expect(codeOfRequest(api, 'POST /things', { headers })).toBe(code)
 })

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { compile, diffManifests } from '../../src/index.js'
 import { describeApi } from '../support/describe.js'
 import { admin, policyOf } from '../support/policy.js'
-import { bodyOf, FORM_TYPE, JSON_TYPE, object, oneTool, query, rule } from './support.js'
+import { bodyOf, FORM_TYPE, fromPaths, JSON_TYPE, object, oneTool, query, rule } from './support.js'
 
 const header = (name, rest = {}) => ({ name, in: 'header', schema: { type: 'string' }, ...rest })
 const scheme = (place, name, description) => ({ type: 'apiKey', in: place, name, description })
@@ -22,7 +22,8 @@ describe.each([true, false])('with rebuild: %s', (rebuild) => {
     ...['Sudo', 'X-Sudo', 'x_su', 'Impersonate-User', 'Impersonate-Group', 'Impersonate-Extra-scopes', 'As-User'],
     ...['On-Behalf-Of', 'X-On-Behalf-Of', 'X_On_Behalf_Of', 'X-Act-As', 'X-Run-As-User', 'es-security-runas-user'],
     ...['X-Remote-User', 'X-WEBAUTH-USER', 'X-Forwarded-User', 'Stripe-Account', 'Dropbox-API-Select-User'],
-    'X-Redmine-Switch-User',
+    ...['X-Redmine-Switch-User', 'X-Impersonated-User', 'X-Impersonate-Tenant', 'X-Impersonate-Service-Account'],
+    ...['X-Login-As', 'X-Masquerade', 'X-Acme-Sudo', 'X-Acme-As-User', 'X-Acme-Act-As-User', 'X-Acme-Run-As'],
   ])('the header %s is denied', async (name) => {
     const { request } = await oneTool({}, {}, SCHEMES)
     const decision = request('POST /things', { headers: { [name]: 'ada' }, rebuild })
@@ -41,6 +42,7 @@ describe.each([true, false])('with rebuild: %s', (rebuild) => {
   test('credentials and ordinary headers pass', async () => {
     const { request } = await oneTool({}, {}, SCHEMES)
     const names = ['X-Api-Key', 'Authorization', 'User-Agent', 'X-Forwarded-For', 'X-Forwarded-Host', 'X-Request-Id']
+    names.push('X-Alias-User', 'X-Canvas-User-Id', 'X-Has-Role', 'X-Save-As', 'X-Login-Hint')
     const headers = { ...Object.fromEntries(names.map((name) => [name, 'a'])), cookie: 'user=1; theme=dark' }
     expect(request('POST /things', { headers, rebuild }).outcome).toBe('allow')
   })
@@ -118,4 +120,22 @@ describe('where the owner allows it', () => {
       expect.objectContaining({ code: 'impersonation-allowed', at: 'Sudo' }),
     )
   })
+})
+
+test.each([
+  ['get', query('actingUser'), 'Filter the log by user', 'allowed'],
+  ['get', query('on_behalf_of'), 'Only return charges made for this account', 'allowed'],
+  ['get', header('X-Mode'), 'Treat this request as a dry run', 'allowed'],
+  ['get', header('X-Mode'), 'Acts as a cache buster', 'allowed'],
+  ['get', header('X-Mode'), 'Make the request as another user', 'impersonation'],
+  ['get', header('X-Mode'), 'The member to act as.', 'impersonation'],
+  ['get', query('impersonated_user'), undefined, 'impersonation'],
+  ['get', query('login_as'), undefined, 'impersonation'],
+  ['get', query('on_behalf_of'), 'Only administrators may set it', 'impersonation'],
+  ['get', query('sudo'), 'Only return what this user sees', 'impersonation'],
+  ['post', query('on_behalf_of'), 'Only return charges made for this account', 'impersonation'],
+])('on a %s, %j described as %j is %s', async (method, parameter, description, code) => {
+  const { request } = await fromPaths({ '/things': { [method]: { parameters: [{ ...parameter, description }] } } })
+  const [search, headers] = parameter.in === 'query' ? [`?${parameter.name}=a`] : ['', { [parameter.name]: 'a' }]
+  expect(request(`${method} /things${search}`, { headers }).code).toBe(code)
 })

@@ -129,3 +129,35 @@ test('bytes that are sent as JSON can hold a twin', async () => {
   ]
   expect(bodies.map(codeFor)).toEqual([VIOLATED, 'allowed', 'allowed'])
 })
+
+test("an undeclared body field cannot take a query parameter past the parameter's schema", async () => {
+  const schema = object({ note: { type: 'string' } })
+  const content = { 'application/json': { schema }, [FORM_TYPE['content-type']]: { schema } }
+  const api = await oneTool({ parameters: [query('maxSize', { ...integer, maximum: 10 })], requestBody: { content } })
+  const codeFor = (body) =>
+    codeOfRequest(api, 'POST /things?maxSize=1', { headers: JSON_TYPE, body: JSON.stringify(body) })
+  for (const body of [{ maxSize: 999 }, { max_size: '999' }, { MaxSize: [999] }])
+    expect(codeFor(body)).toBe('ambiguous-value')
+  for (const body of [{ maxSize: 1 }, { max_size: '2' }, { other: 999 }]) expect(codeFor(body)).toBe('allowed')
+  expect(api.call('op', { body: { maxSize: 999 } }).code).toBe('ambiguous-value')
+  expect(['max_size=999', 'max_size=1'].map((body) => codeOfForm(api, body))).toEqual(['ambiguous-value', 'allowed'])
+})
+
+test('under a rule, an undeclared body field may only repeat a query parameter', async () => {
+  const { call } = await oneTool(
+    { parameters: [query('amount', integer)], requestBody: bodyOf(object({ note: { type: 'string' } })) },
+    rule({ require: at('amount', { maximum: 10 }) }),
+  )
+  expect([1, 999].map((amount) => call('op', { amount: 1, body: { amount } }).code)).toEqual([
+    'allowed',
+    'ambiguous-value',
+  ])
+})
+
+test('a twin may be spelt with or without separators', async () => {
+  const { call } = await oneTool(
+    { parameters: [query('maxSize', integer)], requestBody: bodyOf(object({ max_size: integer })) },
+    rule({ require: at('body.max_size', { maximum: 10 }) }),
+  )
+  expect([999, 1].map((maxSize) => call('op', { maxSize, body: { max_size: 1 } }).code)).toEqual([VIOLATED, 'allowed'])
+})

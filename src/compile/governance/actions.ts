@@ -10,6 +10,11 @@ const ACTION_NAME = /^(?:\w+ )?(?:action|command|cmd|op|operation|verb|do)(?: na
 const ABOUT_ACTIONS =
   /\b(?:logs?|audits?|events?|history|activit(?:y|ies)|permissions?|privileges?|can|allowed|stat(?:istic)?s|filter\w*|only (?:return|include|show))\b/
 const LISTS = /\b(?:list|lists|search|find|query|count)\b/
+/** These say how a thing is done: `hard_reboot`. */
+const MANNER = /^(?:hard|soft|force|forced|graceful) /
+const SWITCHES = /^(?:(?:power|turn|switch) ?(?:on|off|up|down|cycle)|hibernate|wake ?(?:up)?)$/
+/** A state to be put in where an action is asked for, and otherwise perhaps one to be listed. */
+const POSITIONS = /^(?:on|off|up|down|cycle|sleep|standby)$/
 const UNIONS = ['allOf', 'anyOf', 'oneOf']
 
 /** The changing verbs among the values of a parameter that chooses what the operation does: `GET /servers/{id}/{action}`. */
@@ -30,12 +35,15 @@ function verbsOf({ schemas }: Context, { schema, node }: Parameter, isNamed: boo
   const values = schema
     ? schemas.fields.parts(schema, UNIONS).flatMap(({ value }) => value.enum ?? value.const ?? [])
     : []
-  const isSure = (word: string): boolean => kindOf(word) === 'plain' || kindOf(word) === 'usual'
+  const isSure = (word: string): boolean => kindOf(word) === 'plain' || kindOf(word) === 'usual' || SWITCHES.test(word)
   if (values.length > 0) {
-    const verbs = values.map((value) => wordsOf(textOf(value))[0] ?? '')
-    if (isNamed) return verbs.filter((word) => isSure(word) || kindOf(word) === 'doubtful')
-    // Under another name the values may be of any kind, so most must be verbs.
-    return 2 * verbs.filter(isSure).length > verbs.length ? verbs.filter(isSure) : []
+    const phrases = values.map((value) => wordsOf(textOf(value)).join(' ').replace(MANNER, ''))
+    const verbs = phrases.map((phrase) => (SWITCHES.test(phrase) ? phrase : (phrase.split(' ')[0] as string)))
+    const positions = phrases.filter((phrase) => POSITIONS.test(phrase))
+    if (isNamed) return [...verbs.filter((word) => isSure(word) || kindOf(word) === 'doubtful'), ...positions]
+    // Under another name the values may be of any kind, so most must be verbs, or positions beside a verb.
+    const sure = verbs.filter(isSure)
+    return 2 * (sure.length + positions.length) > verbs.length ? sure : []
   }
   // Prose has verbs of its own, so one is not enough: "The action to set".
   const listed = new Set(isNamed ? wordsOf(textOf(node.value.description ?? '')).filter(isSure) : [])
