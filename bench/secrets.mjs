@@ -1,10 +1,11 @@
 // How many real reads hand a secret to a caller with no grant, and what else is masked.
-// node bench/secrets.mjs [--tuning] [--list]. `--list` prints the sampled items that have no label yet.
+// node bench/secrets.mjs [--tuning | --unseen] [--list]. `--list` prints the sampled items that have no label yet.
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
+import { parse } from 'yaml'
 import { compileFile, generateKeyPair, signManifest } from '../dist/index.js'
 import { loadPolicy } from '../dist/policy/index.js'
-import { descriptions, directory, directoryFiles } from './corpus.mjs'
+import { descriptions, directory, directoryFiles, unseen } from './corpus.mjs'
 import { isSuspect, textFields } from './secret-suspects.mjs'
 
 const labels = JSON.parse(readFileSync(new URL('secret-labels.json', import.meta.url)))
@@ -20,8 +21,9 @@ const { privateKey, publicKey } = await generateKeyPair()
 
 /** Each GET of a description, with its suspect and its masked fields. A field is masked if a value put there is. */
 async function readsOf(file) {
-  const document = JSON.parse(readFileSync(directory + file, 'utf8'))
-  const { bytes, manifest } = await build(directory + file)
+  const path = unseen[file] ?? directory + file
+  const document = (path.endsWith('.json') ? JSON.parse : parse)(readFileSync(path, 'utf8').trim())
+  const { bytes, manifest } = await build(path)
   const policy = await loadPolicy(bytes, { seal: await signManifest(bytes, { key: privateKey }), trust: [publicKey] })
   return manifest.tools.flatMap((tool) => {
     const operation = tool.http.method === 'GET' && document.paths?.[tool.http.path]?.get
@@ -40,6 +42,8 @@ async function readsOf(file) {
 }
 
 function check(label, part, whole, most) {
+  // A few descriptions need not have every kind of field, but they must have secrets.
+  if (isUnseen && whole === 0 && !label.startsWith('Reads with a secret')) return console.log(`${label}: none to count`)
   const met = whole > 0 && part / whole <= most
   if (!met) process.exitCode = 1
   console.log(`${label}: ${Math.round(part)} of ${Math.round(whole)} (${percent(part / whole)})${met ? '' : ' MISSED'}`)
@@ -64,7 +68,10 @@ function holdSecret(fields) {
 }
 
 const reads = []
-const files = directoryFiles().filter((file) => isTuning(file) === process.argv.includes('--tuning'))
+const isUnseen = process.argv.includes('--unseen')
+const files = isUnseen
+  ? Object.keys(unseen)
+  : directoryFiles().filter((file) => isTuning(file) === process.argv.includes('--tuning'))
 for (const file of files) reads.push(...(await readsOf(file)))
 console.log(`${files.length} files of ${new Set(files.map(providerOf)).size} providers, with ${reads.length} reads`)
 
@@ -122,6 +129,8 @@ if (unlabelled.size > 0) {
   if (process.argv.includes('--list'))
     for (const [label, { id, about }] of [...unlabelled].sort()) console.log(`${label} ${id}: ${about.slice(0, 200)}`)
 }
+
+if (isUnseen) process.exit()
 
 const { Petstore: _, ...large } = descriptions
 const named = { ...large, Twilio: `${directory}twilio.com/api.json`, DigitalOcean: `${directory}digitalocean.com.json` }
