@@ -4,13 +4,12 @@ import { expectManifest, upgradeManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { isEqual } from './equal.js'
 import { compareDestination } from './http.js'
-import { describeRoute } from './routes.js'
+import { compareRouteLists, describeRoute } from './routes.js'
 import { SubsetProver } from './schema/subset.js'
 import { TextComparison } from './texts.js'
 import { compareTools } from './tool.js'
 import type { ManifestDiff, Note } from './types.js'
 import { noteUnknownFields } from './unknown.js'
-import { compareVacatedRoutes } from './vacated.js'
 
 /**
  * Sorts the differences between two manifests by what they do to a caller's powers. Neither is verified here.
@@ -40,7 +39,7 @@ export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
     texts.tool(earlier, current)
   }
   texts.definitions()
-  compareVacatedRoutes(before, after, note)
+  compareRouteLists(before, after, note)
   if (isEmpty(diff) && (suspects.length > 0 || !areDefsEqual || !isEqual(before.withheld, after.withheld))) {
     note('neutral', { code: 'form-changed', message: 'The manifest is written differently, to the same effect.' })
   }

@@ -2,7 +2,7 @@ import { Denial, deny } from '../base/denial.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import type { BodyFormat, InputSchema } from '../manifest/types.js'
-import type { Entry } from '../router/trie.js'
+import type { MountedRoute } from '../router/routes.js'
 import { checkArguments } from '../validate/arguments.js'
 import type { Validator } from '../validate/validator.js'
 import { settle } from '../wire/field.js'
@@ -82,16 +82,16 @@ function asSent(
   return args
 }
 
-/** Reads a request as a call of the tool at this entry. */
+/** Reads a request as a call of the tool at this route. */
 export function readAsCall(
   layout: Layout,
-  entry: Entry,
+  route: MountedRoute,
   message: Message,
   payload: Payload,
   validator: Validator,
 ): Call {
   if (message.headers.length > LIMITS.ownFields) checkHeaderCount(layout, message)
-  const path = readPathValues(entry, message.target.path)
+  const path = readPathValues(route, message.target.path)
   if (!path)
     return deny(
       'ambiguous-value',

@@ -1,12 +1,13 @@
 import { hash } from 'node:crypto'
 import { isIP } from 'node:net'
+import { groupBy } from '../base/maps.js'
 import { toBuffer } from '../wire/bytes.js'
 import type { Extras } from '../wire/extras.js'
 import type { Layout } from '../wire/layout.js'
 import { parametersOf } from '../wire/media-type.js'
 import type { Message } from '../wire/message.js'
 import { fileHeadsOf } from '../wire/multipart.js'
-import { groupBy, type Pair } from '../wire/pairs.js'
+import type { Pair } from '../wire/pairs.js'
 import type { Call } from './call.js'
 
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|')})$`)

@@ -1,6 +1,8 @@
 import { Denial, deny, quote } from '../base/denial.js'
 import type { Tool } from '../manifest/types.js'
 import { basePathOf } from '../router/path.js'
+import type { Router } from '../router/router.js'
+import { type MountedRoute, serverFor } from '../router/routes.js'
 import type { Validator } from '../validate/validator.js'
 import { toBuffer } from '../wire/bytes.js'
 import { type Extras, extrasOf, readOmitted } from '../wire/extras.js'
@@ -15,8 +17,7 @@ import { masksAlso, refusalOf } from './access.js'
 import { type Call, readAsCall, toCall } from './call.js'
 import { carriedAsExtras, carriedBy } from './carried.js'
 import type { Catalog } from './catalog.js'
-import type { Router } from './router.js'
-import { byStrictness, denyUnrouted, findRouting, hasRules, serverFor, type ToolEntry } from './routing.js'
+import { byStrictness, denyUnrouted, findRouting, hasRules } from './routing.js'
 import { applyRules } from './rules.js'
 import { denyWriteBack } from './secrets/write-back.js'
 import { suggestTool } from './suggest.js'
@@ -58,17 +59,17 @@ export function decideRequest(inquiry: Inquiry, incoming: IncomingRequest): Deci
   const strictestFirst = byStrictness(owners)
   inquiry.tool = strictestFirst[0]?.operation.name
   for (const { operation } of candidates) checkAccess(operation, caller, masking, inquiry.tool)
-  const [entry, call] = firstThatFits(strictestFirst, (owner) =>
+  const [route, call] = firstThatFits(strictestFirst, (owner) =>
     readAsCall(catalog.layout(owner.operation), owner, message, incoming, catalog.validator),
   )
-  inquiry.tool = entry.operation.name
+  inquiry.tool = route.operation.name
   const extras = checkExtras(call, message, body, catalog.validator)
   const others = checkOthers(inquiry, candidates, message, incoming)
   const isPassedOn = incoming.rebuild === false
   const isOnlyRoute = candidates.length === 1
   // Building the request is one of the checks, so it is spared only where it cannot fail.
   const needsBuilding = !(isPassedOn && isOnlyRoute && extras.cookies.length === 0 && isPlain(call, message))
-  const server = serverFor(entry, message.target.origin) as string
+  const server = serverFor(route, message.target.origin) as string
   const request = needsBuilding ? writeRequest(call.layout, call.args, server, call.format, extras) : undefined
   if (request && !(isOnlyRoute && targetOf(request, server).split('?', 1)[0] === message.target.path))
     others.push(...checkOwnRoute(inquiry, call, request, server))
@@ -173,17 +174,17 @@ function targetOf({ url }: OutgoingRequest, server: string): string {
 /** Applies the policy of each other tool that a backend could run for a request, and names those that need an approval. */
 function checkOthers(
   { catalog, caller, masking, tool: own }: Inquiry,
-  candidates: ToolEntry[],
+  candidates: MountedRoute<Tool>[],
   message: Message,
   payload: Payload,
 ): string[] {
   if (candidates.length === 1 && candidates[0]?.operation.name === own) return []
   const others = candidates.filter(({ operation }) => operation.name !== own)
-  const needsApproval = (entry: ToolEntry): boolean => {
-    const tool = entry.operation
+  const needsApproval = (route: MountedRoute<Tool>): boolean => {
+    const tool = route.operation
     // The response will be masked as the own tool's, whichever the backend ran.
     checkAccess(tool, caller, masking && masksAlso(catalog.find(own as string) as Tool, tool), own)
-    const call = hasRules(tool) && readAsCall(catalog.layout(tool), entry, message, payload, catalog.validator)
+    const call = hasRules(tool) && readAsCall(catalog.layout(tool), route, message, payload, catalog.validator)
     return (call && applyRules(call, catalog.validator)) || tool.annotations.requiresApproval
   }
   return others.filter(needsApproval).map(({ operation }) => operation.name)
@@ -203,11 +204,14 @@ function denyUnknownTool({ catalog, caller, masking }: Inquiry, name: string): n
 }
 
 /** Of tied operations, the first that the request is valid for. If there is none, the first one's denial stands. */
-export function firstThatFits<T>(entries: ToolEntry[], read: (entry: ToolEntry) => T): [ToolEntry, T] {
+export function firstThatFits<T>(
+  routes: MountedRoute<Tool>[],
+  read: (route: MountedRoute<Tool>) => T,
+): [MountedRoute<Tool>, T] {
   let denial: Denial | undefined
-  for (const entry of entries) {
+  for (const route of routes) {
     try {
-      return [entry, read(entry)]
+      return [route, read(route)]
     } catch (error) {
       if (!(error instanceof Denial)) throw error
       denial ??= error

@@ -2,6 +2,7 @@ import { Denial, deny, quote } from '../base/denial.js'
 import { ToolsealError } from '../base/errors.js'
 import { metered } from '../base/request-limits.js'
 import type { Tool } from '../manifest/types.js'
+import { Router } from '../router/router.js'
 import { Message } from '../wire/message.js'
 import { readPathValues } from '../wire/path.js'
 import { readParameters } from '../wire/read-request.js'
@@ -9,7 +10,6 @@ import type { HeaderSource } from '../wire/types.js'
 import { refusalOf } from './access.js'
 import { type Catalog, frozen } from './catalog.js'
 import { decideCall, decideRequest, firstThatFits, type Inquiry } from './decide.js'
-import { Router } from './router.js'
 import { byStrictness, denyUnrouted, findRouting } from './routing.js'
 import { maskBody } from './secrets/mask.js'
 import type { Approval, Caller, Decision, Policy, ReadCall } from './types.js'
@@ -94,9 +94,9 @@ function readCall(catalog: Catalog, router: Router, request: Parameters<Policy['
     const message = new Message(request.method, request.url, request.headers)
     const { owners } = findRouting(router, message) ?? denyUnrouted(router, message)
     const [{ operation }, args] = metered(() =>
-      firstThatFits(byStrictness(owners), (entry) => {
-        const layout = catalog.layout(entry.operation)
-        return readParameters(layout, message, readPathValues(entry, message.target.path))
+      firstThatFits(byStrictness(owners), (route) => {
+        const layout = catalog.layout(route.operation)
+        return readParameters(layout, message, readPathValues(route, message.target.path))
       }),
     )
     return { tool: operation.name, arguments: args }

@@ -1,4 +1,5 @@
 import type { Manifest } from '../manifest/types.js'
+import { foldCase } from './fold.js'
 
 /** Stands for `%2F` in a decoded path, where it must not divide segments. A path that holds a real NUL is denied. */
 export const ENCODED_SLASH = '\0'
@@ -13,6 +14,36 @@ export function decodePath(path: string): string {
       ENCODED_SLASH,
     ),
   )
+}
+
+/** A path as a backend that ignores letter case and a trailing slash has it. */
+export function relax(path: string): string {
+  return foldCase(path.endsWith('/') ? path.slice(0, -1) : path)
+}
+
+const NEEDS_CARE = /[%;\\\s]|\/[/.]/
+
+const dropMatrix = (path: string): string => path.replace(/;[^/]*/g, '')
+const splitAgain = (path: string): string => path.replaceAll(ENCODED_SLASH, '/').replaceAll('\\', '/')
+const cutQuery = (path: string): string => path.split(/[?#]/, 1)[0] as string
+const tidy = (path: string): string =>
+  `/${path
+    .split('/')
+    .map((segment) => segment.trim())
+    .filter(Boolean)
+    .join('/')}`
+
+/** What proxies and backends do to a path before they route it. Each may take any of these steps, in this order. */
+const STEPS = [dropMatrix, decodePath, decodePath, splitAgain, cutQuery, dropMatrix, tidy]
+
+/** Every way to read a path. The first, decoded once, is the one that the standards intend. */
+export function readingsOf(path: string): string[] {
+  if (!NEEDS_CARE.test(path)) return [path]
+  const readings = new Set([path])
+  for (const step of STEPS) for (const reading of [...readings]) readings.add(step(reading))
+  const intended = decodePath(path)
+  readings.delete(intended)
+  return [intended, ...readings]
 }
 
 /** The path that a server's routes sit under: empty, or starting with a slash and ending without. */

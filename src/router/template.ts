@@ -1,6 +1,6 @@
 import { decodePath } from './path.js'
 
-export interface Variable {
+interface Variable {
   name: string
   /** Whether its value may span segments. */
   spans: boolean
@@ -79,11 +79,12 @@ function searchFrom(
 
 const ANY_TEXT = '\x01'
 const ANY_SEGMENTS = '\x02'
+const ANY_CHARACTER = '\x03'
 
 /** A path that fits the template, with a character for each variable that no literal holds. */
-export function samplePath({ literals, variables }: Template): string {
+export function samplePath({ literals, variables }: Template, beforeVariable = ''): string {
   return literals.reduce(
-    (path, literal, index) => path + (variables[index - 1]?.spans ? ANY_SEGMENTS : ANY_TEXT) + literal,
+    (path, literal, index) => path + beforeVariable + (variables[index - 1]?.spans ? ANY_SEGMENTS : ANY_TEXT) + literal,
   )
 }
 
@@ -102,4 +103,39 @@ export function dividesAnotherWay({ literals, variables }: Template, values: str
     const both = `${values[index]}${divider}${values[index + 1]}`
     return both.indexOf(divider, 1) !== both.lastIndexOf(divider, both.length - divider.length - 1)
   })
+}
+
+/** Whether some path fits both templates. From either end, their segments line up until one can span several. */
+export function intersect(first: Template, second: Template): boolean {
+  const [end, otherEnd] = [first.literals.at(-1) as string, second.literals.at(-1) as string]
+  if (!end.endsWith(otherEnd) && !otherEnd.endsWith(end)) return false
+  const [a, b] = [tokensOf(first).split('/'), tokensOf(second).split('/')]
+  for (const side of [0, -1]) {
+    while (a.length > 1 && b.length > 1 && !`${a.at(side)}${b.at(side)}`.includes(ANY_SEGMENTS)) {
+      if (!shareText(a.splice(side, 1).join(), b.splice(side, 1).join())) return false
+    }
+  }
+  return shareText(a.join('/'), b.join('/'))
+}
+
+/** A variable is one character, and then any more. */
+const tokensOf = (template: Template): string => samplePath(template, ANY_CHARACTER)
+const repeats = (token?: string): boolean => token === ANY_TEXT || token === ANY_SEGMENTS
+const admits = (token: string, other: string): boolean =>
+  token === other || token === ANY_SEGMENTS || ((token === ANY_CHARACTER || token === ANY_TEXT) && other !== '/')
+
+/** Whether some text fits both runs of tokens, by a search over pairs of positions in them. */
+function shareText(a: string, b: string): boolean {
+  if (a === b) return true
+  const width = b.length + 1
+  const reached = new Set([0])
+  for (const state of reached) {
+    const x = a[Math.floor(state / width)]
+    const y = b[state % width]
+    if (x === undefined && y === undefined) return true
+    if (repeats(x)) reached.add(state + width)
+    if (repeats(y)) reached.add(state + 1)
+    if (x && y && (admits(x, y) || admits(y, x))) reached.add(state + (repeats(x) ? 0 : width) + (repeats(y) ? 0 : 1))
+  }
+  return false
 }

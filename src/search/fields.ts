@@ -1,7 +1,7 @@
 import { isObject } from '../base/json.js'
+import { memoize } from '../base/maps.js'
 import type { JsonSchema, Manifest, Tool } from '../manifest/types.js'
 import { definition } from '../schema/subschemas.js'
-import { remembering } from './maps.js'
 
 /** One part of a tool's text. */
 export interface Field {
@@ -17,7 +17,7 @@ const SUMMARY_CHARACTERS = 160
 const MOST_FIELD_NAMES = 60
 
 export function searchedFields({ $defs }: Manifest): Field[] {
-  const sharedNames = remembering(($ref) => fieldNames({ $ref }, $defs))
+  const sharedNames = memoize(($ref) => fieldNames({ $ref }, $defs))
   const namesOf = (schema?: JsonSchema): string =>
     isObject(schema) && typeof schema.$ref === 'string' ? sharedNames(schema.$ref) : fieldNames(schema, $defs)
   return [

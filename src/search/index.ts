@@ -1,10 +1,10 @@
 import optionsSchema from '../../schemas/options/SearchOptions.json' with { type: 'json' }
+import { append } from '../base/maps.js'
 import { checkOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { summaryOf } from './fields.js'
 import { createLookupFinder, type Lookup } from './lookups.js'
-import { append } from './maps.js'
 import { type Query, readQuery } from './query.js'
 import { bestPositions, createScorer } from './rank.js'
 import { buildTermIndex } from './term-index.js'

@@ -1,6 +1,6 @@
+import { append } from '../base/maps.js'
 import type { Tool } from '../manifest/types.js'
 import { openingOf } from './fields.js'
-import { append } from './maps.js'
 import { termsOf } from './words.js'
 
 /** A reader that could supply the id of one kind of thing. */

@@ -1,6 +1,6 @@
+import { memoize } from '../base/maps.js'
 import type { Manifest } from '../manifest/types.js'
 import { searchedFields } from './fields.js'
-import { remembering } from './maps.js'
 import { splitWords, termOf } from './words.js'
 
 /** The tools that hold one term. The three lists run in step. */
@@ -56,14 +56,14 @@ function post({ tools, scores, shares }: Postings, position: number, count: numb
 
 /** Turns text into its terms' postings. Large APIs repeat words and whole texts, and each is worked out once. */
 function createReader({ postings, spellings }: TermIndex): (text: string) => Postings[] {
-  const readWord = remembering((word): Postings | null => {
+  const readWord = memoize((word): Postings | null => {
     const term = termOf(word)
     if (term === undefined) return null
     spellings.set(word.toLowerCase(), term)
     if (!postings.has(term)) postings.set(term, { tools: [], scores: [], shares: [] })
     return postings.get(term) as Postings
   })
-  return remembering((text) =>
+  return memoize((text) =>
     splitWords(text)
       .map(readWord)
       .filter((found) => found !== null),

@@ -1,11 +1,12 @@
 import { deny, quote } from '../base/denial.js'
 import { isObject } from '../base/json.js'
+import { groupBy } from '../base/maps.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import { didYouMean } from '../base/suggest.js'
 import { foldKey } from '../router/fold.js'
 import { readDeep, writeDeep } from './deep-object.js'
 import { type Field, spreads } from './field.js'
-import { groupBy, type Pair } from './pairs.js'
+import type { Pair } from './pairs.js'
 import { readItems, readStyled, writeStyled } from './styles.js'
 import { writeText } from './text.js'
 

@@ -1,9 +1,10 @@
 import { deny } from '../base/denial.js'
+import { groupBy } from '../base/maps.js'
 import type { Selector } from '../manifest/types.js'
 import { foldCase, foldKey } from '../router/fold.js'
-import type { Carried } from '../router/selectors.js'
+import type { SelectorSource } from '../router/selectors.js'
 import { denyOverride, METHOD_KEY } from './field-set.js'
-import { groupBy, type Pair, parseCookies, parseForm } from './pairs.js'
+import { type Pair, parseCookies, parseForm } from './pairs.js'
 import { parseTarget, type Target } from './target.js'
 import { CODECS } from './text.js'
 import type { HeaderSource } from './types.js'
@@ -11,7 +12,7 @@ import type { HeaderSource } from './types.js'
 const OVERRIDE_HEADER = /^x[-_.](http[-_.]method([-_.]override)?|method[-_.]override)$/
 
 /** A request's method, URL and headers, parsed but not yet tied to a tool. One that overrides its method is denied. */
-export class Message implements Carried {
+export class Message implements SelectorSource {
   readonly method: string
   readonly target: Target
   readonly pairs: Pair[]

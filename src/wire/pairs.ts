@@ -46,14 +46,3 @@ export function formatCookies(pairs: Pair[]): string {
     deny('invalid-arguments', "A cookie's name must be a plain word.")
   return pairs.map((pair) => pair.join('=')).join('; ')
 }
-
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    const group = groups.get(key)
-    if (group) group.push(item)
-    else groups.set(key, [item])
-  }
-  return groups
-}

@@ -2,8 +2,8 @@ import { deny, quote } from '../base/denial.js'
 import type { JsonObject } from '../base/json.js'
 import { checkLimit } from '../base/request-limits.js'
 import { decodePath, ENCODED_SLASH } from '../router/path.js'
+import { type MountedRoute, templateOf } from '../router/routes.js'
 import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../router/template.js'
-import { type Entry, templateOf } from '../router/trie.js'
 import type { Layout, Parameter } from './layout.js'
 import { writeStyled } from './styles.js'
 
@@ -36,8 +36,8 @@ export function fillPath(template: string, values: Map<string, string>): string 
 }
 
 /** Nothing if the path fits the template only when it is read in some other way. */
-export function readPathValues(entry: Entry, path: string): PathValues | undefined {
-  const template = templateOf(entry)
+export function readPathValues(route: MountedRoute, path: string): PathValues | undefined {
+  const template = templateOf(route)
   const decoded = matchTemplate(template, decodePath(path))
   if (!decoded) return undefined
   const isAmbiguous = dividesAnotherWay(template, decoded)

@@ -1,5 +1,6 @@
 import { identities } from '../base/identities.js'
 import { getOwn, isObject } from '../base/json.js'
+import { groupBy } from '../base/maps.js'
 import { spend } from '../base/request-limits.js'
 import type { JsonSchema, SchemaObject } from '../manifest/types.js'
 import { foldName } from '../router/fold.js'
@@ -13,7 +14,6 @@ import {
   valuesOf,
 } from '../schema/subschemas.js'
 import type { Validator } from '../validate/validator.js'
-import { groupBy } from './pairs.js'
 
 const BRANCHES = ['allOf', 'anyOf', 'oneOf', 'then', 'else', 'dependentSchemas']
 /** A condition speaks of a type even where it rules a value out. */

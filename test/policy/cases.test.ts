@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { findOverlaps } from '../../src/router/overlaps.js'
+import { findOverlaps } from '../../src/compile/overlaps.js'
 import { reader } from '../support/policy.js'
 import { fromCase, guard, HOST, JSON_TYPE } from './support.js'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { findOverlaps } from '../../src/router/overlaps.js'
+import { findOverlaps } from '../../src/compile/overlaps.js'
 import { matchTemplate, parseTemplate } from '../../src/router/template.js'
 import { reader } from '../support/policy.js'
 import { fromPaths, GUARDED, inPath, query, routes, rule } from './support.js'

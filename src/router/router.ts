@@ -1,61 +1,58 @@
+import { deny } from '../base/denial.js'
 import type { Manifest } from '../manifest/types.js'
-import { basePathsOf } from '../router/path.js'
-import { type Carried, type Selection, select } from '../router/selectors.js'
-import { fitsTemplate } from '../router/template.js'
-import { covers, type Entry, type Group, plantTries, relax, type Trie } from '../router/trie.js'
-import { readingsOf } from './readings.js'
+import { basePathsOf, readingsOf, relax } from './path.js'
+import { mountRoutes } from './routes.js'
+import { type Routing, type SelectorSource, select } from './selectors.js'
+import { fitsTemplate } from './template.js'
+import { beats, covers, type RouteGroup, type Trie, triesByMethod } from './trie.js'
+
+const DOT_SEGMENT = /\/\.\.?(\/|$)/
 
 interface Matches {
-  exact: Group[]
+  exact: RouteGroup[]
   /** The groups that fit only if letter case, a trailing slash or a format suffix is ignored. */
-  relaxed: Group[]
+  relaxed: RouteGroup[]
 }
 
 export class Router {
   readonly #tries: Map<string, Trie>
-  readonly #manifest: Manifest
-  readonly #baseUrl?: string
-  #basePaths?: string[]
+  /** They are wanted only to explain a denial. */
+  readonly basePaths: () => string[]
 
   constructor(manifest: Manifest, baseUrl?: string) {
-    this.#tries = plantTries(manifest, baseUrl)
-    this.#manifest = manifest
-    this.#baseUrl = baseUrl
-  }
-
-  get basePaths(): string[] {
-    this.#basePaths ??= basePathsOf(this.#manifest, this.#baseUrl)
-    return this.#basePaths
+    this.#tries = triesByMethod(mountRoutes([...manifest.tools, ...manifest.withheld], manifest.api.servers, baseUrl))
+    let basePaths: string[] | undefined
+    this.basePaths = () => (basePaths ??= basePathsOf(manifest, baseUrl))
   }
 
   /** Finds the operations that a request is for, and every one that a backend could take it for. */
-  route(method: string, path: string, carried: Carried): Selection {
+  route(method: string, path: string, request: SelectorSource): Routing {
     const readings = readingsOf(path)
+    if (readings.some((reading) => DOT_SEGMENT.test(reading)))
+      deny('invalid-url', 'A path, or a value in it, cannot hold a "." or ".." segment.')
     const matches = this.#match(method, readings[0] as string)
     const { exact, relaxed } = matches
     // An empty segment is part of no value, so it has to be the template's own.
-    const isOwnPath = ({ sample }: Group): boolean => emptySegments(sample) === emptySegments(path)
+    const isOwnPath = ({ sample }: RouteGroup): boolean => emptySegments(sample) === emptySegments(path)
     const isPlain = readings.length === 1 && method !== 'HEAD' && exact.length === 1 && relaxed.length === 0
-    if (isPlain && isOwnPath(exact[0] as Group)) return select((exact[0] as Group).entries, carried)
+    if (isPlain && isOwnPath(exact[0] as RouteGroup)) return select((exact[0] as RouteGroup).routes, request)
     const owners = unbeaten(exact, exact)
       .filter(isOwnPath)
-      .flatMap(({ entries }) => select(entries, carried).owners)
+      .flatMap(({ routes }) => select(routes, request).owners)
     const groups = new Set(
       readings.flatMap((reading, index) => {
         const found = index === 0 ? matches : this.#match(method, reading)
         return [...contenders(found), ...(method === 'HEAD' ? this.#answeredByGet(reading, found.exact) : [])]
       }),
     )
-    const candidates: Entry[] = [...groups].flatMap(({ entries }) => select(entries, carried).candidates)
+    const candidates = [...groups].flatMap(({ routes }) => select(routes, request).candidates)
     return { owners, candidates }
   }
 
   #match(method: string, path: string): Matches {
     const matches: Matches = { exact: [], relaxed: [] }
     const relaxedPath = relax(path)
-    const found: Group[] = []
-    this.#tries.get(method)?.collect(relaxedPath, 0, found)
-    for (const group of found) {
+    for (const group of this.#tries.get(method)?.find(relaxedPath) ?? []) {
       if (fitsTemplate(group.template, path)) matches.exact.push(group)
       else if (fitsTemplate(group.relaxed, relaxedPath)) matches.relaxed.push(group)
     }
@@ -66,9 +63,8 @@ export class Router {
   }
 
   /** Rails and older Spring take `/vaults/dump.json` for `/vaults/dump` before they try `/vaults/{id}`. */
-  #matchStem(method: string, stem: string, exact: Group[]): Group[] {
-    const found: Group[] = []
-    this.#tries.get(method)?.collect(stem, 0, found)
+  #matchStem(method: string, stem: string, exact: RouteGroup[]): RouteGroup[] {
+    const found = this.#tries.get(method)?.find(stem) ?? []
     const winners = unbeaten(exact, exact)
     return found.filter(
       (group) =>
@@ -77,21 +73,19 @@ export class Router {
   }
 
   /** Frameworks answer HEAD with a GET handler, wherever no HEAD template is as specific. */
-  #answeredByGet(path: string, heads: Group[]): Group[] {
+  #answeredByGet(path: string, heads: RouteGroup[]): RouteGroup[] {
     return contenders(this.#match('GET', path)).filter((get) => !heads.some((head) => covers(get, head)))
   }
 }
 
 /** With no clear winner among the exact matches, each of them is in the running. */
-function contenders({ exact, relaxed }: Matches): Group[] {
+function contenders({ exact, relaxed }: Matches): RouteGroup[] {
   const winners = unbeaten(exact, exact)
   return [...(winners.length === 1 ? winners : exact), ...unbeaten(relaxed, exact)]
 }
 
-function unbeaten(groups: Group[], rivals: Group[]): Group[] {
-  return groups.filter(
-    (group) => !rivals.some((rival) => rival !== group && covers(group, rival) && !covers(rival, group)),
-  )
+function unbeaten(groups: RouteGroup[], rivals: RouteGroup[]): RouteGroup[] {
+  return groups.filter((group) => !rivals.some((rival) => beats(rival, group)))
 }
 
 function emptySegments(path: string): number {
