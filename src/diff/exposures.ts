@@ -1,10 +1,10 @@
-import type { Tool, Withheld } from '../manifest/types.js'
-import { pairUp } from '../router/overlaps.js'
+import type { Route, Tool, Withheld } from '../manifest/types.js'
+import { type PairSearch, pairUp } from '../router/overlaps.js'
 import { readingsOf } from '../router/path.js'
 import { isTool, type MountedRoute, mountRoutes, routeOf } from '../router/routes.js'
 import { areToldApart } from '../router/selectors.js'
 import { intersect } from '../router/template.js'
-import { beats, type RouteGroup, triesByMethod } from '../router/trie.js'
+import { beats, Trie, triesByMethod } from '../router/trie.js'
 import type { Change } from './types.js'
 
 type Operation = Tool | Withheld
@@ -22,43 +22,40 @@ const UNGUARDED: Change = {
 export function findExposures(gone: Operation[], remaining: Tool[], apiServers: string[]): Map<Operation, Change> {
   const exposures = new Map<Operation, Change>()
   if (gone.length === 0) return exposures
+  const search = (change: Change, goneRoutes: MountedRoute[], toolRoutes: MountedRoute[]): void =>
+    eachPair(goneRoutes, toolRoutes, (old, other) => {
+      const undecided = old.routes.map(({ operation }) => operation).filter((operation) => !exposures.has(operation))
+      if (undecided.length === 0 || !intersect(old.relaxed, other.relaxed)) return
+      // A more specific route already had every request that fits both.
+      const hasWon = change === FALLS_THROUGH && beats(other, old)
+      for (const operation of undecided) {
+        const rival = other.routes.find((route) => canTake(routeOf(route.operation), routeOf(operation), hasWon))
+        if (rival) exposures.set(operation, { ...change, after: rival.operation.name })
+      }
+    })
   // A base URL brings together the operations that have different servers.
-  const baseUrls = [...gone, ...remaining].some((operation) => routeOf(operation).servers)
-    ? [undefined, '']
-    : [undefined]
-
-  function search(change: Change, toRoutes: (route: MountedRoute) => MountedRoute[], exposes: Exposes): void {
-    for (const baseUrl of baseUrls) {
-      const open = mountRoutes(gone, apiServers, baseUrl).filter(({ operation }) => !exposures.has(operation))
-      eachOverlap(open, mountRoutes(remaining, apiServers, baseUrl).flatMap(toRoutes), (old, other) => {
-        for (const { operation } of old.routes.filter((route) => !exposures.has(route.operation))) {
-          const tool = other.routes
-            .map((route) => route.operation as Tool)
-            .find((tool) => exposes(operation, tool, old, other) && !areToldApart(routeOf(operation), tool.http))
-          if (tool) exposures.set(operation, { ...change, after: tool.name })
-        }
-      })
-    }
+  const hasOwnServers = [...gone, ...remaining].some((operation) => routeOf(operation).servers)
+  for (const baseUrl of hasOwnServers ? [undefined, ''] : [undefined]) {
+    const mount = (operations: Operation[]): MountedRoute[] => mountRoutes(operations, apiServers, baseUrl)
+    const toolRoutes = mount(remaining)
+    search(FALLS_THROUGH, mount(gone), toolRoutes)
+    search(UNGUARDED, mount(gone.filter(isGuarded)), toolRoutes.flatMap(otherReadings))
   }
-
-  search(
-    FALLS_THROUGH,
-    (route) => [route],
-    (operation, { http }, old, other) => routeOf(operation).method !== http.method || !beats(other, old),
-  )
-  search(UNGUARDED, otherReadings, isGuardedBeyond)
   return exposures
 }
 
-type Exposes = (gone: Operation, tool: Tool, old: RouteGroup, other: RouteGroup) => boolean
+function canTake(route: Route, gone: Route, hasWon: boolean): boolean {
+  return !(hasWon && route.method === gone.method) && !(route.path === gone.path && areToldApart(route, gone))
+}
 
-function isGuardedBeyond(gone: Operation, tool: Tool): boolean {
-  if (!isTool(gone)) return true
-  const { policy, annotations } = gone
+/** Whether the policy asks something of a request that a backend could take for this operation. */
+function isGuarded(operation: Operation): boolean {
+  if (!isTool(operation)) return true
+  const { default: byDefault, require, approveWhen, secrets, mask } = operation.policy
   return (
-    (policy.default !== 'allow' && tool.policy.default === 'allow') ||
-    (annotations.requiresApproval && !tool.annotations.requiresApproval) ||
-    (policy.require ?? policy.approveWhen) !== undefined
+    byDefault !== 'allow' ||
+    operation.annotations.requiresApproval ||
+    Boolean(require ?? approveWhen ?? secrets ?? mask)
   )
 }
 
@@ -70,20 +67,14 @@ function otherReadings(route: MountedRoute): MountedRoute[] {
   return paths.map((path) => ({ ...route, path, multiSegment: ['rest'] }))
 }
 
-/** Visits each pair of groups that one request could fit. Frameworks answer HEAD with a GET handler. */
-function eachOverlap(
-  left: MountedRoute[],
-  right: MountedRoute[],
-  visit: (left: RouteGroup, right: RouteGroup) => void,
-): void {
+/** Visits the pairs of groups that one request could lead to. Frameworks answer HEAD with a GET handler. */
+function eachPair(left: MountedRoute[], right: MountedRoute[], visit: PairSearch['visit']): void {
   const asGet = (route: MountedRoute): MountedRoute => (route.method === 'HEAD' ? { ...route, method: 'GET' } : route)
-  const [isLeft, others] = [new Set(left.map(({ operation }) => operation)), triesByMethod(right.map(asGet))]
-  const inOrder = (a: RouteGroup, b: RouteGroup): void => {
-    if (!isLeft.has((a.routes[0] as MountedRoute).operation)) inOrder(b, a)
-    else if (intersect(a.relaxed, b.relaxed)) visit(a, b)
+  const onLeft = new Set(left.map(({ operation }) => operation))
+  const search: PairSearch = {
+    visit: (a, b) => (onLeft.has((a.routes[0] as MountedRoute).operation) ? visit(a, b) : visit(b, a)),
+    steps: Number.POSITIVE_INFINITY,
   }
-  for (const [method, trie] of triesByMethod(left.map(asGet))) {
-    const other = others.get(method)
-    if (other) pairUp(trie, other, { visit: inOrder, steps: Number.POSITIVE_INFINITY })
-  }
+  const others = triesByMethod(right.map(asGet))
+  for (const [method, trie] of triesByMethod(left.map(asGet))) pairUp(trie, others.get(method) ?? new Trie([]), search)
 }

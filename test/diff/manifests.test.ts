@@ -140,6 +140,9 @@ describe('a route that goes', () => {
     parameters: [{ name: 'Action', in: 'query', required: true, schema: { const: value } }],
   })
   const hidden = { 'x-tool-publish': false }
+  const granted = { 'x-tool-sensitivity': 'sensitive' }
+  const schema = { type: 'object', properties: { client_secret: { type: 'string' } } }
+  const secret = { responses: { 200: { description: '', content: { 'application/json': { schema } } } } }
 
   async function manifestOf(...operations) {
     const paths = {}
@@ -163,11 +166,17 @@ describe('a route that goes', () => {
     ['GET /files/a/b/c', 'GET /files/{+path}', 'route-falls-through'],
     [['GET /#acl', action('acl')], 'GET /', 'route-falls-through'],
     [['GET /orders/{id}/log', hidden], 'GET /orders/{id}', 'route-unguarded'],
-    [['GET /orders/{id}/log', { 'x-tool-sensitivity': 'sensitive' }], 'GET /orders/{id}', 'route-unguarded'],
+    [['GET /orders/{id}/log', granted], 'GET /orders/{id}', 'route-unguarded'],
+    [['GET /orders/{id}/log', granted], ['GET /orders/{id}', granted], 'route-unguarded'],
+    [['GET /orders/{id}/log', secret], 'GET /orders/{id}', 'route-unguarded'],
+    ['POST /orders', 'POST /orders/{id}/notes', 'route-unguarded'],
+    ['POST /orders/all', 'POST /orders/all;v=2', 'route-unguarded'],
     ['GET /orders/{id}', 'GET /orders/dump', 'tool-removed'],
     ['GET /orders/{id}/log', 'GET /orders/{id}', 'tool-removed'],
     ['DELETE /orders/{id}', 'GET /orders/{id}', 'tool-removed'],
-    ['POST /orders', 'POST /orders/{id}/notes', 'tool-removed'],
+    ['POST /orders/{id}/notes', 'POST /orders', 'tool-removed'],
+    ['POST /orders/{id}', 'POST /users/{id}', 'tool-removed'],
+    ['GET /tags/{+tag}/log', 'GET /tags/{+tag}/notes', 'tool-removed'],
     ['GET /files/{id}.xml', 'GET /files/{id}.json', 'tool-removed'],
     [['GET /#a', action('DescribeA')], ['GET /#b', action('DescribeB')], 'tool-removed'],
     [['GET /admin/dump', hidden], 'GET /orders/{id}', 'withheld-removed'],

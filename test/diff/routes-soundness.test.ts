@@ -6,15 +6,18 @@ import { Catalog } from '../../src/policy/catalog.js'
 import { createPolicy } from '../../src/policy/policy.js'
 import { describeApi } from '../support/describe.js'
 
-const segment = fc.constantFrom('a', 'A', 'b', 'a.x', '{}', '{}', '{}.x', '{+}')
+const schema = { type: 'object', properties: { client_secret: { type: 'string' } } }
+const secret = { responses: { 200: { description: '', content: { 'application/json': { schema } } } } }
+
+const segment = fc.constantFrom('a', 'A', 'b', 'a.x', 'a;p', '{}', '{}', '{}.x', '{+}')
 const operation = fc.record({
   method: fc.constantFrom('get', 'get', 'head'),
   segments: fc.array(segment, { minLength: 1, maxLength: 3 }),
   end: fc.constantFrom('', '', '', '/'),
-  extras: fc.constantFrom({}, {}, { 'x-tool-publish': false }, { 'x-tool-sensitivity': 'sensitive' }),
+  extras: fc.constantFrom({}, {}, { 'x-tool-publish': false }, { 'x-tool-sensitivity': 'sensitive' }, secret),
 })
 
-const values = ['a', 'A', 'a.x', 'z', 'a%2Fb', 'a%3F', 'a;p']
+const values = ['a', 'A', 'a.x', 'z', 'a%2Fb', 'a%3F', '%3F', 'a;p']
 const longer = (paths) => paths.flatMap((path) => values.map((value) => `${path}/${value}`))
 const urls = [...longer(['']), ...longer(longer([''])), ...longer(['/a/a', '/a/z', '/b/a', '/z/b'])].flatMap((url) => [
   url,
@@ -32,12 +35,17 @@ function pathsOf(operations) {
 
 function allowedBy(manifest) {
   const policy = createPolicy({ catalog: new Catalog(manifest), digest: '', seal: {}, now: Date.now })
-  return (request) => policy.decideRequest(request, { id: 'anyone' }).outcome === 'allow'
+  const caller = { id: 'granted all that remains', grants: ['op1', 'op2', 'op3'] }
+  return (request) => policy.decideRequest(request, caller).outcome === 'allow'
 }
 
 test('where a route goes and nothing is loosened, the policy allows no new request', async () => {
   let harmless = 0
-  const property = fc.asyncProperty(fc.array(operation, { minLength: 2, maxLength: 4 }), async (operations) => {
+  const some = fc.array(operation, { minLength: 2, maxLength: 4 })
+  const property = fc.asyncProperty(some, fc.boolean(), async ([first, ...others], isBelow) => {
+    // Routes that start alike are the ones that reach each other, and chance makes few.
+    const segments = isBelow ? [...others[0].segments.slice(0, 2), first.segments[0]] : first.segments
+    const operations = [{ ...first, segments }, ...others]
     const { manifest: before } = await compile(describeApi(pathsOf(operations)))
     const stays = ({ name }) => name !== 'op0'
     const after = { ...before, tools: before.tools.filter(stays), withheld: before.withheld.filter(stays) }
@@ -47,6 +55,16 @@ test('where a route goes and nothing is loosened, the policy allows no new reque
     const requests = ['GET', 'HEAD'].flatMap((method) => urls.map((url) => ({ method, url })))
     expect(requests.filter((request) => is(request) && !was(request))).toEqual([])
   })
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 100) })
+  const granted = { method: 'get', end: '', extras: { 'x-tool-sensitivity': 'sensitive' } }
+  const examples = [
+    [
+      [
+        { ...granted, segments: ['b'] },
+        { ...granted, segments: ['a', '{}'] },
+      ],
+      true,
+    ],
+  ]
+  await fc.assert(property, { examples, seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 200) })
   expect(harmless).toBeGreaterThan(25)
 })
