@@ -1,21 +1,29 @@
-export function append<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!groups.get(key)?.push(item)) groups.set(key, [item])
+interface MapLike<Key, Value> {
+  get(key: Key): Value | undefined
+  set(key: Key, value: Value): unknown
+}
+
+/** The value under a key, which is made and kept if there is none. */
+export function getOrCreate<Key, Value>(
+  map: MapLike<Key, Value>,
+  key: Key,
+  create: (key: Key) => NoInfer<Value>,
+): Value {
+  const known = map.get(key)
+  if (known !== undefined) return known
+  const value = create(key)
+  map.set(key, value)
+  return value
 }
 
 /** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>()
-  for (const item of items) append(groups, keyOf(item), item)
+  for (const item of items) getOrCreate(groups, keyOf(item), () => []).push(item)
   return groups
 }
 
-export function memoize<T>(work: (key: string) => T): (key: string) => T {
-  const known = new Map<string, T>()
-  return (key) => {
-    const earlier = known.get(key)
-    if (earlier !== undefined) return earlier
-    const value = work(key)
-    known.set(key, value)
-    return value
-  }
+export function memoize<Value>(work: (key: string) => Value): (key: string) => Value {
+  const known = new Map<string, Value>()
+  return (key) => getOrCreate(known, key, work)
 }

@@ -54,11 +54,8 @@ export function findOperation({ tools, withheld }: Manifest, name: string): Tool
   const operations = [...tools, ...withheld]
   const found = operations.find((operation) => operation.name === name)
   if (found) return found
-  const suggestion = didYouMean(
-    name,
-    operations.map((operation) => operation.name),
-  )
-  throw new ToolsealError('unknown-tool', `The manifest has no tool "${name}".${suggestion}`)
+  const names = operations.map((operation) => operation.name)
+  throw new ToolsealError('unknown-tool', `The manifest has no tool "${name}".${didYouMean(name, names)}`)
 }
 
 export function operationLines(manifest: Manifest, operation: Tool | Withheld): string[] {
@@ -67,19 +64,14 @@ export function operationLines(manifest: Manifest, operation: Tool | Withheld): 
     return [`${name}: ${method} ${path}`, `Withheld as ${reason}: it is no tool, and a request for it is denied.`]
   }
   const { name, http, description, policy } = operation
+  const asJson = (rules: unknown[] = []): string[] => rules.map((rule) => JSON.stringify(rule))
   return [
     `${name}: ${http.method} ${http.path}${http.query ? `?${http.query}` : ''}`,
     ...section('Description', description ? description.split(/\r?\n/) : []),
     ...section('Policy', table(policyRows(operation))),
     ...section('Why', table(policy.reasons.map(reasonRow))),
-    ...section(
-      'The arguments must satisfy',
-      (policy.require ?? []).map((rule) => JSON.stringify(rule)),
-    ),
-    ...section(
-      'Approval is needed when the arguments satisfy',
-      (policy.approveWhen ?? []).map((rule) => JSON.stringify(rule)),
-    ),
+    ...section('The arguments must satisfy', asJson(policy.require)),
+    ...section('Approval is needed when the arguments satisfy', asJson(policy.approveWhen)),
     ...section('Arguments', table(argumentRows(manifest, operation))),
     ...section('Request', table(requestRows(manifest, operation))),
   ]

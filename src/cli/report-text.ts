@@ -1,14 +1,16 @@
+import { counted, grouped, listSome } from '../base/text.js'
 import type { Advice } from '../export/advice.js'
 import { WAYS_TO_NARROW } from '../export/formats.js'
 import { type Cost, createReport, type Report } from '../export/report.js'
 import { type Summary, summarize } from '../export/summary.js'
-import { baseUrlText, counted, grouped } from '../export/wording.js'
+import { baseUrlText } from '../export/wording.js'
 import type { Manifest } from '../manifest/types.js'
 import { table } from './table.js'
 
 /** Up to this many tools and shared schemas, measuring the exports adds nothing noticeable to a build. */
 const MOST_MEASURED = 200
-const EXAMPLES = 3
+
+const examples = (items: string[]): string => listSome(items, 3)
 
 /** What `build` says of the manifest that it made. */
 export function summaryLines(manifest: Manifest): string[] {
@@ -47,26 +49,17 @@ export function reportLines(report: Report): string[] {
   ]
 }
 
-function countLines({
-  api,
-  operations,
-  tools,
-  skipped,
-  arguments: argumentCount,
-  policy,
-  secrets,
-  unmasked,
-  baseUrls,
-}: Summary): string[] {
+function countLines(summary: Summary): string[] {
+  const { api, operations, tools, skipped, policy, baseUrls } = summary
   const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
   const urls = baseUrls.map(
     ({ url, tools }) => baseUrlText(url) + (baseUrls.length > 1 ? ` (${counted(tools, 'tool')})` : ''),
   )
   return [
-    `${api.title} ${api.version}: ${counted(operations, 'operation')}, ${counted(tools, 'tool')} with ${counted(argumentCount, 'argument')}, ${reasons ? `${grouped(operations - tools)} skipped (${reasons})` : 'none skipped'}`,
+    `${api.title} ${api.version}: ${counted(operations, 'operation')}, ${counted(tools, 'tool')} with ${counted(summary.arguments, 'argument')}, ${reasons ? `${grouped(operations - tools)} skipped (${reasons})` : 'none skipped'}`,
     `Policy: ${grouped(policy.allow)} open to any caller, ${grouped(policy.deny)} by grant, ${grouped(policy.approval)} with approval`,
-    ...secretLines('masked', secrets),
-    ...secretLines('shown unmasked', unmasked),
+    ...secretLines('masked', summary.secrets),
+    ...secretLines('shown unmasked', summary.unmasked),
     ...(urls.length > 0 ? [`Base URL: ${examples(urls)}`] : []),
   ]
 }
@@ -78,9 +71,4 @@ function secretLines(treatment: string, tools: Summary['secrets']): string[] {
 
 function adviceLines({ code, title, subjects, remedy }: Advice): string[] {
   return ['', `${title}: ${grouped(subjects.length)} [${code}]`, `  ${examples(subjects)}`, `  ${remedy}`]
-}
-
-function examples(items: string[]): string {
-  const more = items.length - EXAMPLES
-  return items.slice(0, EXAMPLES).join(', ') + (more > 0 ? ` and ${grouped(more)} more` : '')
 }

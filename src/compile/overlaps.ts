@@ -1,5 +1,6 @@
 import type { Report } from '../base/errors.js'
 import { groupBy } from '../base/maps.js'
+import { listSome } from '../base/text.js'
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { placeOf } from '../openapi/types.js'
 import { leavesOf, type PairSearch, pairUp } from '../router/overlaps.js'
@@ -26,11 +27,10 @@ export function reportOverlaps(manifest: Manifest, drafts: Draft[], report: Repo
   for (const { kind, routes } of findOverlaps(manifest)) {
     const draft = routes.map(({ name }) => published.get(name)).find(Boolean)
     if (!draft) continue
-    const named = routes.slice(0, MOST_NAMED).map(({ name, method, path }) => `${name} (${method} ${path})`)
-    const list = named.join(', ') + (routes.length > MOST_NAMED ? ` and ${routes.length - MOST_NAMED} more` : '')
+    const named = routes.map(({ name, method, path }) => `${name} (${method} ${path})`)
     const code = kind === 'tie' ? 'routes-tied' : 'routes-overlap'
     const cause = kind === 'tie' ? 'Nothing tells these routes apart' : 'These routes overlap'
-    const message = `${cause}: ${list}. A request that fits several must pass the policy of each.`
+    const message = `${cause}: ${listSome(named, MOST_NAMED)}. A request that fits several must pass the policy of each.`
     report({ severity: 'warning', code, message, ...placeOf(draft.operation.node) })
   }
 }

@@ -1,13 +1,24 @@
 import { getOwn } from '../base/json.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
-import { isEqual, keysOfBoth } from './equal.js'
+import { isEqual, keysOfBoth, noteUnknownFields } from './equal.js'
 import type { Prover } from './schema/applicators.js'
 import { type Gap, locate } from './schema/gap.js'
 import type { Note } from './types.js'
-import { noteUnknownFields } from './unknown.js'
 
 const MOST_PLACES = 10
 const NO_OBJECT = { type: ['null', 'boolean', 'number', 'string', 'array'] }
+const GAPS = {
+  widened: {
+    code: 'input-widened',
+    message: 'It may accept values that it refused.',
+    more: 'It is wider in more places',
+  },
+  defaults: {
+    code: 'default-changed',
+    message: 'A call that leaves it out may now do something else.',
+    more: 'More defaults changed',
+  },
+} as const
 const FIELD_CHANGES = {
   added: { code: 'field-added', message: 'The field is new, and models will be offered it.' },
   unchecked: { code: 'field-unchecked', message: 'The field is no longer declared, so any value may pass for it.' },
@@ -19,16 +30,12 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
   for (const at of keysOfBoth(was.properties, is.properties)) {
     const [oldSchema, newSchema] = [getOwn(was.properties, at), getOwn(is.properties, at)]
     if (oldSchema === undefined) {
-      note('loosened', {
-        code: 'argument-added',
-        message: 'The argument is new.',
-        at,
-        after: getOwn(after.http.arguments, at),
-      })
+      const place = getOwn(after.http.arguments, at)
+      note('loosened', { code: 'argument-added', message: 'The argument is new.', at, after: place })
     } else if (newSchema === undefined) noteRemoved(at, before, after, inputs, note)
     else {
       if (!inputs.same.schemas(newSchema, oldSchema)) compareSchemas(at, oldSchema, newSchema, inputs, note)
-      noteDefaults(at, inputs.changedDefaults(newSchema, oldSchema), note)
+      noteGap(at, inputs.changedDefaults(newSchema, oldSchema), 'defaults', note)
     }
   }
   for (const at of was.required ?? []) {
@@ -46,7 +53,7 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
 function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {
   const widened = inputs.within(after, before)
   if (widened) {
-    noteWidened(argument, widened, note)
+    noteGap(argument, widened, 'widened', note)
     return
   }
   const narrowed = inputs.reversed.within(before, after)
@@ -55,35 +62,18 @@ function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema,
     note('neutral', { code: 'input-rewritten', message, at: argument })
     return
   }
-  for (const [at, { before: limit }] of locate(argument, narrowed, 1)) {
-    note('tightened', {
-      code: 'input-narrowed',
-      message: 'It accepts nothing new, and may accept less.',
-      at,
-      after: limit,
-    })
-  }
+  const message = 'It accepts nothing new, and may accept less.'
+  for (const [at, { before: limit }] of locate(argument, narrowed, 1))
+    note('tightened', { code: 'input-narrowed', message, at, after: limit })
 }
 
-function noteWidened(argument: string, gap: Gap, note: Note): void {
-  const findings = [...locate(argument, gap, MOST_PLACES + 1)]
-  for (const [at, { field, ...values }] of findings.slice(0, MOST_PLACES)) {
-    if (field) note('loosened', { ...FIELD_CHANGES[field], at })
-    else note('loosened', { code: 'input-widened', message: 'It may accept values that it refused.', at, ...values })
-  }
-  if (findings.length <= MOST_PLACES) return
-  const message = `It is wider in more places than the ${MOST_PLACES} listed: read its schema.`
-  note('loosened', { code: 'input-widened', message, at: argument })
-}
-
-function noteDefaults(argument: string, gap: Gap | undefined, note: Note): void {
+function noteGap(argument: string, gap: Gap | undefined, kind: keyof typeof GAPS, note: Note): void {
+  const { code, message, more } = GAPS[kind]
   const findings = gap ? [...locate(argument, gap, MOST_PLACES + 1)] : []
-  const code = 'default-changed'
-  for (const [at, values] of findings.slice(0, MOST_PLACES))
-    note('loosened', { code, message: 'A call that leaves it out may now do something else.', at, ...values })
-  if (findings.length <= MOST_PLACES) return
-  const message = `More defaults changed than the ${MOST_PLACES} listed: read its schema.`
-  note('loosened', { code, message, at: argument })
+  for (const [at, { field, ...values }] of findings.slice(0, MOST_PLACES))
+    note('loosened', field ? { ...FIELD_CHANGES[field], at } : { code, message, at, ...values })
+  if (findings.length > MOST_PLACES)
+    note('loosened', { code, message: `${more} than the ${MOST_PLACES} listed: read its schema.`, at: argument })
 }
 
 function noteRemoved(at: string, before: Tool, after: Tool, inputs: Prover, note: Note): void {
@@ -112,12 +102,7 @@ function comparePlaces(before: Tool, after: Tool, note: Note): void {
     const cameOrWent =
       Object.hasOwn(before.inputSchema.properties, at) !== Object.hasOwn(after.inputSchema.properties, at)
     if (cameOrWent || isEqual(was, is)) continue
-    note('loosened', {
-      code: 'mapping-changed',
-      message: 'The argument is sent differently.',
-      at,
-      before: was,
-      after: is,
-    })
+    const message = 'The argument is sent differently.'
+    note('loosened', { code: 'mapping-changed', message, at, before: was, after: is })
   }
 }

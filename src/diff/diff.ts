@@ -2,14 +2,16 @@ import { ToolsealError } from '../base/errors.js'
 import { isObject } from '../base/json.js'
 import { expectManifest, upgradeManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
-import { isEqual } from './equal.js'
+import { fieldComparer, isEqual, noteUnknownFields } from './equal.js'
 import { compareDestination } from './http.js'
 import { compareRouteLists, describeRoute } from './routes.js'
 import { SubsetProver } from './schema/subset.js'
 import { TextComparison } from './texts.js'
 import { compareTools } from './tool.js'
 import type { ManifestDiff, Note } from './types.js'
-import { noteUnknownFields } from './unknown.js'
+
+const MANIFEST_FIELDS = ['api', 'tools', 'withheld', '$defs', 'builtWith']
+const API_FIELDS = ['id', 'title', 'version', 'servers', 'credentials', 'impersonation']
 
 /**
  * Sorts the differences between two manifests by what they do to a caller's powers. Neither is verified here.
@@ -30,8 +32,8 @@ export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
   }
   const areDefsEqual = isEqual(before.$defs, after.$defs)
   compareApis(before, after, note)
-  const suspects = [...newTools].filter(([name, tool]) => !areDefsEqual || !isEqual(oldTools.get(name), tool))
-  for (const [tool, current] of suspects) {
+  const touched = [...newTools].filter(([name, tool]) => !areDefsEqual || !isEqual(oldTools.get(name), tool))
+  for (const [tool, current] of touched) {
     const earlier = oldTools.get(tool)
     if (earlier) compareTools(earlier, current, provers, (direction, change) => note(direction, { tool, ...change }))
     else
@@ -40,7 +42,7 @@ export function diffManifests(before: Manifest, after: Manifest): ManifestDiff {
   }
   texts.definitions()
   compareRouteLists(before, after, note)
-  if (isEmpty(diff) && (suspects.length > 0 || !areDefsEqual || !isEqual(before.withheld, after.withheld))) {
+  if (isEmpty(diff) && (touched.length > 0 || !areDefsEqual || !isEqual(before.withheld, after.withheld))) {
     note('neutral', { code: 'form-changed', message: 'The manifest is written differently, to the same effect.' })
   }
   return diff
@@ -72,31 +74,12 @@ function describeNewTool({ policy, annotations }: Tool): string {
 
 function compareApis(before: Manifest, after: Manifest, note: Note): void {
   const [was, is] = [before.api, after.api]
-  if (was.id !== is.id) {
-    note('loosened', {
-      code: 'api-changed',
-      message: 'The manifest is for another API id.',
-      before: was.id,
-      after: is.id,
-    })
-  }
+  fieldComparer(was, is, note)('id', 'api-changed', 'The manifest is for another API id.')
   compareDestination(was, is, note)
-  if (was.version !== is.version) {
-    note('neutral', {
-      code: 'version-changed',
-      message: "The API's version changed.",
-      before: was.version,
-      after: is.version,
-    })
-  }
+  fieldComparer(was, is, note, 'neutral')('version', 'version-changed', "The API's version changed.")
   if (!isEqual(before.builtWith, after.builtWith)) {
     note('neutral', { code: 'configuration-changed', message: 'It was built with other filters or rules.' })
   }
-  noteUnknownFields(was, is, ['id', 'title', 'version', 'servers', 'credentials', 'impersonation'], note)
-  noteUnknownFields(
-    upgradeManifest(before),
-    upgradeManifest(after),
-    ['api', 'tools', 'withheld', '$defs', 'builtWith'],
-    note,
-  )
+  noteUnknownFields(was, is, API_FIELDS, note)
+  noteUnknownFields(upgradeManifest(before), upgradeManifest(after), MANIFEST_FIELDS, note)
 }

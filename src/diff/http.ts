@@ -1,9 +1,7 @@
-import type { ChangeCode } from '../base/codes.js'
 import type { Api, Http } from '../manifest/types.js'
-import { isEqual } from './equal.js'
+import { fieldComparer, isEqual, noteUnknownFields } from './equal.js'
 import { describeRoute, routeKey } from './routes.js'
 import type { Note } from './types.js'
-import { noteUnknownFields } from './unknown.js'
 
 const ROUTE_FIELDS = ['method', 'path', 'servers', 'multiSegment', 'query', 'selectors']
 const HTTP_FIELDS = [...ROUTE_FIELDS, 'arguments', 'body', 'accept', 'credentials', 'impersonation', 'omitted']
@@ -15,7 +13,7 @@ export function compareHttp(before: Http, after: Http, note: Note): void {
     note('loosened', { code: 'route-changed', message: 'Its route changed.', ...routes })
   }
   compareDestination(before, after, note)
-  const compare = loosensOnChange(before, after, note)
+  const compare = fieldComparer(before, after, note)
   if (!isBodyTightened(before, after)) compare('body', 'mapping-changed', 'The body is sent differently.')
   compare('accept', 'mapping-changed', 'It asks for another kind of response.')
   const [was, is] = [before, after].map(({ omitted }) => omitted?.map(({ in: place, name }) => ({ in: place, name })))
@@ -28,17 +26,10 @@ export function compareHttp(before: Http, after: Http, note: Note): void {
 
 /** A new credential passes unchecked, and a lost one is no longer kept from arguments and logs: neither is harmless. */
 export function compareDestination(before: Api | Http, after: Api | Http, note: Note): void {
-  const compare = loosensOnChange(before, after, note)
+  const compare = fieldComparer(before, after, note)
   compare('servers', 'servers-changed', 'The servers that get requests and credentials changed.')
   compare('credentials', 'credentials-changed', 'The parameters that count as credentials changed.')
   compare('impersonation', 'credentials-changed', 'The parameters that say whom to act as changed.')
-}
-
-function loosensOnChange<Part>(before: Part, after: Part, note: Note) {
-  return (field: keyof Part, code: ChangeCode, message: string): void => {
-    if (!isEqual(before[field], after[field]))
-      note('loosened', { code, message, before: before[field], after: after[field] })
-  }
 }
 
 /** The body only became required, or an optional one went with its arguments. Their comparison reports both. */

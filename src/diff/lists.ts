@@ -6,54 +6,56 @@ import type { Note } from './types.js'
 type Wording = [code: ChangeCode, message: string]
 
 /** A list in a tool's policy, and what it is called when an entry comes or goes. */
-interface List {
-  of(policy: ToolPolicy): string[] | undefined
+interface PolicyList {
+  field: 'secrets' | 'mask' | 'reveal' | 'unmasked' | 'impersonate'
   /** Where an entry also counts as present. */
-  alsoIn?(policy: ToolPolicy): string[] | undefined
+  alsoIn?: 'mask'
   gainTightens: boolean
   gained: Wording
   lost?: Wording
 }
 
-const LISTS: List[] = [
+const LISTS: PolicyList[] = [
   {
-    of: ({ secrets }) => secrets,
-    alsoIn: ({ mask }) => mask,
+    field: 'secrets',
+    alsoIn: 'mask',
     gainTightens: true,
     gained: ['secret-marked', 'The field is masked as a secret. Where nothing can mask it, the tool needs a grant.'],
     lost: ['mask-lifted', 'The field is no longer marked as a secret.'],
   },
   {
-    of: ({ mask }) => mask,
+    field: 'mask',
     gainTightens: true,
     gained: ['mask-added', 'The field is masked. Where nothing can mask it, the tool is denied.'],
     lost: ['mask-lifted', 'The owner no longer masks the field.'],
   },
   {
-    of: ({ reveal }) => reveal,
+    field: 'reveal',
     gainTightens: false,
     gained: ['secret-revealed', 'The field is no longer masked, whatever it holds.'],
     lost: ['reveal-removed', 'The field is masked again if it is a secret.'],
   },
   {
     // An entry also goes when only its mark does, which hides nothing. The lists above say when it is masked again.
-    of: ({ unmasked }) => unmasked,
+    field: 'unmasked',
     gainTightens: false,
     gained: ['secret-unmasked', 'The tool returns this secret, and nothing masks it.'],
   },
   {
-    of: ({ impersonate }) => impersonate,
+    field: 'impersonate',
     gainTightens: false,
     gained: ['impersonation-allowed', 'A caller may now act as someone else.'],
     lost: ['impersonation-denied', 'A caller may no longer act as someone else.'],
   },
 ]
 
+export const LIST_FIELDS = LISTS.map(({ field }) => field)
+
 export function compareLists(before: ToolPolicy, after: ToolPolicy, note: Note): void {
-  for (const { of, alsoIn, gainTightens, gained, lost } of LISTS) {
+  for (const { field, alsoIn, gainTightens, gained, lost } of LISTS) {
     const noteMissing = (from: ToolPolicy, other: ToolPolicy, tightens: boolean, [code, message]: Wording): void => {
-      const isCovered = coveredBy([...(of(other) ?? []), ...(alsoIn?.(other) ?? [])])
-      for (const at of of(from) ?? [])
+      const isCovered = coveredBy([...(other[field] ?? []), ...((alsoIn && other[alsoIn]) ?? [])])
+      for (const at of from[field] ?? [])
         if (!isCovered(at)) note(tightens ? 'tightened' : 'loosened', { code, message, at })
     }
     noteMissing(after, before, gainTightens, gained)

@@ -1,10 +1,9 @@
 import type { ChangeCode } from '../base/codes.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
-import { isEqual } from './equal.js'
-import { compareLists } from './lists.js'
+import { isEqual, noteUnknownFields } from './equal.js'
+import { compareLists, LIST_FIELDS } from './lists.js'
 import type { Prover } from './schema/applicators.js'
 import type { Direction, Note } from './types.js'
-import { noteUnknownFields } from './unknown.js'
 
 /** Values from the loosest to the strictest, and what a move each way is called. */
 interface Scale {
@@ -55,19 +54,7 @@ const SCALES: Scale[] = [
 ]
 
 const ANNOTATIONS = ['readOnly', 'destructive', 'idempotent', 'requiresApproval']
-const POLICY_FIELDS = [
-  'default',
-  'sensitivity',
-  'reasons',
-  'require',
-  'approveWhen',
-  'bodyFields',
-  'secrets',
-  'mask',
-  'reveal',
-  'unmasked',
-  'impersonate',
-]
+const POLICY_FIELDS = ['default', 'sensitivity', 'reasons', 'require', 'approveWhen', 'bodyFields', ...LIST_FIELDS]
 
 /** `rules` proves schemas of the new manifest to lie within those of the old. */
 export function comparePolicy(before: Tool, after: Tool, rules: Prover, note: Note): void {
@@ -84,38 +71,33 @@ export function comparePolicy(before: Tool, after: Tool, rules: Prover, note: No
   noteUnknownFields(before.policy, after.policy, POLICY_FIELDS, note)
 }
 
-const REQUIRE: Record<Direction, string> = {
-  loosened: 'Its rules may now let through arguments that they refused.',
-  tightened: 'Its rules are stricter.',
-  neutral: 'Its rules are written differently, to the same effect.',
-}
-
-const APPROVE_WHEN: Record<Direction, string> = {
-  loosened: 'Some calls that needed an approval may no longer need one.',
-  tightened: 'More calls need an approval.',
-  neutral: 'Its conditions for approval are written differently, to the same effect.',
-}
+/** A kind of rule, as the schema of the arguments that it lets straight through, and what a change of it is called. */
+const RULES = [
+  {
+    field: 'require',
+    code: 'rule-changed',
+    passing: (conditions: JsonSchema[] = []): JsonSchema => ({ allOf: conditions }),
+    loosened: 'Its rules may now let through arguments that they refused.',
+    tightened: 'Its rules are stricter.',
+    neutral: 'Its rules are written differently, to the same effect.',
+  },
+  {
+    field: 'approveWhen',
+    code: 'approval-rule-changed',
+    passing: (conditions: JsonSchema[] = []): JsonSchema => conditions.length === 0 || { not: { anyOf: conditions } },
+    loosened: 'Some calls that needed an approval may no longer need one.',
+    tightened: 'More calls need an approval.',
+    neutral: 'Its conditions for approval are written differently, to the same effect.',
+  },
+] as const
 
 function compareRules({ policy: before }: Tool, { policy: after }: Tool, rules: Prover, note: Note): void {
-  if (before.require || after.require) {
-    const direction = directionOf({ allOf: before.require ?? [] }, { allOf: after.require ?? [] }, rules)
-    if (direction !== 'neutral' || !isEqual(before.require, after.require)) {
-      note(direction, {
-        code: 'rule-changed',
-        message: REQUIRE[direction],
-        before: before.require,
-        after: after.require,
-      })
-    }
-  }
-  if (before.approveWhen || after.approveWhen) {
-    const unapproved = (conditions?: JsonSchema[]): JsonSchema =>
-      conditions?.length ? { not: { anyOf: conditions } } : true
-    const direction = directionOf(unapproved(before.approveWhen), unapproved(after.approveWhen), rules)
-    if (direction !== 'neutral' || !isEqual(before.approveWhen, after.approveWhen)) {
-      const values = { before: before.approveWhen, after: after.approveWhen }
-      note(direction, { code: 'approval-rule-changed', message: APPROVE_WHEN[direction], ...values })
-    }
+  for (const rule of RULES) {
+    const [was, is] = [before[rule.field], after[rule.field]]
+    if (!was && !is) continue
+    const direction = directionOf(rule.passing(was), rule.passing(is), rules)
+    if (direction !== 'neutral' || !isEqual(was, is))
+      note(direction, { code: rule.code, message: rule[direction], before: was, after: is })
   }
   if (before.bodyFields && !(after.bodyFields && before.bodyFields.every((name) => after.bodyFields?.includes(name)))) {
     const message = 'Fewer body fields are guarded against duplicates and letter-case variants.'

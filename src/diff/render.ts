@@ -2,7 +2,7 @@ import { visible } from '../base/visible.js'
 import type { Change, ManifestDiff, TextChange } from './types.js'
 
 /** How a format writes the pieces of a report. Whatever comes from a manifest goes through `quote`. */
-interface Style {
+interface Markup {
   heading(title: string): string[]
   item(text: string): string
   detail(text: string): string
@@ -16,7 +16,7 @@ const SIDES = ['before', 'after']
 const LONGEST_VALUE = 400
 const WORDS_OF_CONTEXT = 6
 
-const STYLES = {
+const MARKUPS = {
   text: {
     heading: (title) => ['', title],
     item: (text) => `  ${text}`,
@@ -29,9 +29,9 @@ const STYLES = {
     detail: (text) => `  - ${text}`,
     quote: codeSpan,
   },
-} satisfies Record<string, Style>
+} satisfies Record<string, Markup>
 
-export type TextFormat = keyof typeof STYLES
+export type TextFormat = keyof typeof MARKUPS
 
 /** Escapes would not stop a forge from linking a URL or notifying a name. In a code span nothing is markup. */
 function codeSpan(text: string): string {
@@ -43,19 +43,17 @@ function codeSpan(text: string): string {
 }
 
 export function renderDiff(diff: ManifestDiff, format: TextFormat): string[] {
-  const style = STYLES[format]
+  const markup = MARKUPS[format]
   const { loosened, tightened, neutral, descriptions } = diff
   const section = (title: string, { length }: unknown[], lines: string[]): string[] =>
-    length === 0 ? [] : style.heading(`${title} (${length})`).concat(lines)
-  const changeSection = (title: string, changes: Change[]): string[] =>
-    section(
-      title,
-      changes,
-      changes.flatMap((change) => renderChange(change, style)),
-    )
+    length === 0 ? [] : markup.heading(`${title} (${length})`).concat(lines)
+  const changeSection = (title: string, changes: Change[]): string[] => {
+    const lines = changes.flatMap((change) => renderChange(change, markup))
+    return section(title, changes, lines)
+  }
   const sections = [
     ...changeSection('Loosened', loosened),
-    ...section('Descriptions', descriptions, renderTextChanges(descriptions, style)),
+    ...section('Descriptions', descriptions, renderTextChanges(descriptions, markup)),
     ...changeSection('Tightened', tightened),
     ...changeSection('Neutral', neutral),
   ]
@@ -66,11 +64,11 @@ export function renderDiff(diff: ManifestDiff, format: TextFormat): string[] {
   ]
 }
 
-function subject({ tool, at }: Change | TextChange, { quote }: Style): string {
+function subject({ tool, at }: Change | TextChange, { quote }: Markup): string {
   return [tool, at].flatMap((part) => (part === undefined ? [] : quote(part))).join(' ')
 }
 
-function renderChange(change: Change, style: Style): string[] {
+function renderChange(change: Change, markup: Markup): string[] {
   const whole = [change.before, change.after].map((value) =>
     typeof value === 'string' ? value : JSON.stringify(value),
   )
@@ -78,31 +76,31 @@ function renderChange(change: Change, style: Style): string[] {
   const details = texts.flatMap((text, side) => {
     if (text === undefined) return []
     const cut = text.length > LONGEST_VALUE ? ' (cut short: the JSON format has it all)' : ''
-    return style.detail(`${SIDES[side]}: ${style.quote(text.slice(0, LONGEST_VALUE))}${cut}`)
+    return markup.detail(`${SIDES[side]}: ${markup.quote(text.slice(0, LONGEST_VALUE))}${cut}`)
   })
-  return [style.item(`${subject(change, style) || 'API'}: ${change.message}`), ...details]
+  return [markup.item(`${subject(change, markup) || 'API'}: ${change.message}`), ...details]
 }
 
 /** What changed is never cut short. An edit that was made in many places is shown once, with all its places. */
-function renderTextChanges(changes: TextChange[], style: Style): string[] {
+function renderTextChanges(changes: TextChange[], markup: Markup): string[] {
   const edits = new Map<string, string[]>()
   for (const change of changes) {
     const whole = [change.before, change.after]
     const texts = change.hiddenCharacters ? whole : excerpts(whole, WORDS_OF_CONTEXT)
     const key = JSON.stringify(texts)
     const earlier = edits.get(key)
-    if (earlier) earlier.push(style.detail(`also in: ${subject(change, style)}`))
-    else edits.set(key, renderEdit(change, texts, style))
+    if (earlier) earlier.push(markup.detail(`also in: ${subject(change, markup)}`))
+    else edits.set(key, renderEdit(change, texts, markup))
   }
   return [...edits.values()].flat()
 }
 
-function renderEdit(change: TextChange, texts: Sides, style: Style): string[] {
+function renderEdit(change: TextChange, texts: Sides, markup: Markup): string[] {
   const warning = change.hiddenCharacters ? ': It has invisible or direction-changing characters.' : ''
   const details = texts.flatMap((text = '', side) =>
-    text.split(/\r?\n/).flatMap((line) => (line ? style.detail(`${SIDES[side]}: ${style.quote(line)}`) : [])),
+    text.split(/\r?\n/).flatMap((line) => (line ? markup.detail(`${SIDES[side]}: ${markup.quote(line)}`) : [])),
   )
-  return [style.item(`${subject(change, style)}${warning}`), ...details]
+  return [markup.item(`${subject(change, markup)}${warning}`), ...details]
 }
 
 /** The texts without what they share at their start and end, but for a few words of a line that differs. */

@@ -6,7 +6,7 @@ import { isEqual } from './equal.js'
 import { type Defs, TEXT_KEYWORDS } from './schema/same.js'
 import type { TextChange } from './types.js'
 
-interface Place {
+interface TextLocation {
   tool?: string
   at: string
   /** In a new tool, where only text with hidden characters is worth a line of its own. */
@@ -15,7 +15,7 @@ interface Place {
 
 const isShown = (keyword: string): boolean => TEXT_KEYWORDS.has(keyword) && keyword !== 'deprecated'
 
-function below({ tool, at, quiet }: Place, key: string): Place {
+function below({ tool, at, quiet }: TextLocation, key: string): TextLocation {
   return { tool, at: /[~/]/.test(key) ? pointerTo(at, key) : `${at}/${key}`, quiet }
 }
 
@@ -34,10 +34,10 @@ export class TextComparison {
   }
 
   tool(before: Tool | undefined, after: Tool): void {
-    const place = { tool: after.name, quiet: before === undefined }
+    const location = { tool: after.name, quiet: before === undefined }
     this.#text(before?.description, after.description, { tool: after.name, at: '/description' })
-    this.#schema(before?.inputSchema, after.inputSchema, { ...place, at: '/inputSchema' })
-    this.#schema(before?.outputSchema, after.outputSchema, { ...place, at: '/outputSchema' })
+    this.#schema(before?.inputSchema, after.inputSchema, { ...location, at: '/inputSchema' })
+    this.#schema(before?.outputSchema, after.outputSchema, { ...location, at: '/outputSchema' })
   }
 
   /** Call last. The map grows while it is read. */
@@ -47,38 +47,38 @@ export class TextComparison {
     }
   }
 
-  #schema(old: unknown, after: unknown, place: Place): void {
+  #schema(old: unknown, after: unknown, location: TextLocation): void {
     if (!isObject(after)) return
     const before = isObject(old) ? old : {}
     for (const keyword in before) {
-      if (isShown(keyword) && !(keyword in after)) this.#text(before[keyword], undefined, below(place, keyword))
+      if (isShown(keyword) && !(keyword in after)) this.#text(before[keyword], undefined, below(location, keyword))
     }
     for (const keyword in after) {
       const [was, is] = [before[keyword], after[keyword]]
       const shape = SUBSCHEMA_KEYWORDS.get(keyword)
-      if (keyword === '$ref') this.#reference(isObject(old) ? old : undefined, is as string, place)
-      else if (shape === 'one') this.#schema(was, is, below(place, keyword))
-      else if (shape) this.#members(shape === 'list' ? aligned(was, is) : was, is as Defs, below(place, keyword))
-      else if (was !== is && isShown(keyword)) this.#text(was, is, below(place, keyword))
+      if (keyword === '$ref') this.#reference(isObject(old) ? old : undefined, is as string, location)
+      else if (shape === 'one') this.#schema(was, is, below(location, keyword))
+      else if (shape) this.#members(shape === 'list' ? aligned(was, is) : was, is as Defs, below(location, keyword))
+      else if (was !== is && isShown(keyword)) this.#text(was, is, below(location, keyword))
     }
   }
 
-  #members(old: unknown, after: Defs, place: Place): void {
-    for (const key in after) this.#schema(old && getOwn(old as Defs, key), after[key], below(place, key))
+  #members(old: unknown, after: Defs, location: TextLocation): void {
+    for (const key in after) this.#schema(old && getOwn(old as Defs, key), after[key], below(location, key))
   }
 
   /** A definition is compared with its namesake or, if its name is new, with whatever stood here. */
-  #reference(before: SchemaObject | undefined, ref: string, place: Place): void {
+  #reference(before: SchemaObject | undefined, ref: string, location: TextLocation): void {
     const replaced = typeof before?.$ref === 'string' ? definition(this.#before, before.$ref) : before
     const known = this.#counterparts.get(ref)
     const schema = known ? known.schema : (definition(this.#before, ref) ?? replaced)
-    if (!known) this.#counterparts.set(ref, { schema, quiet: schema === undefined && place.quiet })
-    if (place.quiet || (isEqual(schema, replaced) && !(known?.quiet && schema === undefined))) return
+    if (!known) this.#counterparts.set(ref, { schema, quiet: schema === undefined && location.quiet })
+    if (location.quiet || (isEqual(schema, replaced) && !(known?.quiet && schema === undefined))) return
     const textOf = (name: unknown): unknown => name && `The text of ${String(name).slice(DEFS_PREFIX.length)}`
-    this.#text(textOf(before?.$ref), textOf(ref), below(place, '$ref'))
+    this.#text(textOf(before?.$ref), textOf(ref), below(location, '$ref'))
   }
 
-  #text(was: unknown, is: unknown, { tool, at, quiet }: Place): void {
+  #text(was: unknown, is: unknown, { tool, at, quiet }: TextLocation): void {
     if (isEqual(was, is) || (was === undefined && is === '')) return
     const [before, after] = [was, is].map((value) => (typeof value === 'string' ? value : JSON.stringify(value)))
     const line = (after ?? '').replace(/\r?\n|\t/g, ' ')

@@ -1,12 +1,11 @@
 import { omittedAsTool, omittedName } from '../manifest/omitted.js'
 import type { Tool } from '../manifest/types.js'
 import { compareArguments } from './arguments.js'
-import { isEqual } from './equal.js'
+import { isEqual, noteUnknownFields } from './equal.js'
 import { compareHttp } from './http.js'
 import { comparePolicy } from './policy.js'
 import type { Prover } from './schema/applicators.js'
 import type { Note } from './types.js'
-import { noteUnknownFields } from './unknown.js'
 
 export interface Provers {
   inputs: Prover

@@ -5,9 +5,8 @@ import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { isGenericMethod } from '../tool-set/generic-tools.js'
 import { chooseToolSet } from '../tool-set/tool-set.js'
-import type { ToolDefinition } from '../tool-set/types.js'
-import { argumentMap } from './argument-map.js'
 import { createExporter, invalidOption } from './exporter.js'
+import { argumentMap } from './formats.js'
 import type { Exporter, ExportOptions, ExportResult, Format, ProviderFormat, ToolDiagnostic } from './types.js'
 
 /**
@@ -18,7 +17,7 @@ import type { Exporter, ExportOptions, ExportResult, Format, ProviderFormat, Too
  */
 export function exportTools<F extends Format>(manifest: Manifest, options: ExportOptions<F>): ExportResult<F>
 export function exportTools(manifest: Manifest, options: ExportOptions): ExportResult {
-  const { definitions, operations, diagnostics } = select(manifest, options)
+  const { definitions, operations, diagnostics } = chooseDefinitions(manifest, options)
   const { format } = options
   if (format === 'map') {
     if (options.strict) throw invalidOption('The argument map has no strict mode.')
@@ -35,12 +34,12 @@ export function exportTools(manifest: Manifest, options: ExportOptions): ExportR
  * @example
  * policy.decideCall(restoreCall(manifest, { tool, arguments: JSON.parse(text) }, options), caller)
  */
-export function restoreCall<Call extends { tool: string; arguments?: unknown }>(
+export function restoreCall<Given extends { tool: string; arguments?: unknown }>(
   manifest: Manifest,
-  call: Call,
+  call: Given,
   options: ExportOptions<ProviderFormat> = { format: 'openai', strict: true },
-): Omit<Call, 'arguments'> & { arguments?: unknown } {
-  const definition = select(manifest, options).definitions.find(({ name }) => name === call.tool)
+): Omit<Given, 'arguments'> & { arguments?: unknown } {
+  const definition = chooseDefinitions(manifest, options).definitions.find(({ name }) => name === call.tool)
   if (!definition) return call
   return { ...call, arguments: exporterFor(manifest, options).restoreArguments(definition, call.arguments) }
 }
@@ -50,14 +49,8 @@ function exporterFor(manifest: Manifest, options: ExportOptions<ProviderFormat>)
   return createExporter(manifest, { format, strict, descriptionLimit, schemaLimit })
 }
 
-interface Selection {
-  definitions: ToolDefinition[]
-  /** The operations that the definitions reach. */
-  operations: Tool[]
-  diagnostics: ToolDiagnostic[]
-}
-
-function select(manifest: Manifest, options: ExportOptions): Selection {
+/** `operations` are those that the definitions reach. */
+function chooseDefinitions(manifest: Manifest, options: ExportOptions) {
   expectManifest(manifest)
   checkOptions(options, optionsSchema)
   const { operations: filters = {} } = options

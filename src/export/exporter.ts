@@ -3,13 +3,14 @@ import type { DiagnosticCode } from '../base/codes.js'
 import { ToolsealError } from '../base/errors.js'
 import { getOwn } from '../base/json.js'
 import { checkOptions } from '../base/options.js'
+import { shorten } from '../base/text.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest } from '../manifest/types.js'
 import type { ToolDefinition } from '../tool-set/types.js'
 import {
+  type ModelProvider,
   PROVIDER_FORMATS,
   PROVIDERS,
-  type Provider,
   type ToolContent,
   tooManyTools,
   WAYS_TO_NARROW,
@@ -17,7 +18,6 @@ import {
 import { DEFAULT_SCHEMA_LIMIT, fitSchema } from './schema/fit.js'
 import { Inliner } from './schema/inline.js'
 import { type Inlined, LOSS } from './schema/plain.js'
-import { shorten } from './shorten.js'
 import { createRequestBudget } from './strict/budget.js'
 import { NotStrict } from './strict/position.js'
 import { toStrict } from './strict/transform.js'
@@ -32,6 +32,8 @@ import type {
 } from './types.js'
 
 type Limits = Pick<ExporterOptions, 'descriptionLimit' | 'schemaLimit'>
+
+const STILL_CHECKED = 'The policy still checks all of it.'
 
 export function createExporter<F extends ProviderFormat>(
   manifest: Pick<Manifest, '$defs'>,
@@ -54,7 +56,8 @@ export function createExporter<F extends ProviderFormat>(
       if (!dialect) return provider.shape(content)
       const strict = spend(toStrict(inlined, dialect, schemaLimit))
       if (strict instanceof NotStrict) {
-        diagnostics.push(about(definition, 'warning', 'not-strict', `goes out non-strict: ${strict.reason}.`))
+        const message = `${content.name} goes out non-strict: ${strict.reason}.`
+        diagnostics.push({ severity: 'warning', code: 'not-strict', message, tool: content.name })
         return provider.shape(content)
       }
       return provider.shape({ ...content, schema: strict.schema as ExportedSchema, strict: true })
@@ -87,31 +90,23 @@ export function contentOf(
   const { name, http } = definition
   const full = definition.description || (http ? `${http.method} ${http.path}` : name)
   const description = shorten(full, limits.descriptionLimit ?? full.length)
-  if (description !== full) {
-    const message = `has its description cut from ${full.length} to ${description.length} characters.`
-    diagnostics.push(about(definition, 'warning', 'description-shortened', message))
+  const note = (severity: 'warning' | 'advice', code: DiagnosticCode, predicate: string): void => {
+    diagnostics.push({ severity, code, message: `${name} ${predicate}`, tool: name })
   }
-  if (loss & LOSS.recursion) {
-    const message = 'has a recursive schema, left open where it repeats. The policy still checks all of it.'
-    diagnostics.push(about(definition, 'advice', 'recursion-cut', message))
-  }
-  if (loss & LOSS.size) {
-    const message = 'has a schema over the size limit, so detail is left out. The policy still checks all of it.'
-    diagnostics.push(about(definition, 'warning', 'schema-cut', message))
-  }
+  if (description !== full)
+    note(
+      'warning',
+      'description-shortened',
+      `has its description cut from ${full.length} to ${description.length} characters.`,
+    )
+  if (loss & LOSS.recursion)
+    note('advice', 'recursion-cut', `has a recursive schema, left open where it repeats. ${STILL_CHECKED}`)
+  if (loss & LOSS.size)
+    note('warning', 'schema-cut', `has a schema over the size limit, so detail is left out. ${STILL_CHECKED}`)
   return { definition, name, description, schema: schema as ExportedSchema, strict: false }
 }
 
-function about(
-  { name }: ToolDefinition,
-  severity: 'warning' | 'advice',
-  code: DiagnosticCode,
-  predicate: string,
-): ToolDiagnostic {
-  return { severity, code, message: `${name} ${predicate}`, tool: name }
-}
-
-function providerOf<F extends ProviderFormat>({ format, strict }: ExporterOptions<F>): Provider<F> {
+function providerOf<F extends ProviderFormat>({ format, strict }: ExporterOptions<F>): ModelProvider<F> {
   if (!getOwn<unknown>(PROVIDERS, format))
     throw invalidOption(`There is no format "${format}". Use ${PROVIDER_FORMATS.join(', ')}.`)
   if (strict && !PROVIDERS[format].strictMode)

@@ -1,7 +1,8 @@
-import { mayDestroy } from '../tool-set/hints.js'
+import type { Api, Tool } from '../manifest/types.js'
+import { mayDestroy } from '../tool-set/generic-tools.js'
 import type { ToolDefinition } from '../tool-set/types.js'
 import { ANTHROPIC, type Dialect, OPENAI } from './strict/dialects.js'
-import type { ExportedSchema, Format, ProviderFormat, ToolByFormat } from './types.js'
+import type { ArgumentMap, ExportedSchema, Format, ProviderFormat, ToolByFormat } from './types.js'
 
 /** What every format says of a tool, each in its own shape. */
 export interface ToolContent {
@@ -12,7 +13,7 @@ export interface ToolContent {
   strict: boolean
 }
 
-export interface Provider<F extends ProviderFormat = ProviderFormat> {
+export interface ModelProvider<F extends ProviderFormat = ProviderFormat> {
   label: string
   /** The most tools in one request, where the provider states it. */
   mostTools?: number
@@ -20,7 +21,7 @@ export interface Provider<F extends ProviderFormat = ProviderFormat> {
   shape(content: ToolContent): ToolByFormat[F]
 }
 
-export const PROVIDERS: { [F in ProviderFormat]: Provider<F> } = {
+export const PROVIDERS: { [F in ProviderFormat]: ModelProvider<F> } = {
   openai: {
     label: 'OpenAI Chat Completions',
     mostTools: 128,
@@ -78,10 +79,28 @@ export const PROVIDERS: { [F in ProviderFormat]: Provider<F> } = {
 export const PROVIDER_FORMATS = Object.keys(PROVIDERS) as ProviderFormat[]
 export const FORMATS: readonly Format[] = [...PROVIDER_FORMATS, 'map']
 
-export function tooManyTools({ label, mostTools }: Provider, count: number): string | undefined {
+export function tooManyTools({ label, mostTools }: ModelProvider, count: number): string | undefined {
   if (mostTools === undefined || count <= mostTools) return undefined
   return `${label} takes at most ${mostTools} tools in a request, and there are ${count}.`
 }
 
 export const WAYS_TO_NARROW =
   'Narrow them by tag, path prefix, method or name (--tag, --path-prefix, --method, --allow), or use --mode generic or hybrid.'
+
+export function baseUrlOf(api: Api, { http }: Tool): string | null {
+  return (http.servers ?? api.servers)[0] ?? null
+}
+
+export function argumentMap(api: Api, tool: Tool): ArgumentMap {
+  const { method, path, servers: _servers, selectors: _selectors, credentials: own = [], omitted, ...rest } = tool.http
+  const credentials = [...(api.credentials ?? []), ...own]
+  return {
+    name: tool.name,
+    baseUrl: baseUrlOf(api, tool),
+    method,
+    path,
+    ...rest,
+    ...(omitted && { omitted: omitted.map(({ in: place, name }) => ({ in: place, name })) }),
+    ...(credentials.length > 0 && { credentials }),
+  }
+}

@@ -44,12 +44,8 @@ export function createReport(manifest: Manifest, options: ReportOptions = {}): R
   const inliner = new Inliner(manifest.$defs)
   const diagnostics: ToolDiagnostic[] = []
   const tools = manifest.tools.map((tool) => {
-    const { name, description, schema } = contentOf(
-      tool,
-      fitSchema(inliner, tool.inputSchema, schemaLimit),
-      options,
-      diagnostics,
-    )
+    const inlined = fitSchema(inliner, tool.inputSchema, schemaLimit)
+    const { name, description, schema } = contentOf(tool, inlined, options, diagnostics)
     return { name, characters: jsonSize(name) + jsonSize(description) + jsonSize(schema) }
   })
   const contents = tools.reduce((sum, { characters }) => sum + characters, 0)
@@ -59,12 +55,10 @@ export function createReport(manifest: Manifest, options: ReportOptions = {}): R
   })
   const costliest = tools.sort((a, b) => b.characters - a.characters).slice(0, COSTLIEST)
   const summary = summarize(manifest)
-  const exportAdvice = (['recursion-cut', 'schema-cut', 'description-shortened'] as const).flatMap((code) =>
-    advise(
-      code,
-      diagnostics.flatMap((diagnostic) => (diagnostic.code === code && diagnostic.tool) || []),
-    ),
-  )
+  const exportAdvice = (['recursion-cut', 'schema-cut', 'description-shortened'] as const).flatMap((code) => {
+    const names = diagnostics.flatMap((diagnostic) => (diagnostic.code === code && diagnostic.tool) || [])
+    return advise(code, names)
+  })
   return {
     ...summary,
     formats,

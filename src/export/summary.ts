@@ -1,7 +1,8 @@
+import { groupBy } from '../base/maps.js'
 import { maskedFields } from '../manifest/response-fields.js'
-import type { Manifest, Withheld } from '../manifest/types.js'
+import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { type Advice, manifestAdvice } from './advice.js'
-import { baseUrlOf } from './argument-map.js'
+import { baseUrlOf } from './formats.js'
 
 /** The part of the report that takes no export, and so next to no time. */
 export interface Summary {
@@ -27,16 +28,11 @@ const REASONS: Withheld['reason'][] = ['deprecated', 'filtered', 'unpublished', 
 
 export function summarize(manifest: Manifest): Summary {
   const { api, tools, withheld } = manifest
-  const policy = { allow: 0, deny: 0, approval: 0 }
-  const urls = new Map<string | null, number>()
-  let argumentCount = 0
-  for (const tool of tools) {
-    const url = baseUrlOf(api, tool)
-    urls.set(url, (urls.get(url) ?? 0) + 1)
-    argumentCount += Object.keys(tool.inputSchema.properties).length
-    policy[tool.policy.default]++
-    if (tool.annotations.requiresApproval) policy.approval++
-  }
+  const count = (test: (tool: Tool) => boolean): number => tools.filter(test).length
+  const open = count(({ policy }) => policy.default === 'allow')
+  const byUrl = groupBy(tools, (tool) => baseUrlOf(api, tool))
+  const listFields = (fieldsOf: (tool: Tool) => string[]): Summary['secrets'] =>
+    tools.map((tool) => ({ tool: tool.name, fields: fieldsOf(tool) })).filter(({ fields }) => fields.length > 0)
   const skipped = REASONS.map((reason) => ({
     reason,
     operations: withheld.filter((operation) => operation.reason === reason).map(({ name }) => name),
@@ -46,13 +42,11 @@ export function summarize(manifest: Manifest): Summary {
     operations: tools.length + withheld.length,
     tools: tools.length,
     skipped: skipped.filter(({ operations }) => operations.length > 0),
-    arguments: argumentCount,
-    policy,
-    secrets: tools
-      .map((tool) => ({ tool: tool.name, fields: maskedFields(tool) }))
-      .filter(({ fields }) => fields.length > 0),
-    unmasked: tools.flatMap(({ name, policy }) => (policy.unmasked ? { tool: name, fields: policy.unmasked } : [])),
-    baseUrls: [...urls].map(([url, count]) => ({ url, tools: count })).sort((a, b) => b.tools - a.tools),
+    arguments: tools.reduce((sum, { inputSchema }) => sum + Object.keys(inputSchema.properties).length, 0),
+    policy: { allow: open, deny: tools.length - open, approval: count((tool) => tool.annotations.requiresApproval) },
+    secrets: listFields(maskedFields),
+    unmasked: listFields(({ policy }) => policy.unmasked ?? []),
+    baseUrls: [...byUrl].map(([url, { length }]) => ({ url, tools: length })).sort((a, b) => b.tools - a.tools),
     advice: manifestAdvice(manifest),
   }
 }

@@ -1,8 +1,8 @@
 // The facts about a tool in words, as `inspect` and the playground both show them.
 import { isObject } from '../base/json.js'
 import type { Annotations, ArgumentPlace, Manifest, Reason, Tool } from '../manifest/types.js'
-import { argumentMap } from './argument-map.js'
 import { createExporter } from './exporter.js'
+import { argumentMap } from './formats.js'
 import { typesOf } from './schema/keywords.js'
 
 export function effectOf({ readOnly, destructive }: Annotations): string {
@@ -62,13 +62,4 @@ export function requestRows({ api }: Manifest, tool: Tool): string[][] {
 export function baseUrlText(url: string | null): string {
   if (url === null) return 'none, so the executor needs base_url'
   return /^https?:\/\//i.test(url) ? url : `"${url || '/'}" is relative, so the executor needs base_url`
-}
-
-export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`
-}
-
-/** `toLocaleString` would load locale data, which takes longer than a small build. */
-export function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
 }

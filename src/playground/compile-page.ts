@@ -1,4 +1,4 @@
-import { counted } from '../export/wording.js'
+import { counted } from '../base/text.js'
 import { announce, byId, fill } from './dom.js'
 import { Runner } from './runner.js'
 import { buildCommand, currentSettings, setUpSettings } from './settings.js'

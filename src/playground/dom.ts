@@ -1,5 +1,5 @@
+import { shorten } from '../base/text.js'
 import { visible } from '../base/visible.js'
-import { shorten } from '../export/shorten.js'
 
 export type Child = Node | string | false | undefined
 

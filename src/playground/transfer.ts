@@ -1,4 +1,4 @@
-import { grouped } from '../export/wording.js'
+import { grouped } from '../base/text.js'
 import { announce } from './dom.js'
 
 const COPIED_MS = 1500

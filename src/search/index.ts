@@ -1,11 +1,11 @@
 import optionsSchema from '../../schemas/options/SearchOptions.json' with { type: 'json' }
-import { append } from '../base/maps.js'
+import { getOrCreate } from '../base/maps.js'
 import { checkOptions } from '../base/options.js'
 import { expectManifest } from '../manifest/read.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { summaryOf } from './fields.js'
 import { createLookupFinder, type Lookup } from './lookups.js'
-import { type Query, readQuery } from './query.js'
+import { readQuery, type SearchQuery } from './query.js'
 import { bestPositions, createScorer } from './rank.js'
 import { buildTermIndex } from './term-index.js'
 import type { Search, SearchHit, SearchOptions } from './types.js'
@@ -61,23 +61,23 @@ function positionsByLabel(tools: Tool[]): Map<string, number[]> {
   const positions = new Map<string, number[]>()
   for (const [position, tool] of tools.entries()) {
     const labels = [tool.name, summaryOf(tool), `${tool.http.method} ${tool.http.path}`]
-    for (const label of labels) append(positions, label.toLowerCase(), position)
+    for (const label of labels) getOrCreate(positions, label.toLowerCase(), () => []).push(position)
   }
   return positions
 }
 
 function chooseLookup(
   needs: Lookup[][],
-  query: Query,
+  query: SearchQuery,
   scores: Float64Array,
   hit: number,
   passes: (position: number) => boolean,
 ): Lookup | undefined {
   const prior = { search: query.namesSomething ? 1 : 0, collection: 0.5, list: 0 }
-  const merit = ({ kind, position }: Lookup): number =>
+  const rankOf = ({ kind, position }: Lookup): number =>
     prior[kind] + (scores[position] as number) / (scores[hit] as number)
   return needs
-    .flatMap((lookups) => lookups.sort((a, b) => merit(b) - merit(a)))
+    .flatMap((lookups) => lookups.sort((a, b) => rankOf(b) - rankOf(a)))
     .find(({ position }) => passes(position))
 }
 

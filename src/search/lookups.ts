@@ -1,9 +1,10 @@
-import { append } from '../base/maps.js'
+import { getOrCreate } from '../base/maps.js'
 import type { Tool } from '../manifest/types.js'
+import { VARIABLE } from '../router/template.js'
 import { openingOf } from './fields.js'
 import { termsOf } from './words.js'
 
-/** A reader that could supply the id of one kind of thing. */
+/** A read that could supply the id of one kind of thing. */
 export interface Lookup {
   position: number
   argument: string
@@ -11,13 +12,12 @@ export interface Lookup {
   kind: 'search' | 'collection' | 'list'
 }
 
-interface Reader {
+interface ListOperation {
   position: number
   shape: string
   isSearch: boolean
 }
 
-const VARIABLE = /\{[^{}]*\}/g
 const SEARCH_WORD = /search|find|lookup/i
 const ID_TERMS = new Set(termsOf('id uri uuid guid sid gid key slug number name'))
 const ID_ARGUMENT = /(?:(?<![a-z])(?:id|uri)|I[dD]|Uri)s?$/
@@ -25,13 +25,13 @@ const NOT_A_NOUN = /^(?:.|\d+|api|rest|json)$/
 /** The noun of a search that finds several kinds of thing, and of an id that does not say its kind. */
 const ANYTHING = ''
 
-/** For a tool, the readers that could supply each id it needs, innermost id first. */
+/** For a tool, the reads that could supply each id it needs, innermost id first. */
 export function createLookupFinder(tools: Tool[]): (tool: Tool) => Lookup[][] {
-  const readers = readersByNoun(tools)
+  const lists = listsByNoun(tools)
   return (tool) =>
     neededIds(tool).map(({ argument, nouns, parent }) =>
       nouns
-        .flatMap((noun) => readers.get(noun) ?? [])
+        .flatMap((noun) => lists.get(noun) ?? [])
         .flatMap(({ position, shape, isSearch }): Lookup[] => {
           if (tools[position] === tool) return []
           if (shape === parent) return [{ position, argument, kind: isSearch ? 'search' : 'collection' }]
@@ -59,9 +59,9 @@ function neededIds({ http, inputSchema }: Tool): { argument: string; nouns: stri
   return needs.sort((a, b) => b.at - a.at)
 }
 
-/** The readers of many things, by the nouns that say what they return. */
-function readersByNoun(tools: Tool[]): Map<string, Reader[]> {
-  const readers = new Map<string, Reader[]>()
+/** The reads of many things, by the nouns that say what they return. */
+function listsByNoun(tools: Tool[]): Map<string, ListOperation[]> {
+  const lists = new Map<string, ListOperation[]>()
   for (const [position, tool] of tools.entries()) {
     if (!tool.annotations.readOnly || tool.http.path.endsWith('}')) continue
     const shape = shapeOf(tool.http.path)
@@ -71,9 +71,9 @@ function readersByNoun(tools: Tool[]): Map<string, Reader[]> {
     const terms = termsOf(tail).filter((term) => !NOT_A_NOUN.test(term))
     // A bare `/search` says only in its description what it finds.
     const nouns = isSearch && terms.length === 1 ? [ANYTHING, ...termsOf(openingOf(tool))] : terms
-    for (const noun of new Set(nouns)) append(readers, noun, { position, shape, isSearch })
+    for (const noun of new Set(nouns)) getOrCreate(lists, noun, () => []).push({ position, shape, isSearch })
   }
-  return readers
+  return lists
 }
 
 function takesIds({ http, inputSchema }: Tool): boolean {

@@ -3,7 +3,7 @@ import type { TermIndex } from './term-index.js'
 import { splitWords, termOf, termsOf } from './words.js'
 
 /** A request, read against one index. */
-export interface Query {
+export interface SearchQuery {
   /** The weight of each term that the index holds. */
   terms: Map<string, number>
   /** The HTTP methods that its verbs suggest. */
@@ -40,7 +40,7 @@ const QUESTION = /^\W*(?:who|what|which|when|where|how (?:many|much)|is|are|does
 const QUOTED = /"[^"]*"|“[^“”]*”|(?<!\w)'[^']*'(?!\w)/g
 const CAPITALISED_IN_SENTENCE = /(?<=[^.?!\s] +)\p{Lu}\p{Ll}+/gu
 
-export function readQuery(whole: string, index: TermIndex): Query {
+export function readQuery(whole: string, index: TermIndex): SearchQuery {
   const text = whole.slice(0, LONGEST_QUERY)
   const clauses = text.split(CLAUSE_BREAK).map(readClause)
   const names = namesIn(text)

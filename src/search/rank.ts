@@ -1,5 +1,5 @@
 import type { Tool } from '../manifest/types.js'
-import type { Query } from './query.js'
+import type { SearchQuery } from './query.js'
 import type { Postings, TermIndex } from './term-index.js'
 
 const OTHER_METHOD_WEIGHT = 0.6
@@ -7,7 +7,7 @@ const OTHER_METHOD_WEIGHT = 0.6
 const COVERAGE_WEIGHT = 2
 
 /** The scorer gives each tool's score, by position. Its next call overwrites them. */
-export function createScorer(tools: Tool[], index: TermIndex): (query: Query) => Float64Array {
+export function createScorer(tools: Tool[], index: TermIndex): (query: SearchQuery) => Float64Array {
   const scores = new Float64Array(tools.length)
   const covered = new Float64Array(tools.length)
   const methods = tools.map(({ http }) => http.method)

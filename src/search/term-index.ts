@@ -26,7 +26,7 @@ const LENGTH_EFFECT = 0.75
 /** An inverted index with BM25F weights worked out in advance, so that a query only adds numbers. */
 export function buildTermIndex(manifest: Manifest): TermIndex {
   const index: TermIndex = { postings: new Map(), spellings: new Map() }
-  const read = createReader(index)
+  const read = createIndexer(index)
   const { tools } = manifest
   const fields = searchedFields(manifest).map(({ weight, share = 0, text }) => {
     const texts = tools.map((tool) => read(text(tool)))
@@ -55,7 +55,7 @@ function post({ tools, scores, shares }: Postings, position: number, count: numb
 }
 
 /** Turns text into its terms' postings. Large APIs repeat words and whole texts, and each is worked out once. */
-function createReader({ postings, spellings }: TermIndex): (text: string) => Postings[] {
+function createIndexer({ postings, spellings }: TermIndex): (text: string) => Postings[] {
   const readWord = memoize((word): Postings | null => {
     const term = termOf(word)
     if (term === undefined) return null

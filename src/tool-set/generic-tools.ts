@@ -1,5 +1,4 @@
 import type { Annotations, InputSchema, Tool } from '../manifest/types.js'
-import { mayDestroy } from './hints.js'
 import type { ToolDefinition } from './types.js'
 
 export const GENERIC_METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const
@@ -14,7 +13,7 @@ export interface GenericTool extends ToolDefinition {
   kind: GenericKind
 }
 
-interface Setting {
+interface GenericToolOptions {
   title: string
   operations: Tool[]
   methods: GenericMethod[]
@@ -23,7 +22,8 @@ interface Setting {
   taken: Set<string>
 }
 
-const READER: Annotations = { readOnly: true, destructive: false, idempotent: true, requiresApproval: false }
+const READ_ONLY: Annotations = { readOnly: true, destructive: false, idempotent: true, requiresApproval: false }
+const UNKNOWN_WRITE: Annotations = { readOnly: false, destructive: true, idempotent: false, requiresApproval: false }
 const TAG = { type: 'string', description: 'Only operations with this tag.' }
 const METHOD = { type: 'string', description: 'Only operations with this HTTP method, such as GET.' }
 
@@ -31,16 +31,16 @@ export function isGenericMethod(text: string): text is GenericMethod {
   return GENERIC_METHODS.some((method) => method === text)
 }
 
-export function defineGenericTools(setting: Setting): GenericTool[] {
-  const requests = setting.methods.map((method) => requestTool(method, setting))
-  return setting.discovery ? [...requests, ...discoveryTools(setting)] : requests
+export function defineGenericTools(options: GenericToolOptions): GenericTool[] {
+  const requests = options.methods.map((method) => requestTool(method, options))
+  return options.discovery ? [...requests, ...discoveryTools(options)] : requests
 }
 
-function requestTool(method: GenericMethod, setting: Setting): GenericTool {
-  const operations = setting.operations.filter(({ http }) => http.method === method)
+function requestTool(method: GenericMethod, options: GenericToolOptions): GenericTool {
+  const operations = options.operations.filter(({ http }) => http.method === method)
   const takesBody = (method !== 'GET' && method !== 'DELETE') || operations.some(({ http }) => http.body)
-  const advice = setting.discovery
-    ? ` Find the endpoint with ${nameOf('search_operations', setting)} and its arguments with ${nameOf('describe_operation', setting)}.`
+  const advice = options.discovery
+    ? ` Find the endpoint with ${nameOf('search_operations', options)} and its arguments with ${nameOf('describe_operation', options)}.`
     : ''
   const properties = {
     endpoint: { type: 'string', description: 'The path with its variables filled in, such as /orders/7.' },
@@ -56,8 +56,8 @@ function requestTool(method: GenericMethod, setting: Setting): GenericTool {
   }
   return {
     kind: method,
-    name: nameOf(method, setting),
-    description: `Send a ${method} request to ${setting.title}.${advice}`,
+    name: nameOf(method, options),
+    description: `Send a ${method} request to ${options.title}.${advice}`,
     inputSchema: objectOf(properties, ['endpoint']),
     annotations: annotationsOf(method, operations),
   }
@@ -65,11 +65,7 @@ function requestTool(method: GenericMethod, setting: Setting): GenericTool {
 
 /** A generic tool promises only what holds for every operation behind it: some APIs delete through GET. */
 function annotationsOf(method: GenericMethod, operations: Tool[]): Annotations {
-  if (operations.length === 0) {
-    return method === 'GET'
-      ? READER
-      : { readOnly: false, destructive: true, idempotent: false, requiresApproval: false }
-  }
+  if (operations.length === 0) return method === 'GET' ? READ_ONLY : UNKNOWN_WRITE
   const always = (name: keyof Annotations): boolean => operations.every(({ annotations }) => annotations[name])
   return {
     readOnly: always('readOnly'),
@@ -79,9 +75,20 @@ function annotationsOf(method: GenericMethod, operations: Tool[]): Annotations {
   }
 }
 
-function discoveryTools(setting: Setting): GenericTool[] {
+/**
+ * MCP's meaning of destructive, which is wider than the manifest's: a writer may overwrite or remove data unless its
+ * owner has said that it only adds.
+ */
+export function mayDestroy({ annotations, policy }: ToolDefinition): boolean {
+  if (annotations.destructive || annotations.readOnly || !policy) return annotations.destructive
+  return !policy.reasons.some(
+    ({ source, set }) => (source === 'extension' || source === 'rule') && set?.destructive === false,
+  )
+}
+
+function discoveryTools(options: GenericToolOptions): GenericTool[] {
   const define = (kind: DiscoveryKind, description: string, inputSchema: InputSchema): GenericTool => {
-    return { kind, name: nameOf(kind, setting), description, inputSchema, annotations: READER }
+    return { kind, name: nameOf(kind, options), description, inputSchema, annotations: READ_ONLY }
   }
   const limit = (maximum: number, usual: number): Record<string, unknown> => {
     return { type: 'integer', minimum: 1, maximum, default: usual, description: 'The most operations to return.' }
@@ -92,7 +99,7 @@ function discoveryTools(setting: Setting): GenericTool[] {
   return [
     define(
       'search_operations',
-      `Search the operations of ${setting.title} by keyword. Returns the name, method, path and summary of each, best first.`,
+      `Search the operations of ${options.title} by keyword. Returns the name, method, path and summary of each, best first.`,
       objectOf({ query, limit: limit(50, 10), tag: TAG, method: METHOD }, ['query']),
     ),
     define(
@@ -102,7 +109,7 @@ function discoveryTools(setting: Setting): GenericTool[] {
     ),
     define(
       'list_operations',
-      `List the operations of ${setting.title}, a page at a time.`,
+      `List the operations of ${options.title}, a page at a time.`,
       objectOf({ tag: TAG, method: METHOD, limit: limit(200, 50), cursor }),
     ),
     define(
@@ -113,7 +120,7 @@ function discoveryTools(setting: Setting): GenericTool[] {
   ]
 }
 
-function nameOf(kind: GenericKind, { taken }: Setting): string {
+function nameOf(kind: GenericKind, { taken }: GenericToolOptions): string {
   let name: string = kind
   while (taken.has(name)) name += '_'
   return name

@@ -16,9 +16,9 @@ export interface ToolSet {
 
 export function chooseToolSet(manifest: Pick<Manifest, 'api' | 'tools'>, options: ToolSetOptions = {}): ToolSet {
   const { mode = 'typed', discovery = true } = options
-  const canSend = methodChoice(manifest.tools, options.methods)
+  const canSend = methodFilter(manifest.tools, options.methods)
   const sendable = manifest.tools.filter((tool) => canSend(tool.http.method))
-  const isTyped = typedChoice(sendable, mode, options.typed)
+  const isTyped = typedFilter(sendable, mode, options.typed)
   const methods = GENERIC_METHODS.filter(canSend)
   const reach: ToolSet['reach'] = (tool) => {
     if (!canSend(tool.http.method)) return undefined
@@ -32,7 +32,7 @@ export function chooseToolSet(manifest: Pick<Manifest, 'api' | 'tools'>, options
   return { typed, generic, reach }
 }
 
-function methodChoice(tools: Tool[], methods: string[] | undefined): (method: string) => boolean {
+function methodFilter(tools: Tool[], methods: string[] | undefined): (method: string) => boolean {
   if (!methods) return () => true
   const known = new Set([...GENERIC_METHODS, 'HEAD', 'OPTIONS', ...tools.map(({ http }) => http.method.toUpperCase())])
   const chosen = new Set(methods.map((method) => method.toUpperCase()))
@@ -42,7 +42,7 @@ function methodChoice(tools: Tool[], methods: string[] | undefined): (method: st
   return (method) => chosen.has(method.toUpperCase())
 }
 
-function typedChoice(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']): (tool: Tool) => boolean {
+function typedFilter(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']): (tool: Tool) => boolean {
   const { tags = [], operations = [] } = typed ?? {}
   const isChosen = tags.length + operations.length > 0
   if (mode !== 'hybrid') {
@@ -52,10 +52,10 @@ function typedChoice(tools: Tool[], mode: Mode, typed: ToolSetOptions['typed']):
   if (!isChosen) throw invalid('Hybrid mode needs the tags or operations that get tools of their own.')
   const targets = tools.map(({ name, tags, http }) => ({ name, tags, method: http.method, path: http.path }))
   const matchers = [createMatcher('tags', tags), createMatcher('names', operations)]
-  // No short cut: each matcher must see each target to know which of its patterns are idle.
+  // No short cut: each matcher must see each target to know which of its patterns are unmatched.
   const chosen = targets.filter((target) => matchers.filter((matcher) => matcher.matches(target)).length > 0)
-  const [idle] = matchers.flatMap((matcher) => matcher.unmatched(targets, 'The choice of typed tools', ''))
-  if (idle) throw new ToolsealError('matches-nothing', idle.message)
+  const [unmatched] = matchers.flatMap((matcher) => matcher.unmatched(targets, 'The choice of typed tools', ''))
+  if (unmatched) throw new ToolsealError('matches-nothing', unmatched.message)
   const names = new Set(chosen.map(({ name }) => name))
   return (tool) => names.has(tool.name)
 }

@@ -1,6 +1,6 @@
+import { shorten } from '../../base/text.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import { SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
-import { shorten } from '../shorten.js'
 import { addNote } from './keywords.js'
 import { isPortablePattern } from './patterns.js'
 import { jsonSize } from './size.js'

@@ -1,6 +1,6 @@
+import { counted } from '../../base/text.js'
 import { PROVIDERS } from '../../export/formats.js'
 import { FORMATS, type Format, type Mode } from '../../export/index.js'
-import { counted } from '../../export/wording.js'
 import { byId, el, fill, LONGEST_TEXT } from '../dom.js'
 import type { RemoteWorker } from '../runner.js'
 import { copy, download, sizeOf } from '../transfer.js'

@@ -1,4 +1,4 @@
-import { grouped } from '../../export/wording.js'
+import { grouped } from '../../base/text.js'
 import { button, el, LONGEST_TEXT } from '../dom.js'
 
 const BATCH = 50

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../base/errors.js'
-import { grouped } from '../../export/wording.js'
+import { grouped } from '../../base/text.js'
 import { button, byId, type Child, el, fill } from '../dom.js'
 import { isEditable, showLine } from '../source.js'
 import type { Compiled } from '../worker/index.js'

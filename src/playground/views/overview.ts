@@ -1,6 +1,7 @@
+import { counted, grouped } from '../../base/text.js'
 import { PROVIDERS, WAYS_TO_NARROW } from '../../export/formats.js'
 import type { Cost, Report } from '../../export/report.js'
-import { baseUrlText, counted, grouped } from '../../export/wording.js'
+import { baseUrlText } from '../../export/wording.js'
 import { byId, el, facts, fill, row } from '../dom.js'
 import { download } from '../transfer.js'
 import type { Compiled } from '../worker/index.js'

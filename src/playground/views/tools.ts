@@ -1,4 +1,4 @@
-import { counted, grouped } from '../../export/wording.js'
+import { counted, grouped } from '../../base/text.js'
 import { button, byId, clipped, el, facts, fill, row } from '../dom.js'
 import type { RemoteWorker } from '../runner.js'
 import type { ToolDetails } from '../worker/index.js'

@@ -1,4 +1,4 @@
-import { shorten } from '../../export/shorten.js'
+import { shorten } from '../../base/text.js'
 import type { Tool } from '../../manifest/types.js'
 
 /** One line of the table. It leaves the schemas behind, which are most of a manifest. */
