@@ -107,7 +107,9 @@ export function dividesAnotherWay({ literals, variables }: Template, values: str
 
 /** Whether some path fits both templates. From either end, their segments line up until one can span several. */
 export function intersect(first: Template, second: Template): boolean {
-  const [end, otherEnd] = [first.literals.at(-1) as string, second.literals.at(-1) as string]
+  const [start = '', otherStart = ''] = [first.literals[0], second.literals[0]]
+  const [end = '', otherEnd = ''] = [first.literals.at(-1), second.literals.at(-1)]
+  if (!start.startsWith(otherStart) && !otherStart.startsWith(start)) return false
   if (!end.endsWith(otherEnd) && !otherEnd.endsWith(end)) return false
   const [a, b] = [tokensOf(first).split('/'), tokensOf(second).split('/')]
   for (const side of [0, -1]) {
