@@ -1,25 +1,15 @@
 import { compareText, type JsonObject } from '../base/json.js'
+import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { BodyFormat } from '../manifest/types.js'
 import type { Content } from '../openapi/types.js'
 import { isBinary, TEXT_TYPE } from './schema/assertions.js'
 import type { Fields } from './schema/fields.js'
 
-const JSON_TYPE = /[/+]json$|^application\/x-(amz-)?json/
 const BINARY_TYPE =
   /^(image|audio|video|font|message|binary)\/|[/+-](octet-stream|pdf|zip|gzip|tar|protobuf|cbor|msgpack)$/
 const PREFERENCE: BodyFormat['encoding'][] = ['json', 'form', 'multipart', 'text', 'binary']
 
 export type Shape = 'binary' | 'string' | 'structured' | 'unknown'
-
-/** The type and subtype alone. */
-export function essenceOf(mediaType: string): string {
-  const end = mediaType.indexOf(';')
-  return (end === -1 ? mediaType : mediaType.slice(0, end)).trim().toLowerCase()
-}
-
-export function isJsonType(mediaType: string): boolean {
-  return JSON_TYPE.test(essenceOf(mediaType))
-}
 
 export function shapeOf({ schema }: Content, fields: Fields): Shape {
   const parts = schema ? fields.parts(schema).map(({ value }) => value) : []
@@ -43,7 +33,7 @@ export function encodingOf(mediaType: string, shape: Shape): BodyFormat['encodin
   const essence = essenceOf(mediaType)
   if (essence === 'multipart/form-data') return 'multipart'
   if (shape === 'binary') return 'binary'
-  if (JSON_TYPE.test(essence)) return 'json'
+  if (isJsonType(essence)) return 'json'
   if (essence === 'application/x-www-form-urlencoded') return shape === 'string' ? 'text' : 'form'
   if (essence === '*/*' || essence === 'application/*')
     return ({ structured: 'json', string: 'text', unknown: 'binary' } as const)[shape]

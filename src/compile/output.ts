@@ -1,9 +1,10 @@
 import { compareText } from '../base/json.js'
+import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
 import { readSuccesses } from '../openapi/content.js'
 import type { Content, Operation } from '../openapi/types.js'
 import { type Context, isWithin } from './context.js'
-import { compareFormats, concreteType, encodingOf, essenceOf, isJsonType, shapeOf } from './media-types.js'
+import { compareFormats, concreteType, encodingOf, shapeOf } from './media-types.js'
 import type { Usage } from './schema/definitions.js'
 
 /** The output schema, from the lowest success response that has one, and the `Accept` header that asks for it. */

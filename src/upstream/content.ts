@@ -1,5 +1,6 @@
 // What a result shows of a response.
 import { MIMEType, TextDecoder } from 'node:util'
+import { isJsonType } from '../base/media-type.js'
 import { readJson } from './exact-json.js'
 import type { ApiResponse } from './types.js'
 
@@ -13,7 +14,6 @@ const TELLING_HEADER =
   /^(link|etag|last-modified|retry-after|allow|deprecation|sunset|content-(range|disposition))$|location$|rate-?limit|\b(total|count|pages?|pagination|cursor|continuation|id)\b/
 const PRIVATE_HEADER = /cookie|authorization|session|secret|(?<!(page|continuation|next)-)token|api-?key/
 const BINARY = /^(image|audio|video|font)\/|^application\/(octet-stream|pdf|g?zip)$/
-export const JSON_TYPE = /[/+]json$|^application\/x-(amz-)?json(-[\d.]+)?$/
 
 /** Whether a result shows this response header. The headers are all that HEAD and OPTIONS return. */
 export function isShownHeader(name: string, method: string): boolean {
@@ -28,7 +28,7 @@ export function readContent({ headers, body: bytes, truncated }: ApiResponse): C
   const text = BINARY.test(mediaType ?? '') ? undefined : textOf(bytes, type?.params.get('charset'), truncated)
   if (text === undefined)
     return { mediaType: mediaType ?? 'application/octet-stream', body: new Uint8Array(bytes), notes: [] }
-  if (truncated || !JSON_TYPE.test(mediaType ?? '')) return { mediaType, body: text, notes: [] }
+  if (truncated || !isJsonType(mediaType ?? '')) return { mediaType, body: text, notes: [] }
   return { mediaType, ...readJson(text) }
 }
 

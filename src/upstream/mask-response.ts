@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { unescape as percentDecode } from 'node:querystring'
 import { isObject } from '../base/json.js'
+import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { Tool } from '../manifest/types.js'
 import { secretSpans } from '../policy/secrets/in-text.js'
 import { decodeJson } from '../policy/secrets/json-bytes.js'
@@ -14,9 +15,7 @@ import {
   REDACTED,
   unmaskable,
 } from '../policy/secrets/mask.js'
-import { essenceOf } from '../wire/media-type.js'
 import type { OutgoingRequest } from '../wire/types.js'
-import { JSON_TYPE } from './content.js'
 import { countMembers } from './exact-json.js'
 import { ExchangeFailure } from './failure.js'
 import { createRedactor, isDistinctive } from './redact.js'
@@ -40,7 +39,7 @@ export function askingForJson(tool: Tool, request: OutgoingRequest): OutgoingReq
 }
 
 function jsonTypesIn(accept = ''): string {
-  const types = accept.split(',').filter((type) => JSON_TYPE.test(essenceOf(type)) && HOLDS_JSON.test(type))
+  const types = accept.split(',').filter((type) => isJsonType(type) && HOLDS_JSON.test(type))
   return types.join(',').trim()
 }
 
@@ -92,7 +91,7 @@ function expectsJson({ http, outputSchema }: Tool, request: OutgoingRequest, { h
 /** Why it is not certain that every field to mask would be found, if so. */
 function obstacleIn(response: ApiResponse, type: string, charset = 'utf-8', text = ''): string | undefined {
   const { status, headers, body, truncated } = response
-  if (type === '' ? !JSON_START.test(text) : !JSON_TYPE.test(type)) return 'is not JSON'
+  if (type === '' ? !JSON_START.test(text) : !isJsonType(type)) return 'is not JSON'
   if (status === 206 || /^bytes/i.test(headers['content-range'] ?? '')) return 'is only a range'
   if (truncated) return 'is larger than the limit on size'
   if (!/^(utf-?8|us-ascii)$/i.test(charset) || !isUtf8(body) || body.includes(0)) return 'is not in UTF-8'

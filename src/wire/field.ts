@@ -1,6 +1,6 @@
 import { isObject } from '../base/json.js'
+import { isJsonType } from '../base/media-type.js'
 import type { BodyField, Style } from '../manifest/types.js'
-import { isJsonType } from './media-type.js'
 import type { Shape } from './shape.js'
 import { CODECS, type Codec, isContainer } from './text.js'
 

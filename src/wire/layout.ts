@@ -1,12 +1,12 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { groupBy } from '../base/maps.js'
+import { isFormType } from '../base/media-type.js'
 import { omittedAsTool } from '../manifest/omitted.js'
 import type { Api, BodyFormat, Credential, JsonSchema, ParameterPlace, Tool } from '../manifest/types.js'
 import { selectorsOf } from '../router/selectors.js'
 import type { Validator } from '../validate/validator.js'
 import { type Field, toField } from './field.js'
 import { FieldSet } from './field-set.js'
-import { isFormType } from './media-type.js'
 import { Shape } from './shape.js'
 
 export interface Parameter extends Field {

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto'
 import { deny, quote } from '../base/denial.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import { groupBy } from '../base/maps.js'
+import { essenceOf, isJsonType, isUtf8, parametersOf } from '../base/media-type.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import { fromBase64, toBuffer, toText } from './bytes.js'
 import type { Field } from './field.js'
 import type { FieldSet } from './field-set.js'
-import { essenceOf, isJsonType, isUtf8, parametersOf } from './media-type.js'
 import type { Pair } from './pairs.js'
 import { percentDecode } from './target.js'
 
@@ -38,8 +38,23 @@ export function writeMultipart(
   const hash = createHash('sha256')
   for (const part of parts) hash.update(part)
   const boundary = `toolseal-${hash.digest('hex').slice(0, 40)}`
-  const pieces = [...parts.flatMap((part) => [`--${boundary}${CRLF}`, part, CRLF]), `--${boundary}--${CRLF}`]
-  return { boundary, bytes: new Uint8Array(Buffer.concat(pieces.map(toBuffer))) }
+  return { boundary, bytes: joinParts(parts, boundary, `--${boundary}--${CRLF}`) }
+}
+
+/** Puts fields of text before the parts of a body that `writeMultipart` wrote. */
+export function prependParts(fields: Pair[], body: string | Uint8Array, boundary: string): Uint8Array {
+  const parts = fields.map(([name, text]) => toBuffer(writeHead({ name, filename: '' }) + text))
+  return joinParts(parts, boundary, body)
+}
+
+function joinParts(parts: Buffer[], boundary: string, rest: string | Uint8Array): Uint8Array {
+  const pieces = [...parts.flatMap((part) => [`--${boundary}${CRLF}`, part, CRLF]), rest]
+  return new Uint8Array(Buffer.concat(pieces.map(toBuffer)))
+}
+
+function writeHead({ name, filename, type }: FileHead): string {
+  const disposition = `form-data; name="${name.replace(/["\r\n]/g, encodeURIComponent)}"${filename}`
+  return `Content-Disposition: ${disposition}${CRLF}${type ? `Content-Type: ${type}${CRLF}` : ''}${CRLF}`
 }
 
 function writePart([name, text]: Pair, field: Field, value: unknown, file?: FileHead): Buffer {
@@ -48,8 +63,7 @@ function writePart([name, text]: Pair, field: Field, value: unknown, file?: File
   const isJson = field.isJson || (!field.stylesObjects && isObject([value].flat()[0]))
   const declared = field.mediaType?.split(',').find((type) => !type.includes('*'))
   const type = file?.type ?? declared?.trim() ?? (field.file ? BYTES : isJson ? 'application/json' : undefined)
-  const disposition = `Content-Disposition: form-data; name="${name}"${field.file ? file?.filename || `; filename="${name}"` : ''}`
-  const head = `${disposition}${CRLF}${type ? `Content-Type: ${type}${CRLF}` : ''}${CRLF}`
+  const head = writeHead({ name, filename: field.file ? file?.filename || `; filename="${name}"` : '', type })
   return Buffer.concat([toBuffer(head), field.file ? fromBase64(text, name) : toBuffer(text)])
 }
 

@@ -272,3 +272,16 @@ describe('bodies', () => {
     expect([100_000, 4_000_000].map(codeFor)).toEqual(['allowed', 'limit-exceeded'])
   })
 })
+
+test.each(['application/json', 'application/vnd.api+json; v=1', 'application/x-json', 'application/x-amz-json-1.1'])(
+  'a parameter of type %s is JSON text, written and read',
+  async (type) => {
+    const api = await oneTool({
+      parameters: [{ name: 'ids', in: 'query', content: { [type]: { schema: list('string') } } }],
+    })
+    const target = `/things?ids=${encodeURIComponent('["x","y"]')}`
+    expect(api.call('op', { ids: ['x', 'y'] }).request.url).toBe(HOST + target)
+    expect(api.request(`POST ${target}`).arguments).toEqual({ ids: ['x', 'y'] })
+    expect(api.request('POST /things?ids=x&ids=y').code).toBe('repeated-parameter')
+  },
+)

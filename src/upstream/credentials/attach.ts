@@ -1,5 +1,7 @@
 import { isObject } from '../../base/json.js'
+import { parametersOf } from '../../base/media-type.js'
 import type { Tool } from '../../manifest/types.js'
+import { prependParts } from '../../wire/multipart.js'
 import type { OutgoingRequest } from '../../wire/types.js'
 import { ExchangeFailure } from '../failure.js'
 import type { Credentials } from '../types.js'
@@ -36,12 +38,8 @@ function withFields(request: OutgoingRequest, { http }: Tool, given: Record<stri
 }
 
 function withParts(request: OutgoingRequest, fields: [string, string][]): OutgoingRequest {
-  const boundary = /boundary=(\S+)/.exec(request.headers['content-type'] ?? '')?.[1]
+  const boundary = parametersOf(request.headers['content-type'] ?? '')?.get('boundary')
   if (!boundary || request.body === undefined)
     throw new ExchangeFailure('auth-failed', 'Give a body, to hold the credential.')
-  const parts = fields.map(
-    ([name, value]) =>
-      `--${boundary}\r\nContent-Disposition: form-data; name="${name.replace(/["\r\n]/g, encodeURIComponent)}"\r\n\r\n${value}\r\n`,
-  )
-  return { ...request, body: Buffer.concat([Buffer.from(parts.join('')), Buffer.from(request.body)]) }
+  return { ...request, body: prependParts(fields, request.body, boundary) }
 }

@@ -3,8 +3,9 @@ export function essenceOf(mediaType: string): string {
   return (mediaType.split(';', 1)[0] as string).trim().toLowerCase()
 }
 
+/** The build chooses a manifest's encodings by this test, so a change to it changes manifests. */
 export function isJsonType(mediaType: string): boolean {
-  return /[/+]json$/.test(essenceOf(mediaType))
+  return /[/+]json$|^application\/x-(amz-)?json/.test(essenceOf(mediaType))
 }
 
 export function isFormType(mediaType: string): boolean {
