@@ -1,11 +1,10 @@
 import { canonicalText } from '../base/canonical.js'
 import { isObject, setOwn, textOf } from '../base/json.js'
 import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
-
-import type { Content, Node, Operation, RequestBody } from '../openapi/types.js'
+import { isWithin, type Node } from '../openapi/node.js'
+import type { Content, Operation, RequestBody } from '../openapi/types.js'
 import { credentialFields, type FileFields, fileFields } from './body-fields.js'
-import { type Context, isWithin } from './context.js'
-
+import type { Context } from './context.js'
 import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
 import { applyBase64 } from './schema/assertions.js'
 import type { Usage } from './schema/definitions.js'

@@ -1,14 +1,12 @@
 import optionsSchema from '../../schemas/options/CompileOptions.json' with { type: 'json' }
-import { type Diagnostic, messageOf, type Report, ToolsealError, throwOnErrors } from '../base/errors.js'
+import { type Diagnostic, messageOf, ToolsealError, throwOnErrors } from '../base/errors.js'
 import { checkOptions, refuseOption } from '../base/options.js'
 import { manifestBytes } from '../manifest/bytes.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
-import { LIMITS } from '../openapi/limits.js'
-import { locate } from '../openapi/locate.js'
+import type { SourceFile } from '../openapi/node.js'
 import { parseSource } from '../openapi/parse.js'
-import type { Sources } from '../openapi/references.js'
-import { survey } from '../openapi/survey.js'
-import type { Source } from '../openapi/types.js'
+import type { SourceFiles } from '../openapi/references.js'
+import { addPositions, withoutRepeats } from './diagnostics.js'
 import { buildManifest } from './manifest.js'
 import type { CompileOptions, CompileResult } from './options.js'
 
@@ -40,29 +38,29 @@ function asJson(description: object): string {
   try {
     return JSON.stringify(description) ?? ''
   } catch (error) {
-    throw new ToolsealError(
-      'not-a-description',
-      `The description cannot be written as JSON: ${messageOf(error).split('\n')[0]}.`,
-    )
+    const [cause] = messageOf(error).split('\n')
+    throw new ToolsealError('not-a-description', `The description cannot be written as JSON: ${cause}.`)
   }
 }
 
 export async function compileSource(
-  written: Source,
+  written: SourceFile,
   options: CompileOptions,
-  loadReferenced: (root: Source) => Promise<Sources>,
+  loadReferenced: (root: SourceFile) => Promise<SourceFiles>,
 ): Promise<CompileResult> {
   const diagnostics: Diagnostic[] = []
   const report = withoutRepeats(diagnostics)
   requireDescription(written)
-  const root = options.overlays?.length ? await overlaid(written, options.overlays, report) : written
+  const root = options.overlays?.length
+    ? (await import('../openapi/overlay.js')).overlaySource(written, options.overlays, report)
+    : written
   const description = openDescription(root, await loadReferenced(root), report)
 
   const manifest = await buildManifest(description, options, report).catch((error: unknown) => {
     if (!(error instanceof ToolsealError)) throw error
     error.diagnostics.forEach(report)
   })
-  await locate(diagnostics, [...description.sources, ...(options.overlays ?? [])])
+  await addPositions(diagnostics, [...description.sources, ...(options.overlays ?? [])])
   throwOnErrors(diagnostics)
   return resultOf(manifest as CompileResult['manifest'], diagnostics)
 }
@@ -76,31 +74,5 @@ function resultOf(manifest: CompileResult['manifest'], diagnostics: Diagnostic[]
       bytes ??= manifestBytes(manifest)
       return bytes
     },
-  }
-}
-
-async function overlaid(
-  source: Source,
-  overlays: NonNullable<CompileOptions['overlays']>,
-  report: Report,
-): Promise<Source> {
-  const { applyOverlays, withholdRemoved } = await import('../openapi/overlay.js')
-  const original = requireDescription(source)
-  const value = withholdRemoved(original, applyOverlays(original, overlays, report))
-  const { members: _, ...findings } = survey(value, source.text?.length ?? Number.POSITIVE_INFINITY, source.file)
-  return { ...source, ...findings, value }
-}
-
-/** A shared part of a description is met once for each use, and should be reported once. */
-function withoutRepeats(diagnostics: Diagnostic[]): Report {
-  const seen = new Set<string>()
-  const counts = { error: 0, warning: 0, advice: 0 }
-  return (diagnostic) => {
-    const { size } = seen
-    if (counts[diagnostic.severity] >= LIMITS.diagnostics) return
-    if (seen.add(`${diagnostic.severity} ${diagnostic.file} ${diagnostic.pointer} ${diagnostic.message}`).size === size)
-      return
-    counts[diagnostic.severity]++
-    diagnostics.push(diagnostic)
   }
 }

@@ -1,6 +1,5 @@
 import type { Report } from '../base/errors.js'
 import type { Description } from '../openapi/description.js'
-import type { Node } from '../openapi/types.js'
 import type { Budget } from './budget.js'
 import type { Credentials } from './credentials.js'
 import type { CompileOptions } from './options.js'
@@ -14,8 +13,4 @@ export interface Context {
   credentials: Credentials
   budget: Budget
   report: Report
-}
-
-export function isWithin(inner: Node<unknown>, outer: Node<unknown>): boolean {
-  return inner.source === outer.source && inner.pointer.startsWith(`${outer.pointer}/`)
 }

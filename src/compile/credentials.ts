@@ -1,7 +1,7 @@
 import { compareText, textOf } from '../base/json.js'
 import type { Credential } from '../manifest/types.js'
 import type { Description } from '../openapi/description.js'
-import type { Node } from '../openapi/types.js'
+import type { Node } from '../openapi/node.js'
 import { choosesUser } from './impersonation.js'
 import type { CompileOptions } from './options.js'
 

@@ -10,8 +10,8 @@ import type {
   ParameterPlace,
   SchemaObject,
 } from '../manifest/types.js'
-import { invalid, isTrue } from '../openapi/description.js'
-import { type Operation, type Parameter, placeOf, type RequestBody } from '../openapi/types.js'
+import { invalid, isTrue, placeOf } from '../openapi/node.js'
+import type { Operation, Parameter, RequestBody } from '../openapi/types.js'
 import { nameArguments } from './argument-names.js'
 import { compileBody } from './body.js'
 import type { Context } from './context.js'

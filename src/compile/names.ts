@@ -1,6 +1,7 @@
 import type { Report } from '../base/errors.js'
 import { sanitizeName, TOOL_NAME } from '../manifest/names.js'
-import { type Operation, placeOf } from '../openapi/types.js'
+import { placeOf } from '../openapi/node.js'
+import type { Operation } from '../openapi/types.js'
 
 const LONGEST = 64
 

@@ -1,9 +1,10 @@
 import { compareText } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
-import { readSuccesses } from '../openapi/content.js'
+import { readResponses, SUCCESS } from '../openapi/content.js'
+import { isWithin } from '../openapi/node.js'
 import type { Content, Operation } from '../openapi/types.js'
-import { type Context, isWithin } from './context.js'
+import type { Context } from './context.js'
 import { compareFormats, concreteType, encodingOf, shapeOf } from './media-types.js'
 import type { Usage } from './schema/definitions.js'
 
@@ -13,7 +14,7 @@ export function compileOutput(
   operation: Operation,
   usage: Usage,
 ): { outputSchema?: JsonSchema; accept?: string } {
-  const offered = readSuccesses(context.description, operation).map(preferred)
+  const offered = readResponses(context.description, operation, SUCCESS).map(preferred)
   const types = offered
     .flat()
     .map(({ mediaType }) => mediaType)

@@ -1,10 +1,10 @@
 import { compareText, isObject } from '../base/json.js'
 import type { Route, Selector } from '../manifest/types.js'
-import { type Description, invalid, isTrue } from '../openapi/description.js'
-import type { Declared } from '../openapi/parameters.js'
-import { bareName, type PathKey, parsePathKey } from '../openapi/path-key.js'
-import { at } from '../openapi/references.js'
-import type { Node, Operation, Parameter } from '../openapi/types.js'
+import type { Description } from '../openapi/description.js'
+import { at, invalid, isTrue, type Node } from '../openapi/node.js'
+import type { DeclaredParameters } from '../openapi/parameters.js'
+import { type PathKey, parsePathKey, variableName } from '../openapi/path-key.js'
+import type { Operation, Parameter } from '../openapi/types.js'
 import type { Fields } from './schema/fields.js'
 
 const MULTI_SEGMENT_MARKS = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved']
@@ -22,7 +22,7 @@ export function routeOfKey({ method, key }: Operation): Route {
 export function placeParameters(
   description: Description,
   operation: Operation,
-  { parameters, errors }: Declared,
+  { parameters, errors }: DeclaredParameters,
   route: Route,
 ): Parameter[] {
   const { warn } = description
@@ -87,7 +87,7 @@ function withBraces({ warn }: Description, { pathKey, pathItem }: Operation, par
 
 /** A path parameter whose name is not that of a variable in the template. */
 function placeStray({ warn }: Description, parameter: Parameter, key: PathKey): Parameter[] {
-  const name = bareName(parameter.name)
+  const name = variableName(parameter.name)
   const inQuery = key.queryVariables.filter(({ variable }) => variable === name)
   if (key.variables.includes(name)) return [{ ...parameter, name }]
   if (inQuery.length === 0)

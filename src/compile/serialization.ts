@@ -1,7 +1,7 @@
 import { textOf } from '../base/json.js'
 import type { ParameterPlace, Serialization, Style } from '../manifest/types.js'
-import { type Description, invalid, isTrue } from '../openapi/description.js'
-import type { Node } from '../openapi/types.js'
+import type { Description } from '../openapi/description.js'
+import { invalid, isTrue, type Node } from '../openapi/node.js'
 
 const DELIMITED: Style[] = ['spaceDelimited', 'pipeDelimited', 'tabDelimited']
 /** The styles of each place, its default first. Swagger 2.0 allows a delimiter anywhere. */

@@ -1,8 +1,8 @@
 import { compareText } from '../base/json.js'
-import { type Description, invalid, isTrue } from './description.js'
-import { at } from './references.js'
+import type { Description } from './description.js'
+import { at, invalid, isTrue, type Node } from './node.js'
 import { swaggerBody, swaggerResponseContents } from './swagger.js'
-import type { Content, Node, Operation, RequestBody } from './types.js'
+import type { Content, Operation, RequestBody } from './types.js'
 
 /** The `content` of a request body, a response or a parameter, sorted by media type. */
 export function readContents({ references }: Description, owner: Node): Content[] {
@@ -39,22 +39,11 @@ export function readRequestBody(
   return undefined
 }
 
-/** They are read once for their secrets, and once for the tool. */
-const successesRead = new WeakMap<Operation, Content[][]>()
+/** The statuses of success. The `default` response stands for it where none is declared. */
+export const SUCCESS = /^2(\d\d|XX)$/i
 
-/** The contents of each success response, lowest status first. */
-export function readSuccesses(description: Description, operation: Operation): Content[][] {
-  const successes = successesRead.get(operation) ?? readResponses(description, operation, /^2(\d\d|XX)$/i)
-  successesRead.set(operation, successes)
-  return successes
-}
-
-/** The contents of the `default` response, which stands for success where none is declared. */
-export function readFallback(description: Description, operation: Operation): Content[][] {
-  return readResponses(description, operation, /^default$/)
-}
-
-function readResponses(description: Description, operation: Operation, statuses: RegExp): Content[][] {
+/** The contents of each response with such a status, lowest first. */
+export function readResponses(description: Description, operation: Operation, statuses: RegExp): Content[][] {
   const responses = description.references.object(operation.node, 'responses')
   if (!responses) return []
   return Object.keys(responses.value)

@@ -1,8 +1,8 @@
 import type { WarningCode } from '../base/codes.js'
 import { type Report, ToolsealError } from '../base/errors.js'
 import { compareText, isObject, type JsonObject, textOf } from '../base/json.js'
-import { at, References, type Sources } from './references.js'
-import { type Node, placeOf, type Source } from './types.js'
+import { at, type Node, placeOf, type SourceFile } from './node.js'
+import { References, type SourceFiles } from './references.js'
 
 /** A description that has been read, with what every reader of its parts needs. */
 export interface Description {
@@ -13,7 +13,7 @@ export interface Description {
   version: '2.0' | '3.0' | '3.1'
   references: References
   /** Every file that could be read. */
-  sources: Source[]
+  sources: SourceFile[]
   warn(code: WarningCode, message: string, node: Node<unknown>): void
 }
 
@@ -28,7 +28,7 @@ const OTHER_FORMATS: [name: string, fits: (value: JsonObject) => boolean][] = [
   ['a Swagger 1 description. Convert it to OpenAPI first', (value) => 'swaggerVersion' in value],
 ]
 
-export function openDescription(root: Source, sources: Sources, report: Report): Description {
+export function openDescription(root: SourceFile, sources: SourceFiles, report: Report): Description {
   const warn: Description['warn'] = (code, message, node) =>
     report({ severity: 'warning', code, message, ...placeOf(node) })
   const document = { value: requireDescription(root), source: root, pointer: '' }
@@ -42,7 +42,7 @@ export function openDescription(root: Source, sources: Sources, report: Report):
   if (typeof declared.value !== 'string')
     warn('number-for-text', 'The version is a number. Put it in quotes.', declared)
   const readable = [...sources.values()]
-    .filter((source): source is Source => !(source instanceof ToolsealError))
+    .filter((source): source is SourceFile => !(source instanceof ToolsealError))
     .sort((a, b) => compareText(a.url, b.url))
   const others = readable.flatMap((source): Node[] => {
     const { value } = source
@@ -50,28 +50,22 @@ export function openDescription(root: Source, sources: Sources, report: Report):
       source !== root && isObject(value) && (value.components ?? value.definitions ?? value.securityDefinitions)
     return hasComponents ? [{ value, source, pointer: '' }] : []
   })
-  return {
-    document,
-    documents: [document, ...others],
-    sources: readable,
-    version,
-    references: new References(sources),
-    warn,
-  }
+  const references = new References(sources)
+  return { document, documents: [document, ...others], sources: readable, version, references, warn }
 }
 
-export function requireDescription({ value, file }: Source): JsonObject {
+export function requireDescription({ value, file }: SourceFile): JsonObject {
   if (isObject(value) && ('openapi' in value || 'swagger' in value)) return value
   const other = isObject(value) ? OTHER_FORMATS.find(([, fits]) => fits(value)) : undefined
   const cause = other ? `it is ${other[0]}` : 'it has no `openapi` or `swagger` version at its top'
   throw new ToolsealError('not-a-description', `This is not an OpenAPI description: ${cause}.`, { file })
 }
 
-/** Reads a flag that people also type as text. */
-export function isTrue(value: unknown): boolean {
-  return value === true || (typeof value === 'string' && /^(true|yes|on)$/i.test(value))
-}
-
-export function invalid(message: string, node: Node<unknown>): ToolsealError {
-  return new ToolsealError('operation-invalid', message, placeOf(node))
+/** One kind of component of each file, under `components` or under Swagger 2.0's name for it. */
+export function componentMaps({ documents, references }: Description, kind: 'schemas' | 'securitySchemes'): Node[] {
+  return documents.flatMap((document) => {
+    const components = references.object(document, 'components')
+    const swaggerKey = kind === 'schemas' ? 'definitions' : 'securityDefinitions'
+    return (components && references.object(components, kind)) ?? references.object(document, swaggerKey) ?? []
+  })
 }

@@ -5,23 +5,23 @@ import { formatPlace, messageOf, ToolsealError } from '../base/errors.js'
 import { causeOf, readBytes } from '../base/files.js'
 import { fetchFile, readAll, shownUrl } from './fetch.js'
 import { LIMITS, overLimit, tooLarge } from './limits.js'
+import type { SourceFile } from './node.js'
 import { decode, parseSource } from './parse.js'
-import { documentUrl, type Sources } from './references.js'
+import { documentUrl, type SourceFiles } from './references.js'
 import { survey } from './survey.js'
-import type { Source } from './types.js'
 
 /** Where the references of a description may lead. */
-export interface Reach {
+export interface LoadOptions {
   root?: string
   allowOrigins?: string[]
 }
 
 /** Reads the file that the user named: a path, an HTTP URL, or `-` for standard input. */
-export async function loadSource(location: string, what: string, reach: Reach): Promise<Source> {
+export async function loadSource(location: string, what: string, options: LoadOptions): Promise<SourceFile> {
   if (/^https?:\/\//i.test(location)) {
     if (!URL.canParse(location)) throw new ToolsealError('fetch-failed', `The URL of ${what} is not valid.`)
     const first = new URL(location)
-    const origins = [first.origin, `https://${first.host}`, ...allowedOrigins(reach)]
+    const origins = [first.origin, `https://${first.host}`, ...allowedOrigins(options)]
     const { bytes, url } = await fetchFile(first, ({ origin }) => origins.includes(origin))
     return parseSource(bytes, url.href, shownUrl(url))
   }
@@ -42,7 +42,7 @@ function readLimited(file: string, what: string): Uint8Array | Promise<Uint8Arra
   return stats.isFile() || stats.isDirectory() ? readBytes(file, what) : readAll(createReadStream(file), file)
 }
 
-function allowedOrigins({ allowOrigins = [] }: Reach): string[] {
+function allowedOrigins({ allowOrigins = [] }: LoadOptions): string[] {
   return allowOrigins.map((origin) => {
     if (/^https?:\/\//i.test(origin) && URL.canParse(origin)) return new URL(origin).origin
     throw new ToolsealError('usage', `"${origin}" is not an origin. Write it like https://schemas.example.com.`)
@@ -50,15 +50,15 @@ function allowedOrigins({ allowOrigins = [] }: Reach): string[] {
 }
 
 /** Reads every file that the root leads to. A file that cannot be had is an error only for what refers to it. */
-export async function loadReferenced(root: Source, reach: Reach): Promise<Sources> {
-  const sources = new Map<string, Source | ToolsealError>([[root.url, root]])
+export async function loadReferenced(root: SourceFile, options: LoadOptions): Promise<SourceFiles> {
+  const sources = new Map<string, SourceFile | ToolsealError>([[root.url, root]])
   if (root.outsideReferences.length === 0) return sources
-  const read = referenceReader(root, reach)
+  const read = referenceReader(root, options)
   const started = new Set([root.url])
   let size = root.text?.length ?? 0
 
   // The parser crawls just the references of each file, so that its own reading of `$id` and examples plays no part.
-  const referencesOf = ({ outsideReferences, url }: Source): { $ref?: string }[] =>
+  const referencesOf = ({ outsideReferences, url }: SourceFile): { $ref?: string }[] =>
     [...new Set(outsideReferences.map((reference) => documentUrl(reference, url)))]
       // A file from the network never names a local one.
       .filter((target) => target && (url.startsWith('file:') || !target.startsWith('file:')))
@@ -112,16 +112,19 @@ export async function loadReferenced(root: Source, reach: Reach): Promise<Source
   return sources
 }
 
-function textSource(bytes: Uint8Array, url: string, file: string): Source {
+function textSource(bytes: Uint8Array, url: string, file: string): SourceFile {
   const value = decode(bytes, file).replaceAll('\r\n', '\n')
   return { url, file, value, ...survey(value, value.length) }
 }
 
-function referenceReader(root: Source, reach: Reach): (url: URL) => Promise<{ bytes: Uint8Array; file: string }> {
+function referenceReader(
+  root: SourceFile,
+  options: LoadOptions,
+): (url: URL) => Promise<{ bytes: Uint8Array; file: string }> {
   const home = new URL(root.url)
-  const origins = [...allowedOrigins(reach), ...(home.protocol === 'file:' ? [] : [home.origin])]
+  const origins = [...allowedOrigins(options), ...(home.protocol === 'file:' ? [] : [home.origin])]
   const mayFetch = ({ origin }: URL): boolean => origins.includes(origin)
-  const folder = home.protocol === 'file:' ? realFolder(reach.root ?? dirname(fileURLToPath(home))) : undefined
+  const folder = home.protocol === 'file:' ? realFolder(options.root ?? dirname(fileURLToPath(home))) : undefined
   return async (url) => {
     if (mayFetch(url)) return { bytes: (await fetchFile(url, mayFetch)).bytes, file: shownUrl(url) }
     if (/^https?:$/.test(url.protocol))

@@ -1,14 +1,14 @@
 import { attempt, type ToolsealError } from '../base/errors.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import { readContents } from './content.js'
-import { type Description, invalid, isTrue } from './description.js'
-import { at } from './references.js'
+import type { Description } from './description.js'
+import { at, invalid, isTrue, itemsIn, type Node } from './node.js'
 import { fromSwaggerParameter } from './swagger.js'
-import type { Node, Operation, Parameter } from './types.js'
+import type { Operation, Parameter } from './types.js'
 
 const LOCATIONS = ['path', 'query', 'header', 'cookie', 'querystring']
 
-export interface Declared {
+export interface DeclaredParameters {
   parameters: Parameter[]
   /** Swagger 2.0's `body` and `formData` parameters. */
   bodyParameters: Node[]
@@ -16,33 +16,23 @@ export interface Declared {
   errors: ToolsealError[]
 }
 
-/** They are read once for the operation's wording, and once for the tool. */
-const operationsRead = new WeakMap<Operation, Declared>()
-
 /** The operation's parameters, and those of its path item that it does not override. */
-export function declaredParameters(description: Description, operation: Operation): Declared {
-  const declared = operationsRead.get(operation) ?? readDeclared(description, operation)
-  operationsRead.set(operation, declared)
-  return declared
-}
-
-function readDeclared(description: Description, operation: Operation): Declared {
-  const declared: Declared = { parameters: [], bodyParameters: [], errors: [] }
+export function declaredParameters(description: Description, operation: Operation): DeclaredParameters {
+  const declared: DeclaredParameters = { parameters: [], bodyParameters: [], errors: [] }
   const byIdentity = new Map<string, Node>()
   for (const owner of [operation.pathItem, operation.node]) {
     if (owner.value.parameters === undefined || owner.value.parameters === null) continue
-    const list = attempt(declared.errors, () => listOf(description, owner))
     const own = new Set<string>()
-    list?.value.forEach((_, index) => {
-      const node = attempt(declared.errors, () => parameterObject(description, at(list, index)))
-      if (!node) return
+    for (const written of attempt(declared.errors, () => listOf(description, owner)) ?? []) {
+      const node = attempt(declared.errors, () => parameterObject(description, written))
+      if (!node) continue
       const { name, in: location } = node.value
       const identity = `${location} ${location === 'header' ? String(name).toLowerCase() : name}`
       if (own.has(identity))
         description.warn('parameter-repeated', `"${name}" is declared twice. The last one counts.`, node)
       own.add(identity)
       byIdentity.set(identity, node)
-    })
+    }
   }
   for (const node of byIdentity.values()) {
     if (node.value.in === 'body' || node.value.in === 'formData') declared.bodyParameters.push(node)
@@ -51,10 +41,10 @@ function readDeclared(description: Description, operation: Operation): Declared 
   return declared
 }
 
-function listOf({ references }: Description, owner: Node): Node<unknown[]> {
+function listOf({ references }: Description, owner: Node): Node<unknown>[] {
   const list = references.resolve(at(owner, 'parameters'))
   if (!Array.isArray(list.value)) throw invalid('`parameters` must be a list.', list)
-  return list as Node<unknown[]>
+  return itemsIn(list)
 }
 
 function parameterObject({ references }: Description, written: Node<unknown>): Node {
@@ -68,16 +58,7 @@ function parameterObject({ references }: Description, written: Node<unknown>): N
   return node === written || description === undefined ? node : { ...node, value: { ...node.value, description } }
 }
 
-/** Most operations share most of their parameters. */
-const alreadyRead = new WeakMap<JsonObject, Parameter>()
-
 function readParameter(description: Description, declared: Node): Parameter {
-  const parameter = alreadyRead.get(declared.value) ?? readAnew(description, declared)
-  alreadyRead.set(declared.value, parameter)
-  return parameter
-}
-
-function readAnew(description: Description, declared: Node): Parameter {
   // Swagger 2.0 keeps a schema's keywords on the parameter itself, and so do some sloppy newer descriptions.
   const isSwagger = declared.value.schema === undefined && declared.value.content === undefined
   const { node, schema } = isSwagger

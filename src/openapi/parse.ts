@@ -1,8 +1,8 @@
 import { messageOf, type Place, ToolsealError } from '../base/errors.js'
-import { countKeyEndings, countWrittenMembers } from '../base/json.js'
+import { countWrittenMembers } from '../base/json.js'
 import { LIMITS, overLimit, tooLarge } from './limits.js'
+import type { SourceFile } from './node.js'
 import { survey } from './survey.js'
-import type { Source } from './types.js'
 
 const LOOKS_LIKE_JSON = /^\s*(\{\s*["/}]|\[\s*[{"\]])/
 const LOOKS_LIKE_MARKUP = /^\s*<(?!<)/
@@ -12,7 +12,7 @@ const JSON_MARKS = { ',': 1, '[': 1, '{': 1 }
 const YAML_MARKS = { ':': 2, ':\n': 1, ':\r': 1, '- ': 2, '-\n': 2, '-\r': 2, '? ': 2, ',': 2, '[': 2, '{': 2 }
 
 /** Parses one file of a description, or an overlay, as JSON or YAML. */
-export async function parseSource(content: string | Uint8Array, url: string, file?: string): Promise<Source> {
+export async function parseSource(content: string | Uint8Array, url: string, file?: string): Promise<SourceFile> {
   if (content.length > LIMITS.bytes) throw tooLarge(file)
   const text = typeof content === 'string' ? content.replace(/^\uFEFF/, '') : decode(content, file)
   if (!/\S/.test(text)) throw new ToolsealError('not-a-description', 'The file is empty.', { file })
@@ -28,9 +28,9 @@ export async function parseSource(content: string | Uint8Array, url: string, fil
   const isJson = LOOKS_LIKE_JSON.test(text)
   refuseTooManyValues(text, isJson, file)
   const value = isJson ? parseJson(text, file) : await parseYaml(text, file)
-  const { members, ...findings } = survey(value, text.length, file)
+  const findings = survey(value, text.length, file)
   // JSON.parse keeps the last of a repeated key without a word. The YAML parser says where it is.
-  if (isJson && members !== countKeyEndings(text) && members !== countWrittenMembers(text)) await parseYaml(text, file)
+  if (isJson && findings.members !== countWrittenMembers(text)) await parseYaml(text, file)
   return { url, file, value, text, ...findings }
 }
 

@@ -15,7 +15,7 @@ export interface PathKey {
 const VARIABLE = /\{([^{}]+)\}/g
 
 /** A variable's name without the marks that make it span segments. */
-export function bareName(variable: string): string {
+export function variableName(variable: string): string {
   return variable.replace(/^(\+|\*{1,2})|[+*]$/g, '')
 }
 
@@ -24,7 +24,7 @@ export function parsePathKey(pathKey: string): PathKey {
   const written = pathKey.trim()
   const template = /[?#&]/.test(written) ? takeQuery(written, key) : written
   key.path = (template.startsWith('/') ? template : `/${template}`).replace(VARIABLE, (_, variable: string) => {
-    const name = bareName(variable)
+    const name = variableName(variable)
     if (!key.variables.includes(name)) key.variables.push(name)
     if (name !== variable) key.multiSegment.push(name)
     return `{${name}}`
@@ -37,7 +37,7 @@ export function parsePathKey(pathKey: string): PathKey {
 function takeQuery(pathKey: string, key: PathKey): string {
   const [address = ''] = pathKey.split('#', 1)
   const plain = address.replace(/\{[?&]([^{}]+)\}/g, (_, names: string) => {
-    for (const name of names.split(',').map(bareName)) key.queryVariables.push({ name, variable: name })
+    for (const name of names.split(',').map(variableName)) key.queryVariables.push({ name, variable: name })
     return ''
   })
   const [template = '', ...query] = plain.split('?')

@@ -3,27 +3,22 @@ import { ToolsealError } from '../base/errors.js'
 import { HTTP_TOKEN } from '../base/http.js'
 import { compareText, isObject, type JsonObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
-import { type Description, invalid, isTrue } from './description.js'
+import type { Description } from './description.js'
 import { LIMITS, overLimit } from './limits.js'
+import { at, invalid, isTrue, type Node, placeOf } from './node.js'
 import { parsePathKey } from './path-key.js'
-import { at, isReference } from './references.js'
-import { type Node, type Operation, placeOf } from './types.js'
+import type { Operation } from './types.js'
 
 export const PATH_SECTIONS = ['paths', 'x-ms-paths']
 export const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query']
+const SENT_METHODS = METHODS.map((method) => method.toUpperCase())
 const ANY_METHOD = 'x-amazon-apigateway-any-method'
 const COMMON_FIELDS = ['$ref', 'summary', 'description', 'servers', 'parameters']
-const PATH_ITEM_FIELDS = new Set([
-  ...COMMON_FIELDS,
-  ...METHODS,
-  ...METHODS.map((method) => method.toUpperCase()),
-  'additionalOperations',
-])
+const PATH_ITEM_FIELDS = new Set([...COMMON_FIELDS, ...METHODS, ...SENT_METHODS, 'additionalOperations'])
 const OPERATION_FIELDS = new Set([
   ...COMMON_FIELDS,
-  ...'operationId tags requestBody responses callbacks deprecated security externalDocs consumes produces schemes'.split(
-    ' ',
-  ),
+  ...'operationId tags requestBody responses callbacks deprecated security externalDocs'.split(' '),
+  ...['consumes', 'produces', 'schemes'],
 ])
 
 /** Every operation of the description, in an order that does not depend on how it was written. */
@@ -49,6 +44,7 @@ export function listOperations(description: Description): Operation[] {
   return operations.sort((a, b) => compareText(a.pathKey, b.pathKey) || compareText(a.method, b.method))
 }
 
+/** An object with what its `$ref` leads to, and the objects of the files that it was made from. */
 interface Merged {
   node: Node
   holders: JsonObject[]
@@ -56,65 +52,63 @@ interface Merged {
 }
 
 function readPathItem(description: Description, pathKey: string, written: Node<unknown>): Operation[] {
+  const { references } = description
   const item = merge(description, written)
   item.failure ??= conflictIn(item)
   const key = parsePathKey(pathKey)
   if (pathKey.length > LIMITS.pathLength || key.shape.split('/').length > LIMITS.depth) {
-    throw overLimit(
-      `A path may have ${LIMITS.pathLength} characters and ${LIMITS.depth} segments at most.`,
-      placeOf(written),
-    )
+    const message = `A path may have ${LIMITS.pathLength} characters and ${LIMITS.depth} segments at most.`
+    throw overLimit(message, placeOf(written))
   }
-  const read = (method: string, { node, holders, failure }: Merged): Operation => ({
+  // Any method may be behind a path item that cannot be read, and none may fall through to a neighbouring template.
+  const byMethod = item.failure
+    ? new Map(SENT_METHODS.map((method) => [method, item]))
+    : operationObjects(description, item.node, written)
+  return Array.from(byMethod, ([method, { node, holders, failure }]) => ({
     method,
     pathKey,
     key,
     path: key.path,
     failure: failure ?? (HTTP_TOKEN.test(method) ? undefined : invalid(`"${method}" is not an HTTP method.`, node)),
-    operationId: description.references.text(node, 'operationId'),
-    summary: description.references.text(node, 'summary'),
-    description: description.references.text(node, 'description'),
-    tags: readTags(node.value.tags),
+    operationId: references.text(node, 'operationId'),
+    summary: references.text(node, 'summary'),
+    description: references.text(node, 'description'),
+    tags: [node.value.tags]
+      .flat()
+      .filter((tag) => tag !== undefined && typeof tag !== 'object')
+      .map(String),
     deprecated: isTrue(node.value.deprecated),
     node,
     pathItem: item.node,
     holders: { operation: holders, pathItem: item.holders },
-  })
-  // Any method may be behind a path item that cannot be read, and none may fall through to a neighbouring template.
-  if (item.failure) return METHODS.map((method) => read(method.toUpperCase(), item))
+  }))
+}
 
-  const operations: Operation[] = []
+/** The Operation Objects of a path item, by method. */
+function operationObjects(description: Description, item: Node, written: Node<unknown>): Map<string, Merged> {
+  const byMethod = new Map<string, Merged>()
   const add = (method: string, node: Node<unknown>): void => {
-    const merged = merge(description, node)
-    if (operations.some((other) => other.method === method)) {
-      throw new ToolsealError(
-        'duplicate-key',
-        `${method} stands twice in this path item. Keep one of the two.`,
-        placeOf(item.node),
-      )
+    if (byMethod.has(method)) {
+      const message = `${method} stands twice in this path item. Keep one of the two.`
+      throw new ToolsealError('duplicate-key', message, placeOf(item))
     }
+    const merged = merge(description, node)
     warnOfUnknownFields(description, merged.node, OPERATION_FIELDS)
-    operations.push(read(method, merged))
+    byMethod.set(method, merged)
   }
-  for (const field in item.node.value) {
+  for (const field in item.value) {
     if (METHODS.includes(field.toLowerCase())) add(field.toUpperCase(), fieldOf(description, written, field))
   }
-  warnOfUnknownFields(description, item.node, PATH_ITEM_FIELDS)
-  const additional = description.references.object(item.node, 'additionalOperations')
+  warnOfUnknownFields(description, item, PATH_ITEM_FIELDS)
+  const additional = description.references.object(item, 'additionalOperations')
   if (additional) for (const method of Object.keys(additional.value)) add(method, at(additional, method))
-  if (ANY_METHOD in item.node.value) {
-    const node = { ...at(item.node, ANY_METHOD), value: { 'x-tool-publish': false } }
-    description.warn(
-      'any-method',
-      'An operation for any method has no one policy, so it is withheld. Name its methods.',
-      node,
-    )
-    const others = METHODS.map((method) => method.toUpperCase()).filter((method) =>
-      operations.every((other) => other.method !== method),
-    )
-    for (const method of others) add(method, node)
+  if (ANY_METHOD in item.value) {
+    const node = { ...at(item, ANY_METHOD), value: { 'x-tool-publish': false } }
+    const message = 'An operation for any method has no one policy, so it is withheld. Name its methods.'
+    description.warn('any-method', message, node)
+    for (const method of SENT_METHODS) if (!byMethod.has(method)) add(method, node)
   }
-  return operations
+  return byMethod
 }
 
 /** OpenAPI leaves it open which of a path item and its `$ref` wins, and the wrong guess could loosen a policy. */
@@ -129,11 +123,6 @@ function conflictIn({ node, holders }: Merged): ToolsealError | undefined {
   return undefined
 }
 
-function readTags(written: unknown): string[] {
-  const tags = Array.isArray(written) ? written : [written]
-  return tags.filter((tag) => tag !== undefined && typeof tag !== 'object').map(String)
-}
-
 /** A misspelled `parameters` or `requestBody` would otherwise make a tool with too few arguments, without a word. */
 function warnOfUnknownFields({ warn }: Description, node: Node, known: Set<string>): void {
   for (const key in node.value) {
@@ -144,7 +133,6 @@ function warnOfUnknownFields({ warn }: Description, node: Node, known: Set<strin
 
 /** A field of an object that may be a `$ref` with keys beside it, placed in the file where it is written. */
 function fieldOf({ references }: Description, written: Node<unknown>, key: string): Node<unknown> {
-  if (!isReference(written.value)) return at(written, key)
   const fields = references.chain(written).map((link) => at(link, key))
   return fields.find(({ value }) => value !== undefined) ?? at(written, key)
 }

@@ -1,20 +1,11 @@
-import { ToolsealError } from '../base/errors.js'
-import { getOwn, isObject, type JsonObject, pointerKey, pointerKeys } from '../base/json.js'
+import { attempt, ToolsealError } from '../base/errors.js'
+import { isObject, type JsonObject, pointerKeys } from '../base/json.js'
+import { getOrCreate } from '../base/maps.js'
 import { LIMITS } from './limits.js'
-import { type Node, placeOf, type Source } from './types.js'
+import { at, isReference, type Node, placeOf, type SourceFile } from './node.js'
 
 /** The files of a description by URL, or why one could not be had. That matters only if an operation needs it. */
-export type Sources = ReadonlyMap<string, Source | ToolsealError>
-
-export function isReference(value: unknown): value is JsonObject & { $ref: string } {
-  return isObject(value) && typeof value.$ref === 'string'
-}
-
-/** The value under a key as it is written, a `$ref` or not. */
-export function at(node: Node<unknown>, key: string | number): Node<unknown> {
-  const value = typeof node.value === 'object' && node.value ? getOwn(node.value as JsonObject, `${key}`) : undefined
-  return { value, source: node.source, pointer: `${node.pointer}/${pointerKey(key)}` }
-}
+export type SourceFiles = ReadonlyMap<string, SourceFile | ToolsealError>
 
 /** The absolute URL of a reference's file. Backslashes, as typed on Windows, count as slashes. */
 export function documentUrl(reference: string, base: string): string | undefined {
@@ -24,15 +15,15 @@ export function documentUrl(reference: string, base: string): string | undefined
 
 /** Follows references one at a time, as the compiler meets them. Nothing is ever dereferenced as a whole. */
 export class References {
-  readonly #sources: Sources
+  readonly #sources: SourceFiles
   readonly #targets = new Map<string, Map<string, Node<unknown>>>()
   /** Absolute `$id`s and anchors. An anchor that is declared twice has two entries. */
-  readonly #identified = new Map<string, { source: Source; pointer: string }[]>()
+  readonly #identified = new Map<string, { source: SourceFile; pointer: string }[]>()
   /** For each file, the base URL that each `$id` in it sets, by pointer. */
-  readonly #scopes = new Map<Source, Map<string, string>>()
+  readonly #scopes = new Map<SourceFile, Map<string, string>>()
   #depth = 0
 
-  constructor(sources: Sources) {
+  constructor(sources: SourceFiles) {
     this.#sources = sources
     for (const source of sources.values()) if (!(source instanceof ToolsealError)) this.#index(source)
   }
@@ -45,13 +36,17 @@ export class References {
     }
     const scope = this.#scopeOf(from)
     const key = scope ? `${from.source.url} ${scope}` : from.source.url
-    const known = this.#targets.get(key) ?? new Map<string, Node<unknown>>()
-    let target = known.get(reference)
-    if (target) return target
-    target = (scope ? this.#find(reference, scope) : undefined) ?? this.#find(reference, from.source.url)
-    if (!target) throw this.#unresolved(reference, from)
-    this.#targets.set(key, known.set(reference, target))
-    return target
+    const known = getOrCreate(this.#targets, key, () => new Map<string, Node<unknown>>())
+    return getOrCreate(known, reference, () => {
+      const target = (scope ? this.#find(reference, scope) : undefined) ?? this.#find(reference, from.source.url)
+      if (!target) throw this.#unresolved(reference, from)
+      return target
+    })
+  }
+
+  /** The same for a reader that passes over a broken reference, which the schema's conversion reports. */
+  targetIfAny(reference: unknown, from: Node<unknown>): Node<unknown> | undefined {
+    return typeof reference === 'string' ? attempt([], () => this.target(reference, from)) : undefined
   }
 
   /** The node, then each node that its chain of references passes. */
@@ -67,9 +62,7 @@ export class References {
   }
 
   resolve(node: Node<unknown>): Node<unknown> {
-    if (!isReference(node.value)) return node
-    const target = this.target(node.value.$ref, node)
-    return isReference(target.value) ? (this.chain(node).at(-1) ?? node) : target
+    return this.chain(node).at(-1) ?? node
   }
 
   /** The object under a key, through any references, or undefined if there is none. */
@@ -81,16 +74,12 @@ export class References {
 
   /** The text under a key. Text that cannot be had is no reason to fail. */
   text(node: Node, key: string): string | undefined {
-    let value = node.value[key]
-    try {
-      if (isReference(value)) value = this.resolve(at(node, key)).value
-    } catch {
-      return undefined
-    }
+    const written = node.value[key]
+    const value = isReference(written) ? attempt([], () => this.resolve(at(node, key)).value) : written
     return typeof value === 'string' || typeof value === 'number' ? String(value).trim() || undefined : undefined
   }
 
-  #index(source: Source): void {
+  #index(source: SourceFile): void {
     const scopes = new Map<string, string>()
     const outermostFirst = source.identifiers.toSorted(
       (a, b) => a.pointer.length - b.pointer.length || +a.name.startsWith('#') - +b.name.startsWith('#'),

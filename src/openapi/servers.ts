@@ -1,8 +1,8 @@
 import { getOwn, isObject, type JsonObject } from '../base/json.js'
-import { type Description, invalid } from './description.js'
-import { at } from './references.js'
+import type { Description } from './description.js'
+import { at, invalid, itemsIn, type Node } from './node.js'
 import { swaggerServers } from './swagger.js'
-import type { Node, Operation } from './types.js'
+import type { Operation } from './types.js'
 
 /** The API's base URLs. With none declared, OpenAPI means the origin that served the description. */
 export function apiServers(description: Description): string[] {
@@ -23,7 +23,7 @@ function declaredServers(description: Description, owner: Node): string[] | unde
     return servers.length > 0 ? servers : undefined
   }
   const list = references.resolve(at(owner, 'servers'))
-  const entries = Array.isArray(list.value) ? list.value.map((_, index) => references.resolve(at(list, index))) : [list]
+  const entries = Array.isArray(list.value) ? itemsIn(list).map((item) => references.resolve(item)) : [list]
   const declared = entries.map(({ value }) => (isObject(value) ? value : { url: value }))
   const servers = baseUrls(description, list, declared)
   // Falling back to the API's servers would send the call, and its credentials, to another host.

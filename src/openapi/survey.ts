@@ -1,12 +1,9 @@
-import { ToolsealError } from '../base/errors.js'
+import { type Place, ToolsealError } from '../base/errors.js'
 import { isObject, type JsonObject, pointerTo, textOf } from '../base/json.js'
 import { LIMITS, overLimit } from './limits.js'
-import type { Source } from './types.js'
+import type { SourceFile } from './node.js'
 
-export interface Survey extends Pick<Source, 'toolLikeKeys' | 'outsideReferences' | 'identifiers' | 'hasFlag'> {
-  /** The number of object members. */
-  members: number
-}
+type Survey = Omit<SourceFile, 'url' | 'file' | 'value' | 'text'>
 
 const TOOL_LIKE = /^\s*x.{0,3}(too|tol)/i
 const MEMBER_COST = 2
@@ -26,13 +23,11 @@ export function survey(root: unknown, writtenSize: number, file?: string): Surve
   const path: (string | number)[] = []
   let room = writtenSize + LIMITS.aliasExpansion
   const pointerAt = (depth: number): string => pointerTo('', ...path.slice(0, depth))
+  const placeAt = (depth: number): Place => ({ file, pointer: pointerAt(depth) })
 
   function visit(holder: JsonObject, depth: number): void {
     if (depth > LIMITS.depth) {
-      throw overLimit(`The file nests deeper than the limit of ${LIMITS.depth} levels.`, {
-        file,
-        pointer: pointerAt(8),
-      })
+      throw overLimit(`The file nests deeper than the limit of ${LIMITS.depth} levels.`, placeAt(8))
     }
     if (room < 0) throw overLimit('The YAML aliases expand past the limit. Share with `$ref` instead.', { file })
     if (Array.isArray(holder)) {
@@ -42,16 +37,9 @@ export function survey(root: unknown, writtenSize: number, file?: string): Surve
     for (const key in holder) {
       found.members++
       room -= key.length
-      // Most keys are plain words, which start with a letter from `a` to `w`.
-      const first = key.charCodeAt(0)
-      if (first < 0x61 || first > 0x77 || key === 'mapping' || key === 'readOnly' || key === 'writeOnly')
-        noteKey(holder, key, depth)
-      if (!key.isWellFormed()) {
-        throw new ToolsealError('syntax-error', 'A key holds half of a surrogate pair.', {
-          file,
-          pointer: pointerAt(depth),
-        })
-      }
+      noteKey(holder, key, depth)
+      if (!key.isWellFormed())
+        throw new ToolsealError('syntax-error', 'A key holds half of a surrogate pair.', placeAt(depth))
       visitMember(holder, key, holder[key], depth)
     }
   }

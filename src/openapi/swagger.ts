@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, setOwn, textOf } from '../base/json.js'
-import { type Description, invalid, isTrue } from './description.js'
-import { at } from './references.js'
-import type { Content, Node, Operation, RequestBody } from './types.js'
+import type { Description } from './description.js'
+import { at, invalid, isTrue, type Node } from './node.js'
+import type { Content, Operation, RequestBody } from './types.js'
 
 // Swagger 2.0's own forms, restated in OpenAPI 3's terms so that one compiler serves both.
 

@@ -1,33 +1,7 @@
-import type { Place, ToolsealError } from '../base/errors.js'
+import type { ToolsealError } from '../base/errors.js'
 import type { JsonObject } from '../base/json.js'
-
+import type { Node } from './node.js'
 import type { PathKey } from './path-key.js'
-
-/** One parsed file of a description. */
-export interface Source {
-  /** What relative references resolve against, and the file's identity. */
-  url: string
-  /** The name to show in diagnostics. */
-  file?: string
-  value: unknown
-  /** Kept to give a diagnostic its line and column. */
-  text?: string
-  /** Every key in the file that starts with `x` and has `too` or `tol` early in it: the candidates for `x-tool-*`. */
-  toolLikeKeys: { holder: JsonObject; key: string; pointer: string }[]
-  /** The references that leave the file, as written. */
-  outsideReferences: string[]
-  /** The places that name themselves, with `$id`, `$self` or an anchor. An anchor's name starts with `#`. */
-  identifiers: { name: string; pointer: string }[]
-  /** Whether any schema may have the flag. Where none has, no field needs to be looked at for it. */
-  hasFlag: { readOnly: boolean; writeOnly: boolean }
-}
-
-/** A value of the description and where it stands. */
-export interface Node<T = JsonObject> {
-  value: T
-  source: Source
-  pointer: string
-}
 
 export interface Operation {
   /** As sent: upper case for the standard methods. */
@@ -76,8 +50,4 @@ export interface RequestBody {
   required: boolean
   description?: string
   contents: Content[]
-}
-
-export function placeOf({ source, pointer }: Node<unknown>): Place {
-  return { file: source.file, pointer }
 }

@@ -1,8 +1,9 @@
 import * as yaml from 'js-yaml'
 import { ToolsealError } from '../base/errors.js'
 import type { JsonObject } from '../base/json.js'
+import { getOrCreate } from '../base/maps.js'
 import { LIMITS, overLimit } from './limits.js'
-import { noteSpelling, spellingOf } from './spelling.js'
+import { spellingOf, spellings } from './node.js'
 
 /** An unquoted scalar whose value would be written another way, such as `1.10`, `007` or `True`. */
 class Respelled {
@@ -25,7 +26,7 @@ const scalarTags = [yaml.nullCoreTag, yaml.boolCoreTag, yaml.intCoreTag, yaml.fl
 
 function kept(holder: object, key: string | number, item: unknown): unknown {
   if (!(item instanceof Respelled)) return item
-  noteSpelling(holder, key, item.text)
+  getOrCreate(spellings, holder, () => new Map()).set(key, item.text)
   return item.value
 }
 

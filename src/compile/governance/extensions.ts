@@ -2,7 +2,8 @@ import type { DiagnosticCode } from '../../base/codes.js'
 import type { Report } from '../../base/errors.js'
 import { type JsonObject, pointerTo } from '../../base/json.js'
 import { TOOL_NAME } from '../../manifest/names.js'
-import type { Node, Operation, Source } from '../../openapi/types.js'
+import type { Node, SourceFile } from '../../openapi/node.js'
+import type { Operation } from '../../openapi/types.js'
 import { EXTENSION_KEYS, isMeantForUs, standsAsExtension, standsOnSchema, suggestExtension } from './extension-keys.js'
 import { contradiction, isTightening, SCALES, type SettingName, type SettingValue } from './settings.js'
 import { PREFIX, settingsOf } from './stated.js'
@@ -11,9 +12,9 @@ type Level = 'document' | 'path item' | 'operation' | 'path parameter' | 'schema
 type Problem = { code: DiagnosticCode; message: string; severity?: 'warning' }
 
 /** Reports each `x-tool-*` key that is unknown, misspelled, misplaced, of the wrong type or contradicted. */
-export function checkExtensions(document: Node, sources: Source[], operations: Operation[], report: Report): void {
+export function checkExtensions(document: Node, sources: SourceFile[], operations: Operation[], report: Report): void {
   const checked = new Set<JsonObject>()
-  const tell = (problem: Problem | undefined, source: Source, pointer: string): void => {
+  const tell = (problem: Problem | undefined, source: SourceFile, pointer: string): void => {
     if (problem) report({ severity: 'error', ...problem, file: source.file, pointer })
   }
   // Most keys are the same few on every operation, and need judging once.

@@ -1,7 +1,7 @@
 import type { Report } from '../../base/errors.js'
 import { isObject, pointerTo } from '../../base/json.js'
 import type { Reason } from '../../manifest/types.js'
-import type { Node } from '../../openapi/types.js'
+import type { Node } from '../../openapi/node.js'
 import { isTightening, SCALES, type SettingName, type SettingValue } from './settings.js'
 
 /** Other vendors' keys, and the field inside where the key holds an object. An inverted hint's `true` is our `false`. */

@@ -1,6 +1,6 @@
 import type { Report } from '../../base/errors.js'
 import type { PolicySettings, Reason } from '../../manifest/types.js'
-import type { Node } from '../../openapi/types.js'
+import type { Node } from '../../openapi/node.js'
 import { HINT_KEYS, readHints } from './hints.js'
 import { isTightening, SCALES, SETTING_NAMES, type SettingValue } from './settings.js'
 

@@ -2,7 +2,7 @@ import { canonicalText } from '../../base/canonical.js'
 import type { WarningCode } from '../../base/codes.js'
 import { type JsonObject, textOf } from '../../base/json.js'
 import type { SchemaObject } from '../../manifest/types.js'
-import { isTrue } from '../../openapi/description.js'
+import { isTrue } from '../../openapi/node.js'
 import { portablePattern } from './pattern.js'
 
 // The keywords that hold no schema, restated in JSON Schema 2020-12.

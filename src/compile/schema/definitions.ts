@@ -1,11 +1,9 @@
 import { ToolsealError } from '../../base/errors.js'
 import { compareText, pointerKeys, setOwn } from '../../base/json.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
-import { invalid } from '../../openapi/description.js'
-import { type Node, placeOf, type Source } from '../../openapi/types.js'
+import { invalid, locationOf, type Node, placeOf, type SourceFile } from '../../openapi/node.js'
 import { DEFS_PREFIX } from '../../schema/subschemas.js'
 import type { Direction } from './fields.js'
-import { locationOf } from './subtypes.js'
 
 /** What a tool, or a shared schema, came to depend on while it was converted. */
 export interface Usage {
@@ -115,7 +113,7 @@ export class Definitions {
   }
 
   /** Names the definitions that these usages reach, and points every `$ref` at its name. */
-  publish(usages: Usage[], home: Source): Manifest['$defs'] {
+  publish(usages: Usage[], home: SourceFile): Manifest['$defs'] {
     const reached = reachedFrom(usages)
     const twinOf = (definition: Definition): Definition | undefined => {
       const twin = definition.direction === 'input' ? this.#all.output.get(definition.identity) : undefined

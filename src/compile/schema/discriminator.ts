@@ -1,9 +1,8 @@
 import { isObject } from '../../base/json.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
-import { at, isReference } from '../../openapi/references.js'
-import type { Node } from '../../openapi/types.js'
+import { at, isReference, locationOf, type Node } from '../../openapi/node.js'
 import type { Converter, SameValue } from './converter.js'
-import { discriminatorOf, locationOf } from './subtypes.js'
+import { discriminatorOf } from './subtypes.js'
 
 /**
  * States a discriminator as plain JSON Schema: a branch for each subtype, chosen by the property's value. A value that

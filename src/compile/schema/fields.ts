@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from '../../base/json.js'
-import { type Description, isTrue } from '../../openapi/description.js'
+import type { Description } from '../../openapi/description.js'
 import { LIMITS } from '../../openapi/limits.js'
-import { at, isReference, type References } from '../../openapi/references.js'
-import type { Node } from '../../openapi/types.js'
+import { at, isReference, isTrue, type Node } from '../../openapi/node.js'
+import type { References } from '../../openapi/references.js'
 
 export type Direction = 'input' | 'output'
 

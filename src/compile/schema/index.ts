@@ -1,7 +1,7 @@
 import { isObject } from '../../base/json.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
 import type { Description } from '../../openapi/description.js'
-import type { Node } from '../../openapi/types.js'
+import type { Node } from '../../openapi/node.js'
 import type { Budget } from '../budget.js'
 import { Converter, type Workshop } from './converter.js'
 import { Definitions, type Reading, type Usage } from './definitions.js'

@@ -1,6 +1,6 @@
 import { compareText, isObject, type JsonObject, textOf } from '../../base/json.js'
 import type { SchemaObject } from '../../manifest/types.js'
-import { isReference } from '../../openapi/references.js'
+import { isReference } from '../../openapi/node.js'
 import type { Problems } from './assertions.js'
 import { addToAllOf } from './discriminator.js'
 

@@ -1,8 +1,7 @@
 import { ToolsealError } from '../../base/errors.js'
 import { compareText, isObject, type JsonObject, textOf } from '../../base/json.js'
 import type { Description } from '../../openapi/description.js'
-import { at, isReference } from '../../openapi/references.js'
-import type { Node } from '../../openapi/types.js'
+import { at, isReference, locationOf, type Node } from '../../openapi/node.js'
 import type { Fields } from './fields.js'
 
 /** A schema that a discriminator can choose, and the values that choose it. */
@@ -21,10 +20,6 @@ const UNIONS = ['oneOf', 'anyOf']
 
 function hasUnion({ value }: Node): boolean {
   return value.oneOf !== undefined || value.anyOf !== undefined
-}
-
-export function locationOf({ source, pointer }: Node<unknown>): string {
-  return `${source.url}#${pointer}`
 }
 
 /** Inheritance among the description's schemas. */

@@ -1,10 +1,8 @@
 import { attempt } from '../../base/errors.js'
 import { isObject, type JsonObject, textOf } from '../../base/json.js'
-import { type Description, isTrue } from '../../openapi/description.js'
-import { at, isReference } from '../../openapi/references.js'
-import type { Node } from '../../openapi/types.js'
-import { isWithin } from '../context.js'
-import { discriminatorOf, locationOf, type Subtypes } from '../schema/subtypes.js'
+import type { Description } from '../../openapi/description.js'
+import { at, isReference, isTrue, isWithin, locationOf, type Node } from '../../openapi/node.js'
+import { discriminatorOf, type Subtypes } from '../schema/subtypes.js'
 import { isCandidate, isDescribedAsSecret } from './fields.js'
 
 export const ANY_KEY = '*'

@@ -2,8 +2,9 @@ import { attempt } from '../../base/errors.js'
 import { compareText, isObject } from '../../base/json.js'
 import { coveredBy, fieldAt, overlapOf } from '../../manifest/response-fields.js'
 import type { ToolPolicy } from '../../manifest/types.js'
-import { readFallback, readSuccesses } from '../../openapi/content.js'
-import type { Content, Node, Operation } from '../../openapi/types.js'
+import { readResponses, SUCCESS } from '../../openapi/content.js'
+import type { Node } from '../../openapi/node.js'
+import type { Content, Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { carriesJson } from '../output.js'
 import type { Field } from './fields.js'
@@ -35,7 +36,7 @@ export class Results {
     const failures = new ResponseGraph(context.description, context.schemas.subtypes)
     const byTop = new Map<Vertex, Result>()
     for (const operation of operations) {
-      const { content, schemas } = readResponses(context, operation)
+      const { content, schemas } = resultSchemas(context, operation)
       const result = {
         content,
         top: graph.add(operation.node, schemas),
@@ -116,11 +117,11 @@ export function listsOf(
 }
 
 /** Of each success, its JSON schemas, or else all. The lowest one with content says what a caller usually gets. */
-function readResponses(context: Context, operation: Operation): { content: Result['content']; schemas: Node[] } {
+function resultSchemas(context: Context, operation: Operation): { content: Result['content']; schemas: Node[] } {
   const { description } = context
   const read = (): Content[][] => {
-    const successes = readSuccesses(description, operation)
-    return successes.length > 0 ? successes : readFallback(description, operation)
+    const successes = readResponses(description, operation, SUCCESS)
+    return successes.length > 0 ? successes : readResponses(description, operation, /^default$/)
   }
   let content: Result['content'] = 'none'
   const schemas: Node[] = []

@@ -1,6 +1,6 @@
 import { compareText, textOf } from '../../base/json.js'
 import { isPlainSecretName } from '../../manifest/secret-names.js'
-import { isTrue } from '../../openapi/description.js'
+import { isTrue } from '../../openapi/node.js'
 import { type Field, isDistinctive, isSecretField, isSecretName, MAY_BE_SECRET } from './fields.js'
 import { type Edge, fieldNames, holdsFields, type ResponseGraph, samePlace, type Vertex } from './graph.js'
 import { type Places, type Tail, tailOf } from './places.js'
