@@ -6,6 +6,7 @@ import type { Context } from './context.js'
 import { credentialAt, looksLikeCredentialField, mayBeCredentialField } from './credentials.js'
 import { encodingOf } from './media-types.js'
 import { isBinary } from './schema/assertions.js'
+import { COMPOSITION } from './schema/fields.js'
 
 // The top-level fields of a body that need more than their schema.
 
@@ -39,14 +40,14 @@ export interface FileFields {
   implied: string[]
 }
 
-export function fileFields({ schemas: { fields }, budget }: Context, { schema: body, encoding }: Content): FileFields {
+export function fileFields({ schemas: { fields }, size }: Context, { schema: body, encoding }: Content): FileFields {
   const files: FileFields = { declared: [], implied: [] }
-  const partsOf = (schema: Node<unknown>): Node[] => fields.parts(schema, ['allOf', 'anyOf', 'oneOf'])
+  const partsOf = (schema: Node<unknown>): Node[] => fields.parts(schema, COMPOSITION)
   const holdsBytes = (parts: Node[]): boolean => parts.some(({ value }) => isBinary(value))
   const mayHoldBytes = ({ value }: Node): boolean =>
     (value.type ?? 'string') === 'string' && !(value.format ?? value.contentEncoding ?? value.enum ?? value.properties)
   for (const [name, schema] of body ? fields.properties(body, () => true) : []) {
-    budget.spend(1)
+    size.countSchemas(1)
     const parts = partsOf(schema)
     const contentType = encoding && at(at(encoding, name), 'contentType').value
     // Some generators lose `format: binary`, and a part named `file` is still one.

@@ -1,14 +1,12 @@
 import { canonicalText } from '../base/canonical.js'
 import { isObject, setOwn, textOf } from '../base/json.js'
 import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
-import { isWithin, type Node } from '../openapi/node.js'
 import type { Content, Operation, RequestBody } from '../openapi/types.js'
 import { credentialFields, type FileFields, fileFields } from './body-fields.js'
 import type { Context } from './context.js'
 import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
-import { applyBase64 } from './schema/assertions.js'
-import type { Usage } from './schema/definitions.js'
-import { addToAllOf } from './schema/discriminator.js'
+import { addToAllOf, applyBase64 } from './schema/assertions.js'
+import type { SchemaUsage } from './schema/definitions.js'
 import { readSerialization } from './serialization.js'
 
 export interface CompiledBody {
@@ -29,7 +27,7 @@ export function compileBody(
   context: Context,
   operation: Operation,
   request: RequestBody,
-  usage: Usage,
+  usage: SchemaUsage,
 ): CompiledBody | undefined {
   const candidates = request.contents
     .map((content): Candidate => {
@@ -54,18 +52,18 @@ export function compileBody(
   const schema = bodySchema(context, operation, chosen, credentials, usage)
   const implied = (chosen.files?.implied ?? []).map((name) => [name, { type: 'string', contentEncoding: 'base64' }])
   if (implied.length > 0) addToAllOf(schema, { properties: Object.fromEntries(implied) })
-  if (request.description) schema.description = context.budget.spendOn(request.description)
+  if (request.description) schema.description = context.size.count(request.description)
   const body: Body = { mediaType: concreteType(chosen.format), encoding: chosen.format.encoding }
   if (request.required) body.required = true
   const alternatives = candidates.filter(
     (other) => (other !== chosen || other.format.mediaType.includes('*')) && takesSameArgument(other, chosen),
   )
-  if (alternatives.length > 0) body.alternatives = context.budget.spendOn(alternatives.map(({ format }) => format))
+  if (alternatives.length > 0) body.alternatives = context.size.count(alternatives.map(({ format }) => format))
   const form = [chosen, ...alternatives].find(
     ({ format }) => format.encoding === 'form' || format.encoding === 'multipart',
   )
   const fields = form && readFields(context, form)
-  if (fields && Object.keys(fields).length > 0) body.fields = context.budget.spendOn(fields)
+  if (fields && Object.keys(fields).length > 0) body.fields = context.size.count(fields)
   return { body, schema, credentials }
 }
 
@@ -94,7 +92,7 @@ function bodySchema(
   operation: Operation,
   candidate: Candidate,
   credentials: Credential[],
-  usage: Usage,
+  usage: SchemaUsage,
 ): SchemaObject {
   const { content, format, shape } = candidate
   if (format.encoding === 'binary') {
@@ -110,14 +108,8 @@ function bodySchema(
   }
   if (format.encoding === 'text' && shape !== 'string') return { type: 'string', contentMediaType: content.mediaType }
   if (format.encoding !== 'json' && format.encoding !== 'text' && shape !== 'structured') return { type: 'object' }
-  const reading = {
-    direction: 'input',
-    without: credentials.length > 0 ? credentials.map(({ name }) => name) : undefined,
-  } as const
-  const isOwn = !content.schema || isWithin(content.schema, operation.node)
-  return isOwn
-    ? schemas.convert(content.schema, reading, usage)
-    : schemas.convertShared(content.schema as Node, reading, usage)
+  const without = credentials.length > 0 ? credentials.map(({ name }) => name) : undefined
+  return schemas.convertContent(content.schema, operation.node, { direction: 'input', without }, usage)
 }
 
 /** A name alone is too little to choose multipart over JSON. */

@@ -1,6 +1,6 @@
 import type { Report } from '../base/errors.js'
 import type { Description } from '../openapi/description.js'
-import type { Budget } from './budget.js'
+import type { ManifestSize } from '../openapi/limits.js'
 import type { Credentials } from './credentials.js'
 import type { CompileOptions } from './options.js'
 import type { Schemas } from './schema/index.js'
@@ -11,6 +11,6 @@ export interface Context {
   options: CompileOptions
   schemas: Schemas
   credentials: Credentials
-  budget: Budget
+  size: ManifestSize
   report: Report
 }

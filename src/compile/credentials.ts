@@ -1,6 +1,6 @@
 import { compareText, textOf } from '../base/json.js'
 import type { Credential } from '../manifest/types.js'
-import type { Description } from '../openapi/description.js'
+import { componentMaps, type Description } from '../openapi/description.js'
 import type { Node } from '../openapi/node.js'
 import { choosesUser } from './impersonation.js'
 import type { CompileOptions } from './options.js'
@@ -31,7 +31,7 @@ export class Credentials {
     const supplied = ['authorization', ...Object.keys(options.headers ?? {})].map((name) =>
       credentialAt('header', name),
     )
-    const schemes = description.documents.flatMap((document) => keySchemes(description, document))
+    const schemes = componentMaps(description, 'securitySchemes').flatMap((schemes) => keySchemes(description, schemes))
     const chosen = (isImpersonation: boolean): Credential[] =>
       schemes.filter(([place, about]) => choosesUser(place, about, true) === isImpersonation).map(([place]) => place)
     this.impersonation = distinct(chosen(true))
@@ -92,13 +92,9 @@ function distinct(credentials: Credential[]): Credential[] {
 }
 
 /** The parameter of each `apiKey` security scheme, with its description. */
-function keySchemes({ references }: Description, document: Node): [Credential, string][] {
-  const components = references.object(document, 'components')
-  const schemes =
-    (components && references.object(components, 'securitySchemes')) ??
-    references.object(document, 'securityDefinitions')
-  return Object.keys(schemes?.value ?? {}).flatMap((key): [Credential, string][] => {
-    const { type, in: place, name, description = '' } = (schemes && references.object(schemes, key))?.value ?? {}
+function keySchemes({ references }: Description, schemes: Node): [Credential, string][] {
+  return Object.keys(schemes.value).flatMap((key): [Credential, string][] => {
+    const { type, in: place, name, description = '' } = references.object(schemes, key)?.value ?? {}
     const isPlaced = place === 'query' || place === 'header' || place === 'cookie'
     return textOf(type).toLowerCase() === 'apikey' && isPlaced && typeof name === 'string'
       ? [[credentialAt(place, name), textOf(description)]]

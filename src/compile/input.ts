@@ -18,7 +18,7 @@ import type { Context } from './context.js'
 import { compareCredentials, credentialAt, looksLikeCredential } from './credentials.js'
 import { allowedParameters, choosesUser, isSwitch } from './impersonation.js'
 import { retyped } from './schema/assertions.js'
-import type { Usage } from './schema/definitions.js'
+import type { SchemaUsage } from './schema/definitions.js'
 import { readSerialization } from './serialization.js'
 
 /** Headers that the request's own form decides. */
@@ -115,7 +115,7 @@ export function compileInput(
   context: Context,
   operation: Operation,
   { parameters, request, http }: Input,
-  usage: Usage,
+  usage: SchemaUsage,
 ): InputSchema {
   const { offered, omitted } = parameters
   const inputSchema: InputSchema = { type: 'object', properties: {}, additionalProperties: false }
@@ -130,10 +130,9 @@ export function compileInput(
   const compiled = request && compileBody(context, operation, request, usage)
   const names = nameArguments(offered, compiled ? ['body'] : [])
   offered.forEach((parameter, index) => {
-    const name = context.budget.spendOn(names[index] as string)
-    const { schema, place } = compileParameter(context, parameter, usage)
-    setOwn(inputSchema.properties, name, schema)
-    setOwn(http.arguments, name, place)
+    const name = context.size.count(names[index] as string)
+    setOwn(inputSchema.properties, name, parameterSchema(context, parameter, usage))
+    setOwn(http.arguments, name, parameterPlace(context, parameter))
     if (parameter.required) required.push(name)
   })
   if (compiled) {
@@ -156,67 +155,42 @@ export function compileInput(
   return inputSchema
 }
 
-interface Argument {
-  schema: SchemaObject
-  place: ParameterPlace
-  size: number
-}
-
-/** A parameter that many operations share is compiled once, unless its schema ties it to the operation's fate. */
-const compiledParameters = new WeakMap<Parameter, Argument>()
-
-function compileParameter(context: Context, parameter: Parameter, usage: Usage): Argument {
-  const { budget } = context
-  let argument = compiledParameters.get(parameter)
-  if (argument) {
-    budget.take(argument.size)
-    return argument
-  }
-  const own: Usage = { uses: new Set(), errors: [] }
-  const before = budget.spent
-  argument = {
-    schema: parameterSchema(context, parameter, own),
-    place: parameterPlace(context, parameter),
-    size: budget.spent - before,
-  }
-  for (const used of own.uses) usage.uses.add(used)
-  for (const error of own.errors) usage.errors.push(error)
-  if (own.uses.size + own.errors.length === 0) compiledParameters.set(parameter, argument)
-  return argument
-}
-
-function parameterSchema({ schemas, description, budget }: Context, parameter: Parameter, usage: Usage): SchemaObject {
+function parameterSchema(
+  { schemas, description, size }: Context,
+  parameter: Parameter,
+  usage: SchemaUsage,
+): SchemaObject {
   const { node } = parameter
   const schema = schemas.convert(parameter.schema, { direction: 'input' }, usage)
   const about = description.references.text(node, 'description')
-  if (about) schema.description = budget.spendOn(about)
+  if (about) schema.description = size.count(about)
   if (isTrue(node.value.deprecated)) schema.deprecated = true
   // One plain example shows a model the expected form at little cost.
   const example = node.value.example ?? (isObject(parameter.schema?.value) ? parameter.schema.value.example : undefined)
   if (example !== undefined && typeof example !== 'object' && schema.type !== 'array')
-    schema.examples = [budget.spendOn(retyped(example, schema.type))]
+    schema.examples = [size.count(retyped(example, schema.type))]
   return schema
 }
 
 function parameterPlace(
-  { description, budget }: Context,
+  { description, size }: Context,
   { in: place, name, mediaType, node }: Parameter,
 ): ParameterPlace {
   if (name === '' ? place !== 'querystring' : (place === 'header' || place === 'cookie') && !HTTP_TOKEN.test(name)) {
     throw invalid(`"${name}" cannot be the name of a ${place} parameter.`, node)
   }
   if (place === 'querystring' && !mediaType) throw invalid('A `querystring` parameter needs `content`.', node)
-  budget.spendOn(name)
+  size.count(name)
   return Object.assign({ in: place, name }, mediaType ? { mediaType } : readSerialization(description, node, place))
 }
 
 /** The tool works without it, so one that cannot be compiled fails no build. A request that carries it is denied. */
-function compileOmitted(context: Context, parameter: Parameter, usage: Usage): OmittedParameter {
+function compileOmitted(context: Context, parameter: Parameter, usage: SchemaUsage): OmittedParameter {
   const { name, node } = parameter
   const place = { in: parameter.in as OmittedParameter['in'], name }
   const message = `The optional ${place.in} "${name}" is not an argument. --include-headers makes it one.`
   context.report({ severity: 'advice', code: 'header-left-out', message, ...placeOf(node) })
-  const own: Usage = { uses: new Set(), errors: [] }
+  const own: SchemaUsage = { uses: new Set(), errors: [] }
   const written = attempt(own.errors, () => parameterPlace(context, parameter))
   const schema = context.schemas.convert(parameter.schema, { direction: 'input' }, own)
   if (own.errors.length > 0) return { ...place, schema: false }

@@ -4,12 +4,12 @@ import { builtWith } from '../config/built-with.js'
 import { MANIFEST_FORMAT } from '../manifest/read.js'
 import type { Api, Manifest, Tool, Withheld } from '../manifest/types.js'
 import type { Description } from '../openapi/description.js'
+import { ManifestSize } from '../openapi/limits.js'
 import { at, placeOf, spellingOf } from '../openapi/node.js'
 import { listOperations } from '../openapi/paths.js'
 import { apiServers } from '../openapi/servers.js'
 import type { Operation } from '../openapi/types.js'
 import { reachableDefs } from '../schema/subschemas.js'
-import { Budget } from './budget.js'
 import type { Context } from './context.js'
 import { Credentials } from './credentials.js'
 import { flattenBody } from './flatten.js'
@@ -30,13 +30,13 @@ export async function buildManifest(
   options: CompileOptions,
   report: Report,
 ): Promise<Manifest> {
-  const budget = new Budget()
+  const size = new ManifestSize()
   const context: Context = {
     description,
     options,
-    budget,
+    size,
     report,
-    schemas: new Schemas(description, budget),
+    schemas: new Schemas(description, size),
     credentials: new Credentials(description, options),
   }
   const api = describeApi(context)
@@ -56,14 +56,17 @@ export async function buildManifest(
       sharesTemplate: sharesTemplate(operation),
     })
   })
-  context.schemas.settle()
+  context.schemas.convertDefinitions()
   withholdInvalid(drafts, context)
   refuseRepeatedNames(drafts, report)
 
   const published = drafts.filter(({ withheld }) => !withheld)
   const tools = published.map(({ tool }) => tool as Tool)
   for (const tool of tools) acceptOnlyJson(tool)
-  let $defs = context.schemas.publish(published.map(({ usage }) => usage))
+  let $defs = context.schemas.definitions.publish(
+    published.map(({ usage }) => usage),
+    description.document.source,
+  )
   if (options.flattenBody) {
     for (const tool of tools) flattenBody(tool, $defs)
     $defs = reachableDefs(

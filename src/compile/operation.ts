@@ -9,14 +9,14 @@ import type { Verdict } from './governance/index.js'
 import { compileInput, sortParameters } from './input.js'
 import { compileOutput } from './output.js'
 import { placeParameters, routeOfKey, selectorsOf } from './route.js'
-import type { Usage } from './schema/definitions.js'
+import type { SchemaUsage } from './schema/definitions.js'
 
 /** An operation on its way to being a tool, or to being withheld. */
 export interface Draft {
   operation: Operation
   name: string
   route: Route
-  usage: Usage
+  usage: SchemaUsage
   tool?: Tool
   withheld?: Withheld['reason']
 }
@@ -46,22 +46,22 @@ export function draftOperation(context: Context, operation: Operation, setting: 
     // A withheld operation needs its whole route too: requests for it must be known in order to be denied.
     const { errors } = draft.usage
     const servers = attempt(errors, () => operationServers(description, operation))
-    if (servers && servers.join(' ') !== setting.apiServers.join(' ')) route.servers = context.budget.spendOn(servers)
+    if (servers && servers.join(' ') !== setting.apiServers.join(' ')) route.servers = context.size.count(servers)
     const declared = declaredParameters(description, operation)
     errors.push(...(operation.failure ? [operation.failure] : declared.errors))
     const placed = placeParameters(description, operation, declared, route)
     const parameters = sortParameters(context, operation, placed, verdict.policy.impersonate)
     const selectors =
       setting.sharesTemplate || route.query ? selectorsOf(route, parameters.offered, context.schemas.fields) : []
-    if (selectors.length > 0) route.selectors = context.budget.spendOn(selectors)
+    if (selectors.length > 0) route.selectors = context.size.count(selectors)
     if (withheld || errors.length > 0) return draft
 
     const request = readRequestBody(description, operation, declared.bodyParameters)
     const http: Http = Object.assign({ arguments: {} }, route)
     const tool: Tool = {
       name: draft.name,
-      description: context.budget.spendOn(verdict.description ?? describe(operation)),
-      tags: context.budget.spendOn(operation.tags),
+      description: context.size.count(verdict.description ?? describe(operation)),
+      tags: context.size.count(operation.tags),
       inputSchema: compileInput(context, operation, { parameters, request, http }, draft.usage),
       annotations: verdict.annotations,
       policy: verdict.policy,

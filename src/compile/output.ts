@@ -2,28 +2,29 @@ import { compareText } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { JsonSchema, Tool } from '../manifest/types.js'
 import { readResponses, SUCCESS } from '../openapi/content.js'
-import { isWithin } from '../openapi/node.js'
 import type { Content, Operation } from '../openapi/types.js'
 import type { Context } from './context.js'
 import { compareFormats, concreteType, encodingOf, shapeOf } from './media-types.js'
-import type { Usage } from './schema/definitions.js'
+import type { SchemaUsage } from './schema/definitions.js'
 
 /** The output schema, from the lowest success response that has one, and the `Accept` header that asks for it. */
 export function compileOutput(
   context: Context,
   operation: Operation,
-  usage: Usage,
+  usage: SchemaUsage,
 ): { outputSchema?: JsonSchema; accept?: string } {
   const offered = readResponses(context.description, operation, SUCCESS).map(preferred)
   const types = offered
     .flat()
     .map(({ mediaType }) => mediaType)
     .filter((type) => /^[\w.+*-]+\/[\w.+*-]+(\s*;[ -~]*)?$/.test(type))
-  const accept = context.budget.spendOn([...new Set(types)].sort(compareText).join(', ') || undefined)
+  const accept = context.size.count([...new Set(types)].sort(compareText).join(', ') || undefined)
   const schema = offered.flat().find((content) => content.schema && describesResult(context, content))?.schema
   if (!schema) return { accept }
-  const convert = isWithin(schema, operation.node) ? 'convert' : 'convertShared'
-  return { accept, outputSchema: context.schemas[convert](schema, { direction: 'output' }, usage) }
+  return {
+    accept,
+    outputSchema: context.schemas.convertContent(schema, operation.node, { direction: 'output' }, usage),
+  }
 }
 
 export function carriesJson({ schemas }: Context, content: Content): boolean {

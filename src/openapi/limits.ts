@@ -1,4 +1,5 @@
 import { type Place, ToolsealError } from '../base/errors.js'
+import { textOf } from '../base/json.js'
 
 const MB = 1024 * 1024
 
@@ -30,4 +31,29 @@ export function overLimit(cause: string, place?: Place): ToolsealError {
 
 export function tooLarge(file?: string): ToolsealError {
   return overLimit(`The description is larger than the limit of ${LIMITS.bytes / MB} MB.`, { file })
+}
+
+/** About what a schema of a real description takes, and enough that the limit is met well within a 1 GB heap. */
+const SCHEMA_SIZE = 100
+
+/** Holds the manifest to its size limit while it grows, since references let a small file make a huge one. */
+export class ManifestSize {
+  #characters = 0
+
+  countSchemas(count: number): void {
+    this.#add(count * SCHEMA_SIZE)
+  }
+
+  /** Counts a value that is copied into the manifest, and returns it. */
+  count<T>(value: T): T {
+    if (typeof value === 'string' || typeof value === 'object') this.#add(textOf(value).length)
+    return value
+  }
+
+  #add(characters: number): void {
+    this.#characters += characters
+    if (this.#characters <= LIMITS.manifest) return
+    const message = `The manifest would be larger than the limit of ${LIMITS.manifest / MB} MB. Build a part of the API, with filters.`
+    throw new ToolsealError('manifest-too-large', message)
+  }
 }

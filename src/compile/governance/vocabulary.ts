@@ -76,5 +76,5 @@ export const LINKS = setOf('for of by in at on per from with is are')
 /** Verbs that stay verbs even before a noun of reporting, as in `setStatus`. */
 export const TAKES_ANY_OBJECT = setOf('clear put reset save set update')
 
-/** Reading verbs that also name things, as in `listDelete`. */
+/** Variant verbs that also name things, as in `listDelete`. */
 export const READING_NOUNS = setOf('download estimate export filter list poll query search show view watch')

@@ -1,16 +1,18 @@
 import { canonicalText } from '../../base/canonical.js'
-import type { WarningCode } from '../../base/codes.js'
-import { type JsonObject, textOf } from '../../base/json.js'
-import type { SchemaObject } from '../../manifest/types.js'
-import { isTrue } from '../../openapi/node.js'
+import { compareText, isObject, type JsonObject, textOf } from '../../base/json.js'
+import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import type { Description } from '../../openapi/description.js'
+import { at, isTrue, type Node } from '../../openapi/node.js'
 import { portablePattern } from './pattern.js'
 
 // The keywords that hold no schema, restated in JSON Schema 2020-12.
 
-/** Where a keyword's problems go. A slip is harmless; a fault means that the keyword's meaning is lost. */
-export interface Problems {
-  slip(code: WarningCode, message: string, keyword: string): void
-  fault(message: string, keyword: string): void
+/** Where a keyword's problems go. */
+export interface KeywordProblems {
+  /** Its meaning is clear all the same. */
+  warn: Description['warn']
+  /** Its meaning is lost. */
+  fail(message: string, keyword: Node<unknown>): void
 }
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'])
@@ -27,36 +29,35 @@ const NUMERIC_TEXT = /^-?\d+(\.\d+)?([eE][+-]?\d{1,2})?$/
 export const TEXT_TYPE =
   /^text\/|[/+-](json|xml|yaml|ndjson|jsonl|jsonlines|json-seq|graphql|sql|jwt|jose|javascript|csv|toml)\s*(;|$)/i
 
-export function convertType(value: unknown, problems: Problems): unknown {
+export function convertType(keyword: Node<unknown>, { warn, fail }: KeywordProblems): unknown {
+  const { value } = keyword
   if (TYPES.has(value as string) || value === 'file') return value === 'file' ? 'string' : value
   const types = new Set<string>()
   for (const written of [value].flat()) {
     const lower = textOf(written).trim().toLowerCase()
     const type = TYPES.has(lower) ? lower : TYPE_SYNONYMS.get(lower)
     if (type !== written && written !== null && (type || lower === 'any' || lower === '')) {
-      problems.slip(
-        'schema-slip',
-        `"${textOf(written)}" is not a JSON Schema type, and is read as ${type ?? 'any value'}.`,
-        'type',
-      )
-    } else if (!type) problems.fault(`${JSON.stringify(written)} is not a type.`, 'type')
+      const message = `"${textOf(written)}" is not a JSON Schema type, and is read as ${type ?? 'any value'}.`
+      warn('schema-slip', message, keyword)
+    } else if (!type) fail(`${JSON.stringify(written)} is not a type.`, keyword)
     if (!type) return undefined
     types.add(type)
   }
   return types.size > 1 ? [...types] : [...types][0]
 }
 
-export function convertNumber(keyword: string, value: unknown, problems: Problems): number | undefined {
-  const number = typeof value === 'string' && NUMERIC_TEXT.test(value) ? Number(value) : value
-  if (typeof number !== 'number') return void problems.fault(`\`${keyword}\` must be a number.`, keyword)
-  const isCount = /(Length|Items|Properties|Contains)$/.test(keyword)
-  if (isCount ? Number.isInteger(number) && number >= 0 : keyword !== 'multipleOf' || number > 0) return number
-  return void problems.slip('schema-slip', `\`${keyword}\` cannot be ${number}, and is ignored.`, keyword)
+export function convertNumber(name: string, keyword: Node<unknown>, problems: KeywordProblems): number | undefined {
+  if (typeof keyword.value === 'boolean' && name.startsWith('exclusive')) return undefined
+  const number = retyped(keyword.value, 'number')
+  if (typeof number !== 'number') return void problems.fail(`\`${name}\` must be a number.`, keyword)
+  const isCount = /(Length|Items|Properties|Contains)$/.test(name)
+  if (isCount ? Number.isInteger(number) && number >= 0 : name !== 'multipleOf' || number > 0) return number
+  return void problems.warn('schema-slip', `\`${name}\` cannot be ${number}, and is ignored.`, keyword)
 }
 
-export function convertPattern(value: unknown, keyword: string, problems: Problems): string | undefined {
-  const pattern = typeof value === 'object' ? undefined : portablePattern(String(value))
-  if (pattern === undefined) problems.fault(`${JSON.stringify(value)} is not a regular expression.`, keyword)
+export function convertPattern(keyword: Node<unknown>, { fail }: KeywordProblems): string | undefined {
+  const pattern = typeof keyword.value === 'object' ? undefined : portablePattern(String(keyword.value))
+  if (pattern === undefined) fail(`${JSON.stringify(keyword.value)} is not a regular expression.`, keyword)
   return pattern
 }
 
@@ -73,33 +74,38 @@ export function applyExclusiveFlags(source: JsonObject, schema: SchemaObject): v
 }
 
 /** Sets `enum` once `type` and `items` are known, since real ones often disagree with the type. */
-export function applyEnum(values: unknown, schema: SchemaObject, problems: Problems): void {
-  if (!Array.isArray(values)) {
-    problems.fault('`enum` must be a list.', 'enum')
-    return
-  }
-  if (values.length === 0) {
-    problems.slip('schema-slip', 'An empty `enum` is ignored.', 'enum')
-    return
-  }
+export function applyEnum(keyword: Node<unknown>, schema: SchemaObject, problems: KeywordProblems): void {
+  const values = keyword.value
+  const warn = (message: string): void => problems.warn('schema-slip', message, keyword)
+  if (!Array.isArray(values)) problems.fail('`enum` must be a list.', keyword)
+  else if (values.length === 0) warn('An empty `enum` is ignored.')
+  if (!Array.isArray(values) || values.length === 0) return
   let holder = schema
   if (schema.type === 'array' && !values.some((value) => typeof value === 'object')) {
-    problems.slip('schema-slip', "This `enum` on an array is read as its items' values.", 'enum')
+    warn("This `enum` on an array is read as its items' values.")
     if (typeof schema.items !== 'object') schema.items = {}
     holder = schema.items as SchemaObject
   }
   const typed = values.map((value) => retyped(value, holder.type))
-  const distinct = new Map(
-    typed.map((value) => [typeof value === 'string' ? `"${value}` : canonicalText(value), value]),
-  )
-  if (typed.some((value, index) => value !== values[index])) {
-    problems.slip(
-      'schema-slip',
-      `Some values of this \`enum\` are not of type ${holder.type}, and are read as if they were.`,
-      'enum',
-    )
-  } else if (distinct.size < values.length) problems.slip('schema-slip', 'This `enum` repeats a value.', 'enum')
+  const distinct = new Map(typed.map((value) => [canonicalText(value), value]))
+  if (typed.some((value, index) => value !== values[index]))
+    warn(`Some values of this \`enum\` are not of type ${holder.type}, and are read as if they were.`)
+  else if (distinct.size < values.length) warn('This `enum` repeats a value.')
   holder.enum ??= [...distinct.values()]
+}
+
+/** The names under `required`, then the properties that say `required: true` themselves. */
+export function requiredNames(schema: Node, { warn, fail }: KeywordProblems): Set<string> {
+  const { required, properties } = schema.value
+  if (typeof required === 'boolean') {
+    const message = '`required` belongs on the parent, as a list of names. It is read as meant.'
+    warn('required-on-property', message, at(schema, 'required'))
+  } else if (isObject(required)) fail('`required` must be a list of names.', at(schema, 'required'))
+  const isOneName = typeof required === 'string' && !/^(true|false)$/.test(required)
+  const listed = Array.isArray(required) ? required.map(textOf) : isOneName ? [required] : []
+  const fields = (isObject(properties) ? properties : {}) as Record<string, JsonObject | null>
+  const marked = Object.keys(fields).filter((name) => fields[name]?.required === true)
+  return new Set([...listed, ...marked.sort(compareText)])
 }
 
 /** YAML reads an unquoted `1` or `true` as no string, and people quote numbers. */
@@ -130,11 +136,11 @@ export function applyBase64(schema: SchemaObject): void {
     schema.maxLength = Math.min(4 * Math.ceil(schema.maxLength / 3), Number.MAX_VALUE)
 }
 
-const COMPOSITION = ['$ref', 'allOf', 'anyOf', 'oneOf', 'not', 'if', 'const']
+const MAY_REFUSE_NULL = ['$ref', 'allOf', 'anyOf', 'oneOf', 'not', 'if', 'const']
 
 /** `nullable` means that null is welcome, whatever `enum` or a composition beside it says. */
 export function withNull(schema: SchemaObject): SchemaObject {
-  if (COMPOSITION.some((keyword) => keyword in schema)) {
+  if (MAY_REFUSE_NULL.some((keyword) => keyword in schema)) {
     const { description } = schema
     delete schema.description
     return { anyOf: [schema, { type: 'null' }], ...(description !== undefined && { description }) }
@@ -143,4 +149,14 @@ export function withNull(schema: SchemaObject): SchemaObject {
   else if (Array.isArray(schema.type) && !schema.type.includes('null')) schema.type.push('null')
   if (Array.isArray(schema.enum) && !schema.enum.includes(null)) schema.enum.push(null)
   return schema
+}
+
+/** Sets a keyword, under `allOf` if the schema has it already. */
+export function addKeyword(schema: SchemaObject, keyword: string, value: unknown): void {
+  if (schema[keyword] === undefined) schema[keyword] = value
+  else addToAllOf(schema, { [keyword]: value })
+}
+
+export function addToAllOf(schema: SchemaObject, member: SchemaObject): void {
+  schema.allOf = [...((schema.allOf as JsonSchema[] | undefined) ?? []), member]
 }

@@ -1,12 +1,13 @@
-import type { WarningCode } from '../../base/codes.js'
-import { ToolsealError } from '../../base/errors.js'
-import { compareText, isObject, type JsonObject, pointerTo, setOwn, textOf } from '../../base/json.js'
+import { attempt } from '../../base/errors.js'
+import { compareText, isObject, setOwn, textOf } from '../../base/json.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import type { Description } from '../../openapi/description.js'
-import { invalid, isReference, isTrue, type Node } from '../../openapi/node.js'
+import type { ManifestSize } from '../../openapi/limits.js'
+import { at, invalid, isReference, isTrue, itemsIn, type Node } from '../../openapi/node.js'
 import { IN_PLACE, SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
-import type { Budget } from '../budget.js'
 import {
+  addKeyword,
+  addToAllOf,
   applyBase64,
   applyEnum,
   applyExclusiveFlags,
@@ -14,27 +15,27 @@ import {
   convertPattern,
   convertType,
   isBinary,
-  type Problems,
+  type KeywordProblems,
+  requiredNames,
   retyped,
   withNull,
 } from './assertions.js'
-import type { Definitions, Reading, Usage } from './definitions.js'
-import { addToAllOf, addUnion, applyDiscriminator } from './discriminator.js'
+import type { Definitions, SchemaUsage, Variant } from './definitions.js'
+import { applyDiscriminator } from './discriminator.js'
 import type { Fields } from './fields.js'
-import { applyRequired, refuseFields } from './required.js'
 import type { Subtypes } from './subtypes.js'
 
 /** What the conversions of one build share. */
-export interface Workshop {
+export interface SchemaContext {
   description: Description
   definitions: Definitions
   fields: Fields
   subtypes: Subtypes
-  budget: Budget
+  size: ManifestSize
 }
 
-/** Present while a schema applies to the same value as the one that holds it. */
-export interface SameValue {
+/** Present while a schema applies in place: to the same value as the one that holds it. */
+interface InPlace {
   /** The fields hidden by the schemas around it. */
   hidden?: ReadonlySet<string>
   /** The value is the one that the root schema checks. */
@@ -65,272 +66,209 @@ const TEXT_KEYWORDS = new Set(['description', 'title', 'format', 'contentEncodin
  * Restates one schema of any OpenAPI dialect in JSON Schema 2020-12. Only known keywords are copied, so nothing in a
  * description (`$id`, `$async`, `nullable`) can steer a validator. A `$ref` becomes a use of a shared definition.
  */
-export class Converter implements Problems {
-  readonly workshop: Workshop
-  readonly #reading: Reading
-  readonly #usage: Usage
+export class Converter {
+  readonly #context: SchemaContext
   readonly #root: Node<unknown>
-  /** The way from the root to the schema at hand. A pointer is built only when something needs one. */
-  readonly #path: (string | number)[] = []
-
+  readonly #variant: Variant
+  readonly #usage: SchemaUsage
+  readonly #problems: KeywordProblems
   /** How many `$ref`s in the place of a map of schemas, which are read in place, led here. */
-  #nesting = 0
+  #nestedMaps = 0
 
-  constructor(workshop: Workshop, root: Node<unknown>, reading: Reading, usage: Usage) {
-    this.workshop = workshop
+  constructor(context: SchemaContext, root: Node<unknown>, variant: Variant, usage: SchemaUsage) {
+    this.#context = context
     this.#root = root
-    this.#reading = reading
+    this.#variant = variant
     this.#usage = usage
+    const { warn } = context.description
+    // An output is never enforced, so there a keyword that is lost harms nothing.
+    const fail: KeywordProblems['fail'] = (message, node) =>
+      variant.direction === 'output'
+        ? warn('schema-slip', `${message} It is ignored.`, node)
+        : usage.errors.push(invalid(message, node))
+    this.#problems = { warn, fail }
   }
 
   convert(isDefinition: boolean): JsonSchema {
-    const { without } = this.#reading
-    return this.#schema(this.#root.value, { hidden: without && new Set(without), isRoot: true, inherits: isDefinition })
-  }
-
-  slip(code: WarningCode, message: string, keyword?: string): void {
-    this.workshop.description.warn(code, message, this.#node(undefined, keyword))
-  }
-
-  /** An output is never enforced, so there a keyword that is lost harms nothing. */
-  fault(message: string, keyword?: string): void {
-    if (this.#reading.direction === 'output') this.slip('schema-slip', `${message} It is ignored.`, keyword)
-    else this.#usage.errors.push(invalid(message, this.#node(undefined, keyword)))
+    const { without } = this.#variant
+    return this.#schema(this.#root, { hidden: without && new Set(without), isRoot: true, inherits: isDefinition })
   }
 
   /** Points `schema` at the definition of `target`. */
-  refer(schema: SchemaObject, target: Node<unknown>, same?: SameValue, isBase = false): SchemaObject {
-    const { definitions, fields } = this.workshop
-    const { direction } = this.#reading
-    let without: string[] | undefined
-    if (same?.hidden?.size) {
-      const own = fields.hidden(target, direction)
-      const others = [...same.hidden].filter((name) => !own.has(name))
-      const mentioned = others.length > 0 ? fields.mentioned(target) : undefined
-      without = others.filter((name) => mentioned?.has(name)).sort(compareText)
-    }
-    const definition = definitions.of(target, { direction, isBase, without: without?.length ? without : undefined })
+  refer(schema: SchemaObject, target: Node<unknown>, inPlace?: InPlace, isBase = false): SchemaObject {
+    const { direction } = this.#variant
+    const without = inPlace?.hidden && this.#context.fields.toHideIn(target, inPlace.hidden, direction)
+    const definition = this.#context.definitions.of(target, { direction, isBase, without })
     schema.$ref = ''
     definition.referrers.push(schema)
     this.#usage.uses.add(definition)
-    if (same?.isRoot) this.#usage.usesInPlace?.add(definition)
+    if (inPlace?.isRoot) this.#usage.usesInPlace?.add(definition)
     return schema
   }
 
-  #node<T>(value: T, keyword?: string): Node<T> {
-    const { source, pointer } = this.#root
-    return { value, source, pointer: pointerTo(pointer, ...this.#path, ...(keyword ? [keyword] : [])) }
-  }
-
-  /** Where references are resolved from: the exact place matters only in a file that has `$id`s. */
-  #site<T>(value: T): Node<T> {
-    const { source, pointer } = this.#root
-    return source.identifiers.length > 0 ? this.#node(value) : { value, source, pointer }
-  }
-
-  #below(key: string | number, value: unknown, same?: SameValue): JsonSchema {
-    this.#path.push(key)
-    const schema = this.#schema(value, same)
-    this.#path.pop()
-    return schema
-  }
-
-  #schema(source: unknown, around?: SameValue): JsonSchema {
-    if (typeof source === 'boolean') return source
-    if (!isObject(source)) {
-      if (source !== null && source !== undefined) this.fault('A schema must be an object.')
+  #schema(written: Node<unknown>, around?: InPlace): JsonSchema {
+    const { value } = written
+    if (typeof value === 'boolean') return value
+    if (!isObject(value)) {
+      if (value !== null && value !== undefined) this.#problems.fail('A schema must be an object.', written)
       return {}
     }
-    const { description, budget } = this.workshop
+    const node = written as Node
     const schema: SchemaObject = {}
-    const reference = source.$ref ?? source.$dynamicRef
-    const same = this.#withOwnHidden(source, around)
-    budget.spend(1)
-    if (reference !== undefined) this.#reference(reference, schema, same)
-    if (reference !== undefined && description.version !== '3.1') {
-      // Before 3.1, what stands beside a `$ref` does not constrain.
-      if (source.description !== undefined) this.#keyword('description', source, schema, same)
-    } else {
-      for (const keyword in source)
-        if (source[keyword] !== null || keyword === 'const' || keyword === 'type')
-          this.#keyword(keyword, source, schema, same)
-      this.#combineKeywords(source, schema, same)
+    const reference = value.$ref ?? value.$dynamicRef
+    const inPlace = this.#withOwnHidden(node, around)
+    this.#context.size.countSchemas(1)
+    if (reference !== undefined) this.#reference(node, reference, schema, inPlace)
+    // Before 3.1, what stands beside a `$ref` does not constrain.
+    const constrains = reference === undefined || this.#context.description.version === '3.1'
+    for (const keyword in value) {
+      if (!constrains && keyword !== 'description') continue
+      if (value[keyword] === null && keyword !== 'const' && keyword !== 'type') continue
+      if (SUBSCHEMA_KEYWORDS.has(keyword)) this.#subschemas(node, keyword, schema, inPlace)
+      else {
+        const converted = this.#plainKeyword(node, keyword)
+        if (converted !== undefined) schema[keyword] = converted
+      }
     }
-    return isTrue(source.nullable ?? source['x-nullable']) ? withNull(schema) : schema
+    if (constrains) this.#dependentKeywords(node, schema, inPlace)
+    return isTrue(value.nullable ?? value['x-nullable']) ? withNull(schema) : schema
   }
 
-  #withOwnHidden(source: JsonObject, around?: SameValue): SameValue | undefined {
-    if (source.properties === undefined && source.allOf === undefined && source.required === undefined) return around
-    const own = this.workshop.fields.hidden(this.#site(source), this.#reading.direction)
+  #withOwnHidden(node: Node, around?: InPlace): InPlace | undefined {
+    const { properties, allOf, required } = node.value
+    if (properties === undefined && allOf === undefined && required === undefined) return around
+    const own = this.#context.fields.hidden(node, this.#variant.direction)
     if (own.size === 0) return around
-    return {
-      isRoot: false,
-      inherits: false,
-      ...around,
-      hidden: around?.hidden ? new Set([...around.hidden, ...own]) : own,
-    }
+    const hidden = around?.hidden ? new Set([...around.hidden, ...own]) : own
+    return { isRoot: false, inherits: false, ...around, hidden }
   }
 
-  #reference(reference: unknown, schema: SchemaObject, same?: SameValue): void {
-    if (typeof reference !== 'string') {
-      this.fault('`$ref` must be text.', '$ref')
-      return
-    }
-    const target = this.#follow(reference)
+  #reference(node: Node, reference: unknown, schema: SchemaObject, inPlace?: InPlace): void {
+    if (typeof reference !== 'string') this.#problems.fail('`$ref` must be text.', at(node, '$ref'))
+    const target = typeof reference === 'string' && this.#follow(reference, node)
     if (!target) return
-    const { subtypes } = this.workshop
+    const { subtypes } = this.#context
     // A schema that is only another name for one is read the same way.
-    const isAlias = this.#path.length === 0 && subtypes.isAlias(this.#root.value)
-    this.refer(
-      schema,
-      target,
-      same,
-      same?.inherits && (isAlias ? this.#reading.isBase : subtypes.extendsBase(this.#root, target)),
-    )
+    const isAlias = node === this.#root && subtypes.isAlias(node.value)
+    const isBase = inPlace?.inherits && (isAlias ? this.#variant.isBase : subtypes.extendsBase(this.#root, target))
+    this.refer(schema, target, inPlace, isBase)
   }
 
-  #follow(reference: string): Node<unknown> | undefined {
-    try {
-      return this.workshop.description.references.target(reference, this.#site(undefined))
-    } catch (error) {
-      if (!(error instanceof ToolsealError)) throw error
-      this.#usage.errors.push(
-        new ToolsealError(error.code, error.message, {
-          file: this.#root.source.file,
-          pointer: this.#node(undefined).pointer,
-        }),
-      )
-      return undefined
-    }
+  #follow(reference: string, from: Node<unknown>): Node<unknown> | undefined {
+    return attempt(this.#usage.errors, () => this.#context.description.references.target(reference, from))
   }
 
-  #keyword(keyword: string, source: JsonObject, schema: SchemaObject, same?: SameValue): void {
-    const value = source[keyword]
-    let converted: unknown
+  /** The value of a keyword that holds no schema and depends on no other. One that is not known has none. */
+  #plainKeyword(node: Node, keyword: string): unknown {
+    const { description, size } = this.#context
+    const value = node.value[keyword]
     if (keyword === 'type')
-      converted = value === null && this.workshop.description.version !== '3.1' ? undefined : convertType(value, this)
-    else if (TEXT_KEYWORDS.has(keyword)) {
-      converted =
-        typeof value === 'string'
-          ? value || undefined
-          : this.workshop.description.references.text(this.#site(source), keyword)
-      this.workshop.budget.spendOn(converted)
-    } else if (SUBSCHEMA_KEYWORDS.has(keyword)) {
-      this.#subschemas(keyword, source, schema, same)
-      return
-    } else if (NUMBER_KEYWORDS.has(keyword)) {
-      converted =
-        typeof value === 'boolean' && keyword.startsWith('exclusive') ? undefined : convertNumber(keyword, value, this)
-    } else if (keyword === 'pattern') converted = this.workshop.budget.spendOn(convertPattern(value, keyword, this))
-    else if (keyword === 'uniqueItems' || keyword === 'deprecated') converted = isTrue(value) || undefined
-    else if (keyword === 'const' || keyword === 'default')
-      converted = this.workshop.budget.spendOn(retyped(value, source.type))
-
-    if (converted !== undefined) schema[keyword] = converted
+      return value === null && description.version !== '3.1'
+        ? undefined
+        : convertType(at(node, keyword), this.#problems)
+    if (TEXT_KEYWORDS.has(keyword))
+      return size.count(typeof value === 'string' ? value || undefined : description.references.text(node, keyword))
+    if (NUMBER_KEYWORDS.has(keyword)) return convertNumber(keyword, at(node, keyword), this.#problems)
+    if (keyword === 'pattern') return size.count(convertPattern(at(node, keyword), this.#problems))
+    if (keyword === 'uniqueItems' || keyword === 'deprecated') return isTrue(value) || undefined
+    return keyword === 'const' || keyword === 'default' ? size.count(retyped(value, node.value.type)) : undefined
   }
 
-  #subschemas(keyword: string, source: JsonObject, schema: SchemaObject, around?: SameValue): void {
-    const value = source[keyword]
-    if (this.#reading.isBase && around?.inherits && this.workshop.subtypes.isChoice(this.#site(source), keyword)) return
+  #subschemas(node: Node, keyword: string, schema: SchemaObject, around?: InPlace): void {
+    if (this.#variant.isBase && around?.inherits && this.#context.subtypes.isChoice(node, keyword)) return
+    const held = at(node, keyword)
     const hidden = keyword === 'not' || keyword === 'if' ? undefined : around?.hidden
-    const same =
+    const inPlace =
       around && IN_PLACE.has(keyword)
         ? { hidden, isRoot: around.isRoot, inherits: around.inherits && keyword === 'allOf' }
         : undefined
-    const shape = keyword === 'items' && Array.isArray(value) ? 'list' : SUBSCHEMA_KEYWORDS.get(keyword)
-    if (shape === 'one') {
-      const isFlag = typeof value === 'string' && /^(true|false)$/.test(value)
-      schema[keyword] = this.#below(keyword, isFlag ? isTrue(value) : value, same)
-      return
-    }
-    this.#path.push(keyword)
-    if (shape === 'map') schema[keyword] = this.#schemaMap(keyword, value, same ?? around)
+    const shape = keyword === 'items' && Array.isArray(held.value) ? 'list' : SUBSCHEMA_KEYWORDS.get(keyword)
+    if (shape === 'map') schema[keyword] = this.#schemaMap(held, keyword, inPlace ?? around)
+    else if (shape === 'one') schema[keyword] = this.#schema({ ...held, value: retypedFlag(held.value) }, inPlace)
     else {
-      const list = (Array.isArray(value) ? value : [value]).map((member, index) => this.#below(index, member, same))
+      const list = itemsIn({ ...held, value: [held.value].flat() }).map((member) => this.#schema(member, inPlace))
       if (list.length > 0) schema[keyword === 'items' ? 'prefixItems' : keyword] = list
+      if (keyword === 'items' && node.value.additionalItems !== undefined)
+        schema.items = this.#schema(at(node, 'additionalItems'))
     }
-    this.#path.pop()
-    if (shape === 'list' && keyword === 'items' && source.additionalItems !== undefined)
-      schema.items = this.#below('additionalItems', source.additionalItems)
   }
 
-  #schemaMap(keyword: string, written: unknown, same?: SameValue): Record<string, JsonSchema> {
-    const schemas: Record<string, JsonSchema> = {}
-    if (isReference(written)) {
-      const target = this.#follow(written.$ref)
+  #schemaMap(map: Node<unknown>, keyword: string, inPlace?: InPlace): Record<string, JsonSchema> {
+    const { fail } = this.#problems
+    let schemas: Record<string, JsonSchema> = {}
+    if (isReference(map.value)) {
+      const target = this.#follow(map.value.$ref, map)
       if (!target) return schemas
-      const inner = new Converter(this.workshop, target, { direction: this.#reading.direction }, this.#usage)
-      inner.#nesting = this.#nesting + 1
-      if (inner.#nesting <= MOST_NESTED_MAPS) return inner.#schemaMap(keyword, target.value, same)
-      this.fault(`This \`${keyword}\` holds itself through \`$ref\`. Refer to the schema that has it instead.`)
-      return schemas
-    }
-    if (!isObject(written)) {
-      if (!Array.isArray(written) || written.length > 0) this.fault(`\`${keyword}\` must be an object.`)
-      return schemas
-    }
-    for (const name in written) {
-      if (keyword === 'properties' && same?.hidden?.has(name)) continue
-      const key = keyword === 'patternProperties' ? convertPattern(name, name, this) : name
-      this.workshop.budget.spendOn(key)
-      if (key !== undefined)
-        setOwn(schemas, key, this.#below(name, written[name], keyword === 'dependentSchemas' ? same : undefined))
-    }
+      if (++this.#nestedMaps <= MOST_NESTED_MAPS) schemas = this.#schemaMap(target, keyword, inPlace)
+      else fail(`This \`${keyword}\` holds itself through \`$ref\`. Refer to the schema that has it instead.`, map)
+      this.#nestedMaps--
+    } else if (isObject(map.value)) {
+      for (const name in map.value) {
+        if (keyword === 'properties' && inPlace?.hidden?.has(name)) continue
+        const member = at(map, name)
+        const key = keyword === 'patternProperties' ? convertPattern({ ...member, value: name }, this.#problems) : name
+        if (key === undefined) continue
+        setOwn(
+          schemas,
+          this.#context.size.count(key),
+          this.#schema(member, keyword === 'dependentSchemas' ? inPlace : undefined),
+        )
+      }
+    } else if (!Array.isArray(map.value) || map.value.length > 0) fail(`\`${keyword}\` must be an object.`, map)
     return schemas
   }
 
-  #dependencies(keyword: string, value: unknown, schema: SchemaObject, same?: SameValue): void {
-    if (!isObject(value)) {
-      this.fault(`\`${keyword}\` must be an object.`, keyword)
-      return
-    }
-    this.#path.push(keyword)
-    for (const name of Object.keys(value).sort(compareText)) {
-      const dependency = value[name]
-      const isList = Array.isArray(dependency)
-      const converted = isList
-        ? [...new Set(dependency.map(textOf))].filter((other) => !same?.hidden?.has(other))
-        : this.#below(name, dependency, same && { ...same, inherits: false })
-      addToAllOf(schema, {
-        [isList ? 'dependentRequired' : 'dependentSchemas']: Object.fromEntries([[name, converted]]),
-      })
-    }
-    this.#path.pop()
-  }
-
   /** The keywords whose meaning depends on others. */
-  #combineKeywords(source: JsonObject, schema: SchemaObject, same?: SameValue): void {
-    if (source.exclusiveMinimum === true || source.exclusiveMaximum === true) applyExclusiveFlags(source, schema)
-    if (source.enum !== undefined && source.enum !== null) {
-      const values = isReference(source.enum) ? this.#follow(source.enum.$ref)?.value : source.enum
-      applyEnum(this.workshop.budget.spendOn(values), schema, this)
+  #dependentKeywords(node: Node, schema: SchemaObject, around?: InPlace): void {
+    const { value } = node
+    const inPlace = around && { ...around, inherits: false }
+    if (value.exclusiveMinimum === true || value.exclusiveMaximum === true) applyExclusiveFlags(value, schema)
+    if (value.enum !== undefined && value.enum !== null) {
+      const values = isReference(value.enum) ? this.#follow(value.enum.$ref, node)?.value : value.enum
+      applyEnum({ ...at(node, 'enum'), value: this.#context.size.count(values) }, schema, this.#problems)
     }
-    if (isBinary(source)) applyBase64(schema)
-    if (source.dependentRequired) this.#dependencies('dependentRequired', source.dependentRequired, schema, same)
-    if (source.dependencies) this.#dependencies('dependencies', source.dependencies, schema, same)
-    if (source.required !== undefined || source.properties !== undefined) this.#required(source, schema, same?.hidden)
-    if (source.discriminator !== undefined && !(this.#reading.isBase && same?.inherits)) {
-      applyDiscriminator(this, this.#node(source), schema, same && { ...same, inherits: false })
-    }
-    if (schema.oneOf && this.#branchesHideFields(source)) {
-      addUnion(schema, schema.oneOf as JsonSchema[])
+    if (isBinary(value)) applyBase64(schema)
+    if (value.dependentRequired) this.#dependencies(node, 'dependentRequired', schema, inPlace)
+    if (value.dependencies) this.#dependencies(node, 'dependencies', schema, inPlace)
+    if (value.required !== undefined || value.properties !== undefined) this.#required(node, schema, around?.hidden)
+    if (value.discriminator !== undefined && !(this.#variant.isBase && around?.inherits))
+      applyDiscriminator(node, schema, this.#context, (subtype, isBase) => this.refer({}, subtype, inPlace, isBase))
+    // A hidden field that a branch required may be all that told it from another.
+    if (schema.oneOf && this.#context.fields.oneOfRequiresHidden(node, this.#variant.direction)) {
+      addKeyword(schema, 'anyOf', schema.oneOf)
       delete schema.oneOf
     }
   }
 
-  #required(source: JsonObject, schema: SchemaObject, hidden?: ReadonlySet<string>): void {
-    const left = applyRequired(source, schema, hidden, this)
-    this.workshop.budget.spendOn(schema.required)
-    if (left.length === 0) return
-    this.#usage.hidesFields = true
-    if (this.#reading.direction === 'input') refuseFields(left, schema)
+  #dependencies(node: Node, keyword: string, schema: SchemaObject, inPlace?: InPlace): void {
+    const map = at(node, keyword)
+    if (!isObject(map.value)) this.#problems.fail(`\`${keyword}\` must be an object.`, map)
+    for (const name of isObject(map.value) ? Object.keys(map.value).sort(compareText) : []) {
+      const dependency = at(map, name)
+      const names = Array.isArray(dependency.value) && [...new Set(dependency.value.map(textOf))]
+      const converted = names
+        ? names.filter((other) => !inPlace?.hidden?.has(other))
+        : this.#schema(dependency, inPlace)
+      addToAllOf(schema, { [names ? 'dependentRequired' : 'dependentSchemas']: { [name]: converted } })
+    }
   }
 
-  /** A hidden field that a branch required may be all that told it from another. */
-  #branchesHideFields({ oneOf }: JsonObject): boolean {
-    const { fields } = this.workshop
-    return (
-      Array.isArray(oneOf) && oneOf.some((branch) => fields.requiresHidden(this.#site(branch), this.#reading.direction))
-    )
+  /** Sets `required`, less the hidden fields. An input refuses those in a way that every validator enforces. */
+  #required(node: Node, schema: SchemaObject, hidden: Iterable<string> = []): void {
+    const names = requiredNames(node, this.#problems)
+    const { properties } = node.value
+    const isProperty = (name: string): boolean =>
+      isReference(properties) || (isObject(properties) && Object.hasOwn(properties, name))
+    const leftOut = [...hidden].filter((name) => names.delete(name) || isProperty(name))
+    if (names.size > 0) schema.required = this.#context.size.count([...names])
+    if (leftOut.length === 0) return
+    this.#usage.hidesFields = true
+    if (this.#variant.direction === 'input')
+      addKeyword(schema, 'propertyNames', { not: { enum: leftOut.sort(compareText) } })
   }
+}
+
+/** People quote `additionalProperties: "false"`. */
+function retypedFlag(value: unknown): unknown {
+  return value === 'true' || value === 'false' ? value === 'true' : value
 }

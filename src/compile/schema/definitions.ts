@@ -1,12 +1,13 @@
 import { ToolsealError } from '../../base/errors.js'
 import { compareText, pointerKeys, setOwn } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
 import { invalid, locationOf, type Node, placeOf, type SourceFile } from '../../openapi/node.js'
 import { DEFS_PREFIX } from '../../schema/subschemas.js'
-import type { Direction } from './fields.js'
+import type { DataDirection } from './fields.js'
 
 /** What a tool, or a shared schema, came to depend on while it was converted. */
-export interface Usage {
+export interface SchemaUsage {
   uses: Set<Definition>
   errors: ToolsealError[]
   /** The definitions that it applies to the very value that it checks itself. */
@@ -16,17 +17,17 @@ export interface Usage {
 }
 
 /** One way of reading a shared schema. */
-export interface Reading {
-  direction: Direction
+export interface Variant {
+  direction: DataDirection
   /** Without its choice among subtypes, as a subtype inherits it. */
   isBase?: boolean
   /** Fields that the schema which takes it in has hidden. */
   without?: string[]
 }
 
-export interface Definition extends Usage, Reading {
+export interface Definition extends SchemaUsage, Variant {
   node: Node<unknown>
-  /** The same for both directions of one reading. */
+  /** The same for both directions of one variant. */
   identity: string
   schema: JsonSchema
   /** The schemas whose `$ref` gets this definition's name, once names are known. */
@@ -37,66 +38,52 @@ export interface Definition extends Usage, Reading {
 }
 
 /** Their number can double with each level of inheritance. */
-const MOST_PARTIAL_READINGS = 1024
+const MOST_PARTIAL_VARIANTS = 1024
 const UNTELLING_KEYS =
   /^(schema|schemas|content|components|definitions|\$defs|properties|paths|responses|requestBodies|parameters|.+\/.+)$/
 
 /** The shared schemas that tools reach: each is converted once, and named when all are known. */
 export class Definitions {
   readonly #all = { input: new Map<string, Definition>(), output: new Map<string, Definition>() }
-  readonly #plain = { input: new Map<Node<unknown>, Definition>(), output: new Map<Node<unknown>, Definition>() }
-  readonly #partialReadings = new Map<Node<unknown>, number>()
+  readonly #partialVariants = new Map<Node<unknown>, number>()
   /** Those that await conversion. A list, not recursion, so that no chain of references can overflow the stack. */
   readonly pending: Definition[] = []
 
-  of(node: Node<unknown>, reading: Reading): Definition {
-    const { direction, isBase, without } = reading
-    const isPlain = !isBase && !without
-    let definition = isPlain ? this.#plain[direction].get(node) : undefined
-    if (definition) return definition
-    const identity = locationOf(node) + (isPlain ? '' : ` ${JSON.stringify([isBase === true, without])}`)
-    definition = this.#all[direction].get(identity)
-    if (!definition && without) {
-      const readings = this.#partialReadings.get(node) ?? 0
-      if (readings >= MOST_PARTIAL_READINGS) {
-        const message = `This schema is inherited with over ${MOST_PARTIAL_READINGS} different sets of read-only fields.`
-        throw new ToolsealError('manifest-too-large', message, placeOf(node))
-      }
-      this.#partialReadings.set(node, readings + 1)
-    }
-    if (!definition) {
-      definition = {
+  of(node: Node<unknown>, { direction, isBase, without }: Variant): Definition {
+    const identity = locationOf(node) + (isBase || without ? ` ${JSON.stringify([isBase === true, without])}` : '')
+    return getOrCreate(this.#all[direction], identity, () => {
+      if (without) this.#countPartial(node)
+      const usage = { uses: new Set<Definition>(), usesInPlace: new Set<Definition>(), errors: [] }
+      const definition = {
         direction,
         isBase,
         without,
         node,
         identity,
         schema: true,
-        uses: new Set(),
-        usesInPlace: new Set(),
-        errors: [],
         referrers: [],
         usedBy: [],
+        ...usage,
       }
-      this.#all[direction].set(identity, definition)
       this.pending.push(definition)
-    }
-    if (isPlain) this.#plain[direction].set(node, definition)
-    return definition
+      return definition
+    })
+  }
+
+  #countPartial(node: Node<unknown>): void {
+    const count = (this.#partialVariants.get(node) ?? 0) + 1
+    this.#partialVariants.set(node, count)
+    if (count <= MOST_PARTIAL_VARIANTS) return
+    const message = `This schema is inherited with over ${MOST_PARTIAL_VARIANTS} different sets of read-only fields.`
+    throw new ToolsealError('manifest-too-large', message, placeOf(node))
   }
 
   /** Once all are converted, passes each failure, and each dependence on direction, up to whatever reaches it. */
-  settle(): void {
+  passUp(): void {
     const all = [...this.#all.input.values(), ...this.#all.output.values()]
     for (const definition of all) for (const used of definition.uses) used.usedBy.push(definition)
-    for (const definition of circular(all)) {
-      definition.errors.push(
-        invalid(
-          'This schema is defined by itself alone, through `$ref`, so no value can be checked against it.',
-          definition.node,
-        ),
-      )
-    }
+    const message = 'This schema is defined by itself alone, through `$ref`, so no value can be checked against it.'
+    for (const { errors, node } of circular(all)) errors.push(invalid(message, node))
     const failed = new Set(all.filter(({ errors }) => errors.length > 0))
     for (const definition of failed) {
       definition.failure ??= definition.errors[0]
@@ -113,7 +100,7 @@ export class Definitions {
   }
 
   /** Names the definitions that these usages reach, and points every `$ref` at its name. */
-  publish(usages: Usage[], home: SourceFile): Manifest['$defs'] {
+  publish(usages: SchemaUsage[], home: SourceFile): Manifest['$defs'] {
     const reached = reachedFrom(usages)
     const twinOf = (definition: Definition): Definition | undefined => {
       const twin = definition.direction === 'input' ? this.#all.output.get(definition.identity) : undefined
@@ -147,7 +134,7 @@ export class Definitions {
   }
 }
 
-export function reachedFrom(usages: Usage[]): Set<Definition> {
+export function reachedFrom(usages: SchemaUsage[]): Set<Definition> {
   const reached = new Set<Definition>()
   for (const { uses } of usages) for (const used of uses) reached.add(used)
   for (const { uses } of reached) for (const used of uses) reached.add(used)
@@ -174,12 +161,6 @@ function stemOf({ node, isBase, without }: Definition): string {
   const fileStem = /([^/]*?)(\.\w+)?$/.exec(node.source.url.slice(-200))?.[1]
   const words = isNamed ? keys.slice(-1) : keys.filter((key) => !UNTELLING_KEYS.test(key)).slice(-3)
   const stem = (keys.length === 0 ? fileStem : words.join('.')) || 'schema'
-  return (
-    stem
-      .replace(/[^A-Za-z0-9_.-]/g, '_')
-      .replace(/^__proto__$/, '_proto_')
-      .slice(0, 200) +
-    (isBase ? '.base' : '') +
-    (without ? '.partial' : '')
-  )
+  const name = stem.replace(/[^A-Za-z0-9_.-]/g, '_').replace(/^__proto__$/, '_proto_')
+  return name.slice(0, 200) + (isBase ? '.base' : '') + (without ? '.partial' : '')
 }

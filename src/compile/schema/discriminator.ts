@@ -1,17 +1,22 @@
 import { isObject } from '../../base/json.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
-import { at, isReference, locationOf, type Node } from '../../openapi/node.js'
-import type { Converter, SameValue } from './converter.js'
-import { discriminatorOf } from './subtypes.js'
+import type { Description } from '../../openapi/description.js'
+import { at, locationOf, type Node } from '../../openapi/node.js'
+import { addKeyword } from './assertions.js'
+import { discriminatorOf, type Subtypes } from './subtypes.js'
 
 /**
  * States a discriminator as plain JSON Schema: a branch for each subtype, chosen by the property's value. A value that
  * chooses none is held to the schema as it is written.
  */
-export function applyDiscriminator(converter: Converter, parent: Node, schema: SchemaObject, same?: SameValue): void {
+export function applyDiscriminator(
+  parent: Node,
+  schema: SchemaObject,
+  { subtypes, description }: { subtypes: Subtypes; description: Description },
+  referTo: (subtype: Node<unknown>, isBase: boolean) => JsonSchema,
+): void {
   const property = discriminatorOf(parent)
   if (property === undefined) return
-  const { subtypes, description } = converter.workshop
   const keyword = ['oneOf', 'anyOf'].find((union) => schema[union] !== undefined)
   const chosen: [values: unknown[], branch: JsonSchema][] = []
   const others: JsonSchema[] = []
@@ -20,18 +25,18 @@ export function applyDiscriminator(converter: Converter, parent: Node, schema: S
     const mapped = subtypes.mapped(parent)
     for (const [index, branch] of (schema[keyword] as JsonSchema[]).entries()) {
       const written = at(at(parent, keyword), index)
-      const isResolved = isReference(written.value) && isObject(branch) && branch.$ref !== undefined
-      const target = isResolved
-        ? description.references.target((written.value as { $ref: string }).$ref, written)
-        : written
-      const values = mapped.get(locationOf(target))?.values
+      const target =
+        isObject(branch) && branch.$ref !== undefined
+          ? description.references.targetIfAny(at(written, '$ref').value, written)
+          : undefined
+      const values = mapped.get(locationOf(target ?? written))?.values
       if (values) chosen.push([withTypedForms(values), branch])
       else others.push(branch)
     }
     delete schema[keyword]
   } else {
     for (const { node, values } of subtypes.all(parent))
-      chosen.push([withTypedForms(values), converter.refer({}, node, same, subtypes.choosesAgain(node, property))])
+      chosen.push([withTypedForms(values), referTo(node, subtypes.choosesAgain(node, property))])
     if (chosen.length === 0) return
   }
 
@@ -42,9 +47,8 @@ export function applyDiscriminator(converter: Converter, parent: Node, schema: S
     return { allOf: [choice, branch] }
   })
   const unchosen = { properties: { [property]: { not: { enum: chosen.flatMap(([values]) => values) } } } }
-  if (chosen.length === 0) addUnion(schema, others)
-  else if (keyword) addUnion(schema, others.length > 0 ? [...branches, { ...unchosen, anyOf: others }] : branches)
-  else addUnion(schema, [...branches, unchosen])
+  const rest = !keyword ? [unchosen] : others.length > 0 ? [{ ...unchosen, anyOf: others }] : []
+  addKeyword(schema, 'anyOf', chosen.length === 0 ? others : [...branches, ...rest])
 }
 
 /** A mapping's keys are text even when the property is a number or a boolean. */
@@ -52,13 +56,4 @@ function withTypedForms(values: string[]): unknown[] {
   return values.flatMap((value) =>
     /^(0|-?[1-9]\d{0,14}|true|false)$/.test(value) ? [value, JSON.parse(value)] : [value],
   )
-}
-
-export function addUnion(schema: SchemaObject, branches: JsonSchema[]): void {
-  if (schema.anyOf === undefined) schema.anyOf = branches
-  else addToAllOf(schema, { anyOf: branches })
-}
-
-export function addToAllOf(schema: SchemaObject, member: SchemaObject): void {
-  schema.allOf = [...((schema.allOf as JsonSchema[] | undefined) ?? []), member]
 }

@@ -1,10 +1,10 @@
 import { isObject } from '../../base/json.js'
-import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
+import type { SchemaObject } from '../../manifest/types.js'
 import type { Description } from '../../openapi/description.js'
-import type { Node } from '../../openapi/node.js'
-import type { Budget } from '../budget.js'
-import { Converter, type Workshop } from './converter.js'
-import { Definitions, type Reading, type Usage } from './definitions.js'
+import type { ManifestSize } from '../../openapi/limits.js'
+import { isWithin, type Node } from '../../openapi/node.js'
+import { Converter, type SchemaContext } from './converter.js'
+import { Definitions, type SchemaUsage, type Variant } from './definitions.js'
 import { Fields } from './fields.js'
 import { Subtypes } from './subtypes.js'
 
@@ -13,53 +13,41 @@ const DEFINITION_COST = 4
 const STRUCTURE = ['properties', 'items', 'allOf', 'anyOf', 'oneOf']
 
 /** The schemas of one build: those of the tools, and the shared ones that they reach. */
-export class Schemas {
+export class Schemas implements SchemaContext {
+  readonly definitions = new Definitions()
   readonly fields: Fields
   readonly subtypes: Subtypes
-  readonly #workshop: Workshop
 
-  constructor(description: Description, budget: Budget) {
-    const fields = new Fields(description)
-    this.fields = fields
-    this.subtypes = new Subtypes(description, fields)
-    this.#workshop = {
-      description,
-      budget,
-      fields,
-      definitions: new Definitions(),
-      subtypes: this.subtypes,
-    }
+  constructor(
+    readonly description: Description,
+    readonly size: ManifestSize,
+  ) {
+    this.fields = new Fields(description)
+    this.subtypes = new Subtypes(description, this.fields)
   }
 
   /** The result is always a new object, which the caller may add to but must not copy: its `$ref` is filled in later. */
-  convert(node: Node<unknown> | undefined, reading: Reading, usage: Usage): SchemaObject {
-    if (!node) return {}
-    return asObject(new Converter(this.#workshop, node, reading, usage).convert(false))
+  convert(node: Node<unknown> | undefined, variant: Variant, usage: SchemaUsage): SchemaObject {
+    const schema = node ? new Converter(this, node, variant, usage).convert(false) : {}
+    return isObject(schema) ? schema : schema ? {} : { not: {} }
   }
 
-  /** The same, for a schema that many operations may reach through a shared body or response. */
-  convertShared(node: Node<unknown>, reading: Reading, usage: Usage): SchemaObject {
-    const { value } = node
-    if (reading.without || !isObject(value) || !STRUCTURE.some((keyword) => keyword in value))
-      return this.convert(node, reading, usage)
-    return new Converter(this.#workshop, node, reading, usage).refer({}, node)
+  /** The same for a request body or a response. One that is written outside the operation may be shared by many. */
+  convertContent(node: Node<unknown> | undefined, operation: Node, variant: Variant, usage: SchemaUsage): SchemaObject {
+    const value = node?.value
+    const isStructured = isObject(value) && STRUCTURE.some((keyword) => keyword in value)
+    if (!node || !isStructured || variant.without || isWithin(node, operation))
+      return this.convert(node, variant, usage)
+    return new Converter(this, node, variant, usage).refer({}, node)
   }
 
   /** Converts every shared schema that was met. After this, each one knows whether it failed. */
-  settle(): void {
-    const { definitions } = this.#workshop
+  convertDefinitions(): void {
+    const { definitions } = this
     for (let next = definitions.pending.pop(); next; next = definitions.pending.pop()) {
-      this.#workshop.budget.spend(DEFINITION_COST)
-      next.schema = new Converter(this.#workshop, next.node, next, next).convert(true)
+      this.size.countSchemas(DEFINITION_COST)
+      next.schema = new Converter(this, next.node, next, next).convert(true)
     }
-    definitions.settle()
+    definitions.passUp()
   }
-
-  publish(usages: Usage[]): Manifest['$defs'] {
-    return this.#workshop.definitions.publish(usages, this.#workshop.description.document.source)
-  }
-}
-
-function asObject(schema: JsonSchema): SchemaObject {
-  return isObject(schema) ? schema : schema ? {} : { not: {} }
 }

@@ -1,8 +1,9 @@
-import { ToolsealError } from '../../base/errors.js'
+import { attempt } from '../../base/errors.js'
 import { compareText, isObject, type JsonObject, textOf } from '../../base/json.js'
-import type { Description } from '../../openapi/description.js'
-import { at, isReference, locationOf, type Node } from '../../openapi/node.js'
-import type { Fields } from './fields.js'
+import { getOrCreate } from '../../base/maps.js'
+import { componentMaps, type Description } from '../../openapi/description.js'
+import { at, isReference, itemsIn, locationOf, type Node } from '../../openapi/node.js'
+import { COMPOSITION, type Fields } from './fields.js'
 
 /** A schema that a discriminator can choose, and the values that choose it. */
 export interface Subtype {
@@ -26,8 +27,10 @@ function hasUnion({ value }: Node): boolean {
 export class Subtypes {
   readonly #description: Description
   readonly #fields: Fields
-  readonly #below = new Map<unknown, Set<unknown>>()
-  #heirs?: Map<string, Subtype[]>
+  /** For each schema with a union, the schemas that it chooses among. */
+  readonly #choices = new Map<unknown, Set<unknown>>()
+  /** The named schemas that inherit from one with a discriminator, by its location. */
+  #children?: Map<string, Subtype[]>
 
   constructor(description: Description, fields: Fields) {
     this.#description = description
@@ -40,10 +43,7 @@ export class Subtypes {
     const mapping = at(at(parent, 'discriminator'), 'mapping')
     for (const value of isObject(mapping.value) ? Object.keys(mapping.value).sort(compareText) : []) {
       const node = this.#mappingTarget(at(mapping, value))
-      if (!node) continue
-      const subtype = subtypes.get(locationOf(node)) ?? { node, values: [] }
-      subtype.values.push(value)
-      subtypes.set(locationOf(node), subtype)
+      if (node) getOrCreate(subtypes, locationOf(node), () => ({ node, values: [] })).values.push(value)
     }
     return subtypes
   }
@@ -52,9 +52,10 @@ export class Subtypes {
   all(parent: Node): Subtype[] {
     const subtypes = this.mapped(parent)
     const taken = new Set([...subtypes.values()].flatMap(({ values }) => values))
-    for (const heir of this.#heirsOf(parent)) {
-      const location = locationOf(heir.node)
-      if (!subtypes.has(location) && !heir.values.some((value) => taken.has(value))) subtypes.set(location, heir)
+    this.#children ??= this.#findChildren()
+    for (const child of this.#children.get(locationOf(parent)) ?? []) {
+      const location = locationOf(child.node)
+      if (!subtypes.has(location) && !child.values.some((value) => taken.has(value))) subtypes.set(location, child)
     }
     // The parent itself, and what it inherits from, are no subtypes of it.
     const own = new Set(this.#fields.parts(parent).map(({ value }) => value))
@@ -64,13 +65,12 @@ export class Subtypes {
     )
   }
 
-  /** Whether this keyword of a schema chooses among its subtypes: a union with a discriminator, or of its own heirs. */
+  /** Whether this keyword of a schema chooses among its subtypes: a union with a discriminator, or of its own children. */
   isChoice(schema: Node, keyword: string): boolean {
-    const branches = schema.value[keyword]
-    if (!UNIONS.includes(keyword) || !Array.isArray(branches)) return false
-    const inherits = (index: number): boolean =>
-      this.#fields.parts(at(at(schema, keyword), index)).some(({ value }) => value === schema.value)
-    return discriminatorOf(schema) !== undefined || branches.some((_, index) => inherits(index))
+    if (!UNIONS.includes(keyword) || !Array.isArray(schema.value[keyword])) return false
+    const inherits = (branch: Node<unknown>): boolean =>
+      this.#fields.parts(branch).some(({ value }) => value === schema.value)
+    return discriminatorOf(schema) !== undefined || itemsIn(at(schema, keyword)).some(inherits)
   }
 
   /**
@@ -80,13 +80,11 @@ export class Subtypes {
   extendsBase(child: Node<unknown>, parent: Node<unknown>): boolean {
     return this.#ownParts(parent).some((part) => {
       if (!hasUnion(part)) return discriminatorOf(part) !== undefined
-      if (!this.#below.has(part.value)) {
-        const parts = UNIONS.some((keyword) => this.isChoice(part, keyword))
-          ? this.#fields.parts(part, ['allOf', ...UNIONS])
-          : []
-        this.#below.set(part.value, new Set(parts.map(({ value }) => value)))
-      }
-      return this.#below.get(part.value)?.has(child.value)
+      const choices = getOrCreate(this.#choices, part.value, () => {
+        const chooses = UNIONS.some((keyword) => this.isChoice(part, keyword))
+        return new Set<unknown>(chooses ? this.#fields.parts(part, COMPOSITION).map(({ value }) => value) : [])
+      })
+      return choices.has(child.value)
     })
   }
 
@@ -109,61 +107,39 @@ export class Subtypes {
       ? this.#fields.parts(node, []).find(({ value }) => !this.isAlias(value))
       : node
     if (!isObject(schema?.value)) return []
-    const { allOf } = schema.value
-    const members = Array.isArray(allOf) ? allOf.map((_, index) => at(at(schema, 'allOf'), index)) : []
+    const members = itemsIn(at(schema, 'allOf'))
     return [schema as Node, ...members.flatMap((member) => (isReference(member.value) ? [] : this.#ownParts(member)))]
   }
 
   #mappingTarget(entry: Node<unknown>): Node<unknown> | undefined {
+    const description = this.#description
     const written = textOf(entry.value)
-    const isName = !/[#/]|\.(json|ya?ml)$/.test(written)
-    try {
-      if (!isName) return this.#description.references.target(written, entry)
-      const named = this.#namedSchemas()
+    const target = attempt([], () => {
+      if (/[#/]|\.(json|ya?ml)$/.test(written)) return description.references.target(written, entry)
+      const named = componentMaps(description, 'schemas')
         .map((schemas) => at(schemas, written))
         .filter(({ value }) => value !== undefined)
-      if (named.length > 0) return named.find(({ source }) => source === entry.source) ?? named[0]
-    } catch (error) {
-      if (!(error instanceof ToolsealError)) throw error
-    }
-    this.#description.warn(
-      'mapping-unresolved',
-      `The discriminator's mapping to "${written}" leads nowhere, and is ignored.`,
-      entry,
-    )
-    return undefined
-  }
-
-  #namedSchemas(): Node[] {
-    const { references, documents } = this.#description
-    return documents.flatMap((document) => {
-      const components = references.object(document, 'components')
-      return (
-        (components && references.object(components, 'schemas')) ?? references.object(document, 'definitions') ?? []
-      )
+      return named.find(({ source }) => source === entry.source) ?? named[0]
     })
+    const message = `The discriminator's mapping to "${written}" leads nowhere, and is ignored.`
+    if (!target) description.warn('mapping-unresolved', message, entry)
+    return target
   }
 
-  #heirsOf(parent: Node): Subtype[] {
-    if (!this.#heirs) {
-      this.#heirs = new Map()
-      for (const schemas of this.#namedSchemas()) {
-        for (const name of Object.keys(schemas.value).sort(compareText))
-          this.#noteHeir(this.#heirs, name, at(schemas, name))
+  #findChildren(): Map<string, Subtype[]> {
+    const children = new Map<string, Subtype[]>()
+    for (const schemas of componentMaps(this.#description, 'schemas')) {
+      for (const name of Object.keys(schemas.value).sort(compareText)) {
+        const named = at(schemas, name)
+        if (!isObject(named.value) || (named.value.allOf ?? named.value.$ref) === undefined) continue
+        // A name that only points at another file stands for the schema there; within one file it is no new type.
+        const [node] = this.#ownParts(named)
+        if (!node || (node !== named && node.source === named.source)) continue
+        const values = [textOf(node.value['x-ms-discriminator-value'] ?? node.value['x-discriminator-value'] ?? name)]
+        for (const parent of this.#fields.parts(node).filter(discriminatorOf))
+          getOrCreate(children, locationOf(parent), () => []).push({ node, values })
       }
     }
-    return this.#heirs.get(locationOf(parent)) ?? []
-  }
-
-  #noteHeir(heirs: Map<string, Subtype[]>, name: string, named: Node<unknown>): void {
-    if (!isObject(named.value) || (named.value.allOf ?? named.value.$ref) === undefined) return
-    // A name that only points at another file stands for the schema there; within one file it is no new type.
-    const [node] = this.#ownParts(named)
-    if (!node || (node !== named && node.source === named.source)) return
-    const value = textOf(node.value['x-ms-discriminator-value'] ?? node.value['x-discriminator-value'] ?? name)
-    for (const location of this.#fields.parts(node).filter(discriminatorOf).map(locationOf)) {
-      if (!heirs.has(location)) heirs.set(location, [])
-      heirs.get(location)?.push({ node, values: [value] })
-    }
+    return children
   }
 }

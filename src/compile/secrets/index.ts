@@ -49,7 +49,7 @@ export class Results {
     }
     const places = new Places()
     const mark = (top: Vertex, field: string): void => {
-      context.budget.spendOn(field)
+      context.size.count(field)
       byTop.get(top)?.secrets.add(field)
     }
     const ofSuccesses = markFields(graph, places)
