@@ -1,9 +1,9 @@
 import type { Report } from '../base/errors.js'
 import type { Description } from '../openapi/description.js'
-import type { ManifestSize } from '../openapi/limits.js'
-import type { Credentials } from './credentials.js'
+import { ManifestSize } from '../openapi/limits.js'
+import { Credentials } from './credentials.js'
 import type { CompileOptions } from './options.js'
-import type { Schemas } from './schema/index.js'
+import { Schemas } from './schema/index.js'
 
 /** What the operations of one build share. */
 export interface Context {
@@ -13,4 +13,10 @@ export interface Context {
   credentials: Credentials
   size: ManifestSize
   report: Report
+}
+
+export function createContext(description: Description, options: CompileOptions, report: Report): Context {
+  const size = new ManifestSize()
+  const schemas = new Schemas(description, size)
+  return { description, options, schemas, credentials: new Credentials(description, options), size, report }
 }

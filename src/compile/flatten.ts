@@ -1,7 +1,7 @@
 import { compareText, getOwn, isObject, setOwn } from '../base/json.js'
 import type { JsonSchema, Manifest, SchemaObject, Tool } from '../manifest/types.js'
 import { definition } from '../schema/subschemas.js'
-import { nameArguments } from './argument-names.js'
+import { nameArguments } from './names.js'
 
 /** What an object may say and still be nothing but its fields. Its `propertyNames` may only refuse read-only ones. */
 const PLAIN_KEYWORDS = new Set([

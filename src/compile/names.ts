@@ -1,19 +1,22 @@
 import type { Report } from '../base/errors.js'
+import { compareText } from '../base/json.js'
+import { groupBy } from '../base/maps.js'
 import { sanitizeName, TOOL_NAME } from '../manifest/names.js'
 import { placeOf } from '../openapi/node.js'
 import type { Operation } from '../openapi/types.js'
 
 const LONGEST = 64
+const ARGUMENT_NAME = /^[A-Za-z0-9_.-]{1,64}$/
+const PRECEDENCE = ['path', 'query', 'querystring', 'header', 'cookie', 'body']
 
 /** A unique tool name for each operation. Withheld ones take part, so that a filter never renames a tool. */
 export function nameOperations(operations: Operation[], report: Report): string[] {
   const wanted = operations.map((operation) => chosenName(operation) ?? derivedName(operation))
-  const claims = new Map<string, number>()
-  for (const name of wanted) claims.set(name, (claims.get(name) ?? 0) + 1)
+  const namesakes = groupBy(wanted, (name) => name)
   const taken = new Set(wanted)
   return operations.map((operation, index) => {
     const name = wanted[index] as string
-    const isContested = claims.get(name) !== 1
+    const isContested = namesakes.get(name)?.length !== 1
     if (chosenName(operation) || (!isContested && name.length <= LONGEST)) return name
     const unique = withSuffix(name, `${operation.method} ${operation.pathKey}`, taken)
     if (isContested && operation.operationId) {
@@ -32,18 +35,18 @@ function chosenName({ node }: Operation): string | undefined {
 function derivedName({ operationId = '', method, pathKey }: Operation): string {
   const name = /[A-Za-z0-9]/.test(operationId)
     ? sanitizeName(operationId)
-    : [method.toLowerCase(), pathKey]
-        .join('/')
-        .split(/[^A-Za-z0-9_-]+/)
-        .filter(Boolean)
-        .join('_')
+    : joinRuns(`${method.toLowerCase()}/${pathKey}`, /[A-Za-z0-9_-]+/g)
   return /^[A-Za-z_]/.test(name) ? name : `_${name}`
 }
 
+function joinRuns(text: string, allowed: RegExp): string {
+  return text.match(allowed)?.join('_') ?? ''
+}
+
 /** The name, cut to fit, with a suffix that comes from `identity` and not from any order. It joins `taken`. */
-export function withSuffix(name: string, identity: string, taken: Set<string>): string {
-  for (let attempt = 0; ; attempt++) {
-    const suffix = fnv1a(attempt === 0 ? identity : `${identity} ${attempt}`)
+function withSuffix(name: string, identity: string, taken: Set<string>): string {
+  for (let round = 0; ; round++) {
+    const suffix = fnv1a(round === 0 ? identity : `${identity} ${round}`)
     const unique = `${name.slice(0, LONGEST - suffix.length - 1)}_${suffix}`
     if (taken.has(unique)) continue
     taken.add(unique)
@@ -55,4 +58,34 @@ function fnv1a(text: string): string {
   let hash = 0x811c9dc5
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)
   return (hash >>> 0).toString(16).padStart(8, '0')
+}
+
+/**
+ * A distinct argument name for each place, in the same order. A wire name is kept where it fits and is free; the path
+ * has first claim, then the query. The `reserved` names are not free.
+ */
+export function nameArguments(places: { in: string; name: string }[], reserved: string[]): string[] {
+  const taken = new Set(reserved)
+  const wireNames = places.map(({ name }) => name)
+  const fits = (name: string): boolean => ARGUMENT_NAME.test(name) && !taken.has(name)
+  if (wireNames.every(fits) && new Set(wireNames).size === places.length) return wireNames
+
+  const names: (string | undefined)[] = places.map(() => undefined)
+  const ranked = [...places.entries()].sort(
+    ([, a], [, b]) => PRECEDENCE.indexOf(a.in) - PRECEDENCE.indexOf(b.in) || compareText(a.name, b.name),
+  )
+  const claim = (index: number, name: string): void => {
+    if (names[index] !== undefined || !fits(name)) return
+    names[index] = name
+    taken.add(name)
+  }
+  for (const [index, { name }] of ranked) claim(index, name)
+  for (const [index, place] of ranked) {
+    if (names[index] !== undefined) continue
+    const plain = joinRuns(place.name, /[A-Za-z0-9_.-]+/g)
+    claim(index, plain)
+    claim(index, plain && `${plain}_${place.in}`)
+    names[index] ??= withSuffix(plain || place.in, `${place.in} ${place.name}`, taken)
+  }
+  return names as string[]
 }

@@ -1,11 +1,11 @@
-import { compareText, isObject } from '../base/json.js'
+import { compareText } from '../base/json.js'
 import type { Route, Selector } from '../manifest/types.js'
 import type { Description } from '../openapi/description.js'
-import { at, invalid, isTrue, type Node } from '../openapi/node.js'
+import { invalid, isTrue, type Node } from '../openapi/node.js'
 import type { DeclaredParameters } from '../openapi/parameters.js'
 import { type PathKey, parsePathKey, variableName } from '../openapi/path-key.js'
 import type { Operation, Parameter } from '../openapi/types.js'
-import type { Fields } from './schema/fields.js'
+import type { Context } from './context.js'
 
 const MULTI_SEGMENT_MARKS = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved']
 
@@ -36,11 +36,8 @@ export function placeParameters(
     throw invalid(`The path "${operation.pathKey}" has a brace that is not part of a variable.`, operation.pathItem)
   }
   if (/[?#]|^[^/]/.test(operation.pathKey)) {
-    warn(
-      'path-key-irregular',
-      'A path starts with `/` and has no `?` or `#`. A query in it is sent; a fragment is not.',
-      operation.pathItem,
-    )
+    const message = 'A path starts with `/` and has no `?` or `#`. A query in it is sent; a fragment is not.'
+    warn('path-key-irregular', message, operation.pathItem)
   }
 
   const fixed = route.query ? new URLSearchParams(route.query) : undefined
@@ -52,12 +49,8 @@ export function placeParameters(
   }
   const addUndeclared = (place: 'path' | 'query', name: string): void => {
     if (placed.some((parameter) => parameter.in === place && parameter.name === name)) return
-    if (!isUnsure)
-      warn(
-        'variable-undeclared',
-        `The variable "${name}" has no parameter, and is taken to be a string.`,
-        operation.node,
-      )
+    const message = `The variable "${name}" has no parameter, and is taken to be a string.`
+    if (!isUnsure) warn('variable-undeclared', message, operation.node)
     const node = { ...operation.node, value: isUnsure ? { 'x-tool-multi-segment': true } : {} }
     placed.push({ in: place, name, required: place === 'path', node, schema: { ...node, value: { type: 'string' } } })
   }
@@ -66,7 +59,7 @@ export function placeParameters(
 
   const spanning = placed.filter((parameter) => parameter.in === 'path' && spansSegments(parameter, key))
   if (spanning.length > 0) route.multiSegment = spanning.map(({ name }) => name).sort(compareText)
-  else if (route.multiSegment) delete route.multiSegment
+  else delete route.multiSegment
   if (key.queryVariables.length === 0) return placed
   // A repeat can remain where a variable of the key's query is declared both in the path and in the query.
   return [...new Map(placed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()]
@@ -75,11 +68,8 @@ export function placeParameters(
 /** `/pets/:id`, as web frameworks write it, is a variable when a path parameter has that name. */
 function withBraces({ warn }: Description, { pathKey, pathItem }: Operation, parameters?: Parameter[]): string {
   return pathKey.replace(/\/:(\w+)(?=[/.?#]|$)/g, (whole, name: string) => {
-    if (
-      pathKey.includes(`{${name}}`) ||
-      parameters?.every((parameter) => parameter.in !== 'path' || parameter.name !== name)
-    )
-      return whole
+    const isDeclared = parameters?.some((parameter) => parameter.in === 'path' && parameter.name === name) ?? true
+    if (!isDeclared || pathKey.includes(`{${name}}`)) return whole
     warn('path-key-irregular', `":${name}" is read as "{${name}}".`, pathItem)
     return `/{${name}}`
   })
@@ -104,23 +94,24 @@ function spansSegments({ name, node }: Parameter, key: PathKey): boolean {
 }
 
 /** What every request for this operation carries: its literal query, and its required query and header parameters. */
-export function selectorsOf(route: Route, parameters: Parameter[], fields: Fields): Selector[] {
+export function addSelectors({ schemas, size }: Context, route: Route, parameters: Parameter[]): void {
   const literal = [...new URLSearchParams(route.query)].map(
     ([name, value]): Selector => ({ in: 'query', name, ...(value && { value }) }),
   )
   const required = parameters.flatMap(({ in: place, name, required, schema, mediaType }): Selector[] => {
     if (!required || (place !== 'query' && place !== 'header')) return []
-    const parts = schema && !mediaType ? fields.parts(schema) : []
+    const parts = schema && !mediaType ? schemas.fields.parts(schema) : []
     // An object's fields may travel under their own names, and an empty array as nothing.
     if (parts.some(({ value }) => value.type === 'object' || value.properties !== undefined)) return []
     const [value] = parts.flatMap(onlyValue)
     return [{ in: place, name: place === 'header' ? name.toLowerCase() : name, ...(value !== undefined && { value }) }]
   })
-  return [...literal, ...required].sort((a, b) => compareText(a.in, b.in) || compareText(a.name, b.name))
+  const selectors = [...literal, ...required].sort((a, b) => compareText(a.in, b.in) || compareText(a.name, b.name))
+  if (selectors.length > 0) route.selectors = size.count(selectors)
 }
 
 function onlyValue(schema: Node): string[] {
-  const values = at(schema, 'const').value === undefined ? schema.value.enum : [schema.value.const]
+  const values = schema.value.const === undefined ? schema.value.enum : [schema.value.const]
   if (!Array.isArray(values) || values.length !== 1 || schema.value.type === 'array') return []
-  return values[0] === null || isObject(values[0]) || Array.isArray(values[0]) ? [] : [String(values[0])]
+  return typeof values[0] === 'object' ? [] : [String(values[0])]
 }

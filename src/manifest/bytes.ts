@@ -3,7 +3,7 @@ import type { Manifest } from './types.js'
 
 /**
  * The RFC 8785 bytes of a manifest. Each tool and shared schema is canonicalised and encoded on its own, because one
- * string of many megabytes would be copied at every level, at two bytes a character.
+ * string of many megabytes, copied at every level, takes a third more memory in all.
  */
 export function manifestBytes({ $defs, tools, withheld, ...head }: Manifest): Uint8Array {
   const encoder = new TextEncoder()

@@ -1,5 +1,6 @@
 import { attempt, type ToolsealError } from '../base/errors.js'
 import { isObject, type JsonObject } from '../base/json.js'
+import { getOrCreate } from '../base/maps.js'
 import { readContents } from './content.js'
 import type { Description } from './description.js'
 import { at, invalid, isTrue, itemsIn, type Node } from './node.js'
@@ -16,8 +17,15 @@ export interface DeclaredParameters {
   errors: ToolsealError[]
 }
 
+/** An operation's are read for its wording and for its tool, and most operations share most of theirs. */
+const known = { lists: new WeakMap<Operation, DeclaredParameters>(), parameters: new WeakMap<JsonObject, Parameter>() }
+
 /** The operation's parameters, and those of its path item that it does not override. */
 export function declaredParameters(description: Description, operation: Operation): DeclaredParameters {
+  return getOrCreate(known.lists, operation, () => readParameters(description, operation))
+}
+
+function readParameters(description: Description, operation: Operation): DeclaredParameters {
   const declared: DeclaredParameters = { parameters: [], bodyParameters: [], errors: [] }
   const byIdentity = new Map<string, Node>()
   for (const owner of [operation.pathItem, operation.node]) {
@@ -34,9 +42,11 @@ export function declaredParameters(description: Description, operation: Operatio
       byIdentity.set(identity, node)
     }
   }
+  const read = (node: Node): Parameter =>
+    getOrCreate(known.parameters, node.value, () => readParameter(description, node))
   for (const node of byIdentity.values()) {
     if (node.value.in === 'body' || node.value.in === 'formData') declared.bodyParameters.push(node)
-    else attempt(declared.errors, () => declared.parameters.push(readParameter(description, node)))
+    else attempt(declared.errors, () => declared.parameters.push(read(node)))
   }
   return declared
 }

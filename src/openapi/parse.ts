@@ -1,5 +1,5 @@
 import { messageOf, type Place, ToolsealError } from '../base/errors.js'
-import { countWrittenMembers } from '../base/json.js'
+import { countKeyEndings, countWrittenMembers } from '../base/json.js'
 import { LIMITS, overLimit, tooLarge } from './limits.js'
 import type { SourceFile } from './node.js'
 import { survey } from './survey.js'
@@ -29,8 +29,9 @@ export async function parseSource(content: string | Uint8Array, url: string, fil
   refuseTooManyValues(text, isJson, file)
   const value = isJson ? parseJson(text, file) : await parseYaml(text, file)
   const findings = survey(value, text.length, file)
+  const { members } = findings
   // JSON.parse keeps the last of a repeated key without a word. The YAML parser says where it is.
-  if (isJson && findings.members !== countWrittenMembers(text)) await parseYaml(text, file)
+  if (isJson && members !== countKeyEndings(text) && members !== countWrittenMembers(text)) await parseYaml(text, file)
   return { url, file, value, text, ...findings }
 }
 

@@ -5,7 +5,7 @@ import { compareText, isObject, type JsonObject } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 import type { Description } from './description.js'
 import { LIMITS, overLimit } from './limits.js'
-import { at, invalid, isTrue, type Node, placeOf } from './node.js'
+import { at, invalid, isReference, isTrue, type Node, placeOf } from './node.js'
 import { parsePathKey } from './path-key.js'
 import type { Operation } from './types.js'
 
@@ -73,10 +73,7 @@ function readPathItem(description: Description, pathKey: string, written: Node<u
     operationId: references.text(node, 'operationId'),
     summary: references.text(node, 'summary'),
     description: references.text(node, 'description'),
-    tags: [node.value.tags]
-      .flat()
-      .filter((tag) => tag !== undefined && typeof tag !== 'object')
-      .map(String),
+    tags: readTags(node.value.tags),
     deprecated: isTrue(node.value.deprecated),
     node,
     pathItem: item.node,
@@ -123,6 +120,11 @@ function conflictIn({ node, holders }: Merged): ToolsealError | undefined {
   return undefined
 }
 
+function readTags(written: unknown): string[] {
+  const tags = Array.isArray(written) ? written : [written]
+  return tags.filter((tag) => tag !== undefined && typeof tag !== 'object').map(String)
+}
+
 /** A misspelled `parameters` or `requestBody` would otherwise make a tool with too few arguments, without a word. */
 function warnOfUnknownFields({ warn }: Description, node: Node, known: Set<string>): void {
   for (const key in node.value) {
@@ -133,6 +135,7 @@ function warnOfUnknownFields({ warn }: Description, node: Node, known: Set<strin
 
 /** A field of an object that may be a `$ref` with keys beside it, placed in the file where it is written. */
 function fieldOf({ references }: Description, written: Node<unknown>, key: string): Node<unknown> {
+  if (!isReference(written.value)) return at(written, key)
   const fields = references.chain(written).map((link) => at(link, key))
   return fields.find(({ value }) => value !== undefined) ?? at(written, key)
 }

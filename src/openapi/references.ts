@@ -62,7 +62,9 @@ export class References {
   }
 
   resolve(node: Node<unknown>): Node<unknown> {
-    return this.chain(node).at(-1) ?? node
+    if (!isReference(node.value)) return node
+    const target = this.target(node.value.$ref, node)
+    return isReference(target.value) ? (this.chain(node).at(-1) ?? node) : target
   }
 
   /** The object under a key, through any references, or undefined if there is none. */

@@ -37,7 +37,10 @@ export function survey(root: unknown, writtenSize: number, file?: string): Surve
     for (const key in holder) {
       found.members++
       room -= key.length
-      noteKey(holder, key, depth)
+      // Most keys are plain words, which start with a letter from `a` to `w`.
+      const first = key.charCodeAt(0)
+      if (first < 0x61 || first > 0x77 || key === 'mapping' || key === 'readOnly' || key === 'writeOnly')
+        noteKey(holder, key, depth)
       if (!key.isWellFormed())
         throw new ToolsealError('syntax-error', 'A key holds half of a surrogate pair.', placeAt(depth))
       visitMember(holder, key, holder[key], depth)

@@ -11,7 +11,7 @@ export const EXTENSION_KEYS = NAMES.map((name) => PREFIX + name)
 const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, '')
 const NAME_LETTERS = NAMES.map(letters)
 
-/** Whether a key is one of ours or a slip for one, as `x-tools-publish` is and `x-tooltip` is not. */
+/** Whether a key is one of ours or a misspelling of one, as `x-tools-publish` is and `x-tooltip` is not. */
 export function isMeantForUs(key: string, value: unknown): boolean {
   if (/^\s*x[\W_]*tool(s|seal)?[\W_]/i.test(key)) return true
   const written = letters(key)

@@ -2,6 +2,7 @@ import type { DiagnosticCode } from '../../base/codes.js'
 import type { Report } from '../../base/errors.js'
 import { type JsonObject, pointerTo } from '../../base/json.js'
 import { TOOL_NAME } from '../../manifest/names.js'
+import type { Description } from '../../openapi/description.js'
 import type { Node, SourceFile } from '../../openapi/node.js'
 import type { Operation } from '../../openapi/types.js'
 import { EXTENSION_KEYS, isMeantForUs, standsAsExtension, standsOnSchema, suggestExtension } from './extension-keys.js'
@@ -9,12 +10,14 @@ import { contradiction, isTightening, SCALES, type SettingName, type SettingValu
 import { PREFIX, settingsOf } from './stated.js'
 
 type Level = 'document' | 'path item' | 'operation' | 'path parameter' | 'schema'
-type Problem = { code: DiagnosticCode; message: string; severity?: 'warning' }
+type KeyProblem = { code: DiagnosticCode; message: string; severity?: 'warning' }
+
+const LEVELS: Record<string, Level[]> = { 'multi-segment': ['path parameter'], secret: ['schema'] }
 
 /** Reports each `x-tool-*` key that is unknown, misspelled, misplaced, of the wrong type or contradicted. */
-export function checkExtensions(document: Node, sources: SourceFile[], operations: Operation[], report: Report): void {
+export function checkExtensions({ document, sources }: Description, operations: Operation[], report: Report): void {
   const checked = new Set<JsonObject>()
-  const tell = (problem: Problem | undefined, source: SourceFile, pointer: string): void => {
+  const reportAt = (problem: KeyProblem | undefined, source: SourceFile, pointer: string): void => {
     if (problem) report({ severity: 'error', ...problem, file: source.file, pointer })
   }
   // Most keys are the same few on every operation, and need judging once.
@@ -26,7 +29,7 @@ export function checkExtensions(document: Node, sources: SourceFile[], operation
     for (const holder of holders) checked.add(holder)
     for (const key in value) {
       if (ordinary.has(key)) continue
-      if (isMeantForUs(key, value[key])) tell(problemOf(value, key, level), source, pointerTo(pointer, key))
+      if (isMeantForUs(key, value[key])) reportAt(problemOf(value, key, level), source, pointerTo(pointer, key))
       else if (!/tool/i.test(key)) ordinary.add(key)
     }
   }
@@ -42,18 +45,18 @@ export function checkExtensions(document: Node, sources: SourceFile[], operation
       if (!standsAsExtension(pointer, holder[key])) continue
       const isOnSchema = standsOnSchema(pointer, holder, source === document.source)
       const level = holder.in === 'path' ? 'path parameter' : isOnSchema ? 'schema' : undefined
-      tell(problemOf(holder, key, level), source, pointer)
+      reportAt(problemOf(holder, key, level), source, pointer)
     }
   }
 }
 
-function problemOf(holder: JsonObject, key: string, level: Level | undefined): Problem | undefined {
+function problemOf(holder: JsonObject, key: string, level: Level | undefined): KeyProblem | undefined {
   if (!EXTENSION_KEYS.includes(key)) {
     const message = `"${key}" is not one of Toolseal's extensions.${suggestExtension(key)}`
     return { code: 'extension-unknown', message }
   }
   const name = key.slice(PREFIX.length)
-  const { levels, expected, accepts } = ruleFor(name)
+  const { levels, expected, accepts } = expectationOf(name)
   if (!level || !levels.includes(level)) {
     return { code: 'extension-misplaced', message: `${key} has no effect here. Move it to the ${levels.join(' or ')}.` }
   }
@@ -68,7 +71,7 @@ function problemOf(holder: JsonObject, key: string, level: Level | undefined): P
   return { severity: 'warning', code: 'extension-not-inherited', message }
 }
 
-function ruleFor(name: string): { levels: Level[]; expected: string; accepts: (value: unknown) => boolean } {
+function expectationOf(name: string): { levels: Level[]; expected: string; accepts: (value: unknown) => boolean } {
   const isText = (value: unknown): value is string => typeof value === 'string'
   if (name === 'description') return { levels: ['operation'], expected: 'a string', accepts: isText }
   if (name === 'name') {
@@ -77,12 +80,7 @@ function ruleFor(name: string): { levels: Level[]; expected: string; accepts: (v
   }
   const values = SCALES[name as SettingName] ?? [false, true]
   return {
-    levels:
-      name === 'multi-segment'
-        ? ['path parameter']
-        : name === 'secret'
-          ? ['schema']
-          : ['operation', 'path item', 'document'],
+    levels: LEVELS[name] ?? ['operation', 'path item', 'document'],
     expected: name === 'sensitivity' ? `one of ${values.join(', ')}` : 'true or false, without quotes',
     accepts: (value) => values.includes(value as SettingValue),
   }

@@ -3,49 +3,43 @@ import { createFilter, type FilterTarget } from '../../manifest/filter.js'
 import type { Annotations, Manifest, Tool, ToolPolicy } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
-import { listsOf, type Results } from '../secrets/index.js'
-import { conclude, type Draft, draftFor, overrule, tighten } from './settings.js'
-import { readStated, type Stated } from './stated.js'
+import { listsOf, Results } from '../secrets/index.js'
+import { draftFromMethod, overrule, type PolicyDraft, policyOf, tighten } from './settings.js'
+import { readStatedPolicy } from './stated.js'
 import { readWording } from './wording.js'
 
-export { checkExtensions } from './extensions.js'
-
-export interface Verdict {
+/** What the description and the owner's configuration settle for an operation. */
+export interface Governed {
+  name: string
+  /** Set by a rule. */
+  description?: string
   annotations: Annotations
   policy: ToolPolicy
   withheld?: 'unpublished' | 'filtered'
-  /** Set by a rule. */
-  name?: string
-  /** Set by a rule. */
-  description?: string
 }
 
 export interface Governance {
   /** Takes every operation once, with its unique tool name. */
-  judge(operation: Operation, name: string): Verdict
+  govern(operation: Operation, name: string): Governed
   /** Checks the matching rules' conditions against a finished tool's arguments, and adds them to its policy. */
   attachConditions(tool: Tool, operation: Operation, $defs: Manifest['$defs']): void
-  /** Reports the filters and rules that matched nothing. */
-  finish(): void
+  /** Reports the filters and rules that matched nothing or had no effect. */
+  reportUnused(): void
 }
 
-export async function createGovernance(context: Context, results: Results): Promise<Governance> {
+export async function createGovernance(context: Context, operations: Operation[]): Promise<Governance> {
   const { options, report } = context
-  const { document } = context.description
+  const results = new Results(context, operations)
   const reportInConfig: Report = (diagnostic) => report({ ...diagnostic, file: options.configFile })
-  const rules = options.rules
-    ? await (await import('./rules.js')).loadRules(options, results, reportInConfig)
-    : undefined
+  const rules = options.rules && (await (await import('./rules.js')).loadRules(options, results, reportInConfig))
   const filter = options.operations && createFilter(options.operations)
-  const ofDocument = readStated(document, 'the document', report)
-  const ofPathItems = new Map<object, Stated>()
+  const ofDocument = readStatedPolicy(context.description.document, 'the document', report)
 
-  function describe(operation: Operation): Draft {
-    const { pathItem, node } = operation
-    const ofPathItem = ofPathItems.get(pathItem.value) ?? readStated(pathItem, 'the path item', report)
-    ofPathItems.set(pathItem.value, ofPathItem)
-    const own = readStated(node, 'the operation', report)
-    const draft = draftFor(operation.method)
+  /** The method first, then the wording, then what is stated. Only the operation's own extensions may loosen. */
+  function draftFromDescription(operation: Operation): PolicyDraft {
+    const ofPathItem = readStatedPolicy(operation.pathItem, 'the path item', report)
+    const own = readStatedPolicy(operation.node, 'the operation', report)
+    const draft = draftFromMethod(operation.method)
     for (const reason of readWording(context, operation, draft.state, results)) tighten(draft, reason)
     // What cannot be masked needs a grant instead.
     const result = results.of(operation)
@@ -54,32 +48,29 @@ export async function createGovernance(context: Context, results: Results): Prom
       const detail = `the secret "${unmaskable}" in a response that is not JSON`
       tighten(draft, { source: 'wording', detail, set: { sensitivity: 'sensitive' } })
     }
-    for (const { extensions, hints } of [ofDocument, ofPathItem]) {
-      for (const reason of extensions) tighten(draft, reason)
-      for (const reason of hints) tighten(draft, reason)
-    }
+    for (const { extensions, hints } of [ofDocument, ofPathItem])
+      for (const reason of [...extensions, ...hints]) tighten(draft, reason)
     for (const reason of own.extensions) overrule(draft, reason)
     for (const reason of own.hints) tighten(draft, reason)
     return draft
   }
 
   return {
-    judge(operation, name) {
-      const draft = describe(operation)
+    govern(operation, name) {
+      const draft = draftFromDescription(operation)
       const { operationId, method, path, tags } = operation
       const target: FilterTarget = { name, aliases: operationId ? [operationId] : [], method, path, tags }
-      const texts = rules?.apply(operation, target, draft)
-      const verdict: Verdict = Object.assign(conclude(draft), texts)
-      Object.assign(verdict.policy, rules?.listsFor(operation))
-      Object.assign(verdict.policy, listsOf(results.of(operation), verdict.policy))
-      if (filter && !filter.keeps(target)) verdict.withheld = 'filtered'
-      if (!draft.state.publish) verdict.withheld = 'unpublished'
-      return verdict
+      const ruled = rules?.apply(operation, target, draft)
+      const { annotations, policy } = policyOf(draft)
+      Object.assign(policy, ruled?.lists, listsOf(results.of(operation), ruled?.lists))
+      const isFiltered = filter && !filter.keeps(target)
+      const withheld = !draft.state.publish ? 'unpublished' : isFiltered ? 'filtered' : undefined
+      return { name: ruled?.name ?? name, description: ruled?.description, annotations, policy, withheld }
     },
     attachConditions: (tool, operation, $defs) => rules?.attachConditions(tool, operation, $defs),
-    finish() {
+    reportUnused() {
       for (const problem of filter?.problems() ?? []) reportInConfig(problem)
-      rules?.finish()
+      rules?.reportUnused()
     },
   }
 }

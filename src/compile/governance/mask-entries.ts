@@ -18,26 +18,17 @@ export function checkMaskEntries(rule: PlacedRule, results: Map<string, Result>)
     for (const [index, entry] of (rule[list] ?? []).entries()) {
       const pointer = `${rule.pointer}/${list}/${index}`
       const mistake = mistakeIn(entry)
-      if (mistake)
-        problems.push({
-          severity: 'error',
-          code: 'field-malformed',
-          message: `"${entry}" names no field. ${mistake}`,
-          pointer,
-        })
+      const message = `"${entry}" names no field. ${mistake}`
+      if (mistake) problems.push({ severity: 'error', code: 'field-malformed', message, pointer })
       else if (list === 'mask' && results.size > 0)
         problems.push(
           ...undeclared(entry, rule.mask ?? [], bodies, declared).map((problem) => ({ ...problem, pointer })),
         )
     }
   }
-  const [first, ...others] = rule.mask
-    ? [...results]
-        .filter(([, { content }]) => content === 'other')
-        .map(([name]) => name)
-        .sort(compareText)
-    : []
-  if (first) {
+  const withoutJson = [...results].filter(([, { content }]) => content === 'other').map(([name]) => name)
+  const [first, ...others] = withoutJson.sort(compareText)
+  if (rule.mask && first) {
     const tools = others.length > 0 ? `${first} and ${others.length} more tools declare` : `${first} declares`
     const message = `${tools} no JSON response, and any other is refused under a mask. Leave such tools out with \`except\`.`
     problems.push({ severity: 'warning', code: 'mask-needs-json', message, pointer: `${rule.pointer}/mask` })
@@ -66,7 +57,7 @@ function mistakeIn(entry: string): string | undefined {
     : `Write "${spelling}": a bare name stands at any depth, and a list adds no key.`
 }
 
-/** Responses hold undeclared fields too, so only what looks like a slip for a declared one is an error. */
+/** Responses hold undeclared fields too, so only what looks like a misspelling of a declared one is an error. */
 function undeclared(entry: string, entries: string[], bodies: Vertex[], declared: Vertex[]): Diagnostic[] {
   if (entry === ANY_KEY || fieldNames(declared).some((name) => isSame(name, entry))) return []
   const keys = pathOf(entry)
@@ -81,13 +72,8 @@ function undeclared(entry: string, entries: string[], bodies: Vertex[], declared
   const message = `No tool that this rule matches declares "${entry}" in its response.`
   if (meant === undefined || entries.some((other) => isSame(other, meant)))
     return [{ severity: 'warning', code: 'mask-undeclared', message: `${message} It is masked if it appears.` }]
-  return [
-    {
-      severity: 'error',
-      code: 'mask-misspelled',
-      message: `${message} Did you mean "${meant}"? If you mean both, list both.`,
-    },
-  ]
+  const advice = `Did you mean "${meant}"? If you mean both, list both.`
+  return [{ severity: 'error', code: 'mask-misspelled', message: `${message} ${advice}` }]
 }
 
 /** The declared spelling of a path, if each of its keys fits a field in turn. With `mapsCount`, a map has every key. */
@@ -117,7 +103,7 @@ function follow(
 
 const isSame = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
 
-/** The same but for separators, or for a slip of one key: two in a long name. */
+/** The same but for separators, or for one typing error: two in a long name. */
 function isNear(name: string, written: string): boolean {
   const letters = (text: string): string =>
     text

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../../base/errors.js'
 import type { Rule } from '../../config/types.js'
 import type { PolicySettings } from '../../manifest/types.js'
-import { conclude, type Draft, overrule, pick, strictness, tighten } from './settings.js'
+import { overrule, type PolicyDraft, pickSettings, policyOf, strictness, tighten } from './settings.js'
 
 export interface PlacedRule extends Rule {
   pointer: string
@@ -10,13 +10,13 @@ export interface PlacedRule extends Rule {
 }
 
 /** The strictest value among the rules wins, so their order never matters. `override` beats only the description. */
-export function applySettings(rules: PlacedRule[], draft: Draft): void {
+export function applySettings(rules: PlacedRule[], draft: PolicyDraft): void {
   // A rule that calls an operation not destructive has not called it a reader.
   draft.state['side-effects'] ||= draft.state.destructive
   settleImpliedApproval(rules, draft)
   for (const { set = {}, override, detail } of rules) {
     if (!override) continue
-    const unbeaten = pick(set, (name, value) =>
+    const unbeaten = pickSettings(set, (name, value) =>
       rules.every((other) => strictness(name, other.set?.[name]) <= strictness(name, value)),
     )
     overrule(draft, { source: 'rule', detail: `${detail}, overriding`, set: unbeaten })
@@ -25,7 +25,7 @@ export function applySettings(rules: PlacedRule[], draft: Draft): void {
 }
 
 /** The approval that a rule's `destructive` implies can be waived by that rule, but not by the description. */
-function settleImpliedApproval(rules: PlacedRule[], draft: Draft): void {
+function settleImpliedApproval(rules: PlacedRule[], draft: PolicyDraft): void {
   const marking = rules.filter(({ set }) => set?.destructive)
   const insisting = marking.find(({ set }) => set?.['approval-required'] !== false)
   const { 'approval-required': stated, destructive } = draft.state
@@ -39,13 +39,13 @@ function settleImpliedApproval(rules: PlacedRule[], draft: Draft): void {
 /** A warning for each loosening value of the rule that did not take effect. */
 export function outrankedSettings(
   { set = {}, override, pointer }: PlacedRule,
-  draft: Draft,
+  draft: PolicyDraft,
   tool: string,
 ): Diagnostic[] {
-  const { readOnly, requiresApproval } = conclude(draft).annotations
+  const { readOnly, requiresApproval } = policyOf(draft).annotations
   const final: PolicySettings = { ...draft.state, 'side-effects': !readOnly, 'approval-required': requiresApproval }
   // A floor of `sensitive` is meant to lose to `restricted`.
-  const lost = pick(set, (name, value) => value !== final[name] && (override || value !== 'sensitive'))
+  const lost = pickSettings(set, (name, value) => value !== final[name] && (override || value !== 'sensitive'))
   const remedy = override ? '`toolseal inspect` shows what is stricter.' : 'To loosen, add `override: true`.'
   return Object.entries(lost).map(([name, value]) => ({
     severity: 'warning',

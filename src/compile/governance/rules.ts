@@ -11,22 +11,25 @@ import type { CompileOptions } from '../options.js'
 import type { Result, Results } from '../secrets/index.js'
 import { checkMaskEntries } from './mask-entries.js'
 import { applySettings, outrankedSettings, type PlacedRule } from './rule-settings.js'
-import { contradiction, type Draft } from './settings.js'
-
-type Texts = { name?: string; description?: string }
+import { contradiction, type PolicyDraft } from './settings.js'
 
 const LISTS = ['mask', 'reveal', 'impersonate'] as const
 
-export interface Rules {
-  /** Applies the matching rules to the draft. A new name joins the target's aliases. */
-  apply(operation: Operation, target: FilterTarget, draft: Draft): Texts
-  /** What the rules that match an operation list between them. */
-  listsFor(operation: Operation): Pick<ToolPolicy, (typeof LISTS)[number]>
-  attachConditions(tool: Tool, operation: Operation, $defs: Manifest['$defs']): void
-  finish(): void
+/** What the rules that match an operation say between them, beyond its settings. */
+interface Ruled {
+  name?: string
+  description?: string
+  lists: Pick<ToolPolicy, (typeof LISTS)[number]>
 }
 
-interface Entry extends PlacedRule {
+interface Rules {
+  /** Applies the matching rules to the draft. A new name joins the target's aliases. */
+  apply(operation: Operation, target: FilterTarget, draft: PolicyDraft): Ruled
+  attachConditions(tool: Tool, operation: Operation, $defs: Manifest['$defs']): void
+  reportUnused(): void
+}
+
+interface MatchableRule extends PlacedRule {
   matches(target: FilterTarget): boolean
   unmatched(targets: FilterTarget[]): Diagnostic[]
 }
@@ -41,58 +44,57 @@ export async function loadRules(
   const conditions = rules.some((rule) => rule.require || rule.approve_when)
     ? await import('./conditions.js')
     : undefined
-  const entries = rules.map(toEntry).sort((a, b) => compareText(sortKey(a), sortKey(b)))
-  const attach = conditions?.prepareConditions(entries, report)
-  for (const { set = {}, pointer } of entries) {
+  const matchable = rules.map(toMatchable).sort((a, b) => compareText(sortKey(a), sortKey(b)))
+  const attach = conditions?.prepareConditions(matchable, report)
+  for (const { set = {}, pointer } of matchable) {
     const name = contradiction(set)
     const message = `${name}: ${name && set[name]} contradicts side-effects: false. Remove one of them.`
     if (name) report({ severity: 'error', code: 'rule-contradiction', message, pointer: `${pointer}/set/${name}` })
   }
   const targets: FilterTarget[] = []
-  const matched = new Map<Operation, Entry[]>()
+  const matched = new Map<Operation, MatchableRule[]>()
   const masking = new Map(
-    entries.filter(({ mask, reveal }) => mask ?? reveal).map((entry) => [entry, new Map<string, Result>()]),
+    matchable.filter(({ mask, reveal }) => mask ?? reveal).map((rule) => [rule, new Map<string, Result>()]),
   )
   const outranked = new Map<string | undefined, Diagnostic>()
   return {
     apply(operation, target, draft) {
       targets.push(target)
-      let matching = entries.filter((entry) => entry.matches(target))
-      const name = textOf('name', matching, target, report)
+      let matching = matchable.filter((rule) => rule.matches(target))
+      const name = agreedText('name', matching, target, report)
       if (name !== undefined) {
         target.aliases?.push(name)
-        matching = entries.filter((entry) => matching.includes(entry) || entry.matches(target))
+        matching = matchable.filter((rule) => matching.includes(rule) || rule.matches(target))
       }
       matched.set(operation, matching)
-      for (const entry of matching) masking.get(entry)?.set(target.name, results.of(operation))
+      for (const rule of matching) masking.get(rule)?.set(target.name, results.of(operation))
       applySettings(matching, draft)
-      for (const warning of matching.flatMap((entry) => outrankedSettings(entry, draft, target.name))) {
+      for (const warning of matching.flatMap((rule) => outrankedSettings(rule, draft, target.name))) {
         if (!outranked.has(warning.pointer)) outranked.set(warning.pointer, warning)
       }
-      const description = textOf('description', matching, target, report)
-      return { ...(name !== undefined && { name }), ...(description !== undefined && { description }) }
-    },
-    listsFor(operation) {
-      const lists = LISTS.map((key) => {
-        const entries = new Set(matched.get(operation)?.flatMap((rule) => rule[key] ?? []))
-        return [key, [...entries].sort(compareText)] as const
-      })
-      return Object.fromEntries(lists.filter(([, entries]) => entries.length > 0))
+      return { name, description: agreedText('description', matching, target, report), lists: listsIn(matching) }
     },
     attachConditions: (tool, operation, $defs) => attach?.(tool, matched.get(operation) ?? [], $defs),
-    finish() {
-      for (const problem of entries.flatMap((entry) => entry.unmatched(targets))) report(problem)
-      for (const [entry, ofTools] of masking) checkMaskEntries(entry, ofTools).forEach(report)
+    reportUnused() {
+      for (const problem of matchable.flatMap((rule) => rule.unmatched(targets))) report(problem)
+      for (const [rule, ofTools] of masking) checkMaskEntries(rule, ofTools).forEach(report)
       for (const warning of outranked.values()) report(warning)
     },
   }
 }
 
-function sortKey({ detail, set = {}, override = false }: Entry): string {
+function listsIn(rules: Rule[]): Ruled['lists'] {
+  const lists = LISTS.map(
+    (key) => [key, [...new Set(rules.flatMap((rule) => rule[key] ?? []))].sort(compareText)] as const,
+  )
+  return Object.fromEntries(lists.filter(([, list]) => list.length > 0))
+}
+
+function sortKey({ detail, set = {}, override = false }: MatchableRule): string {
   return canonicalText([detail, set, override])
 }
 
-function toEntry(rule: Rule, index: number): Entry {
+function toMatchable(rule: Rule, index: number): MatchableRule {
   const pointer = `/rules/${index}`
   const matchersOf = (part: 'match' | 'except') =>
     Object.entries(rule[part] ?? {}).flatMap(([aspect, patterns]) =>
@@ -124,7 +126,12 @@ function describeMatch(match: Match): string {
   return lists.join(' and ') || 'every operation'
 }
 
-function textOf(key: keyof Texts, rules: Entry[], target: FilterTarget, report: Report): string | undefined {
+function agreedText(
+  key: 'name' | 'description',
+  rules: MatchableRule[],
+  target: FilterTarget,
+  report: Report,
+): string | undefined {
   const [first, ...others] = rules.filter(({ set }) => set?.[key] !== undefined)
   for (const { set, pointer } of others) {
     if (set?.[key] === first?.set?.[key]) continue

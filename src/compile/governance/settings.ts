@@ -16,14 +16,14 @@ export const SCALES: Record<SettingName, readonly SettingValue[]> = {
 export const SETTING_NAMES = Object.keys(SCALES) as SettingName[]
 
 /** What is known of an operation so far. `approval-required` is absent until something states it. */
-export interface Draft {
+export interface PolicyDraft {
   state: Required<Omit<PolicySettings, 'approval-required'>> & PolicySettings
   reasons: Reason[]
 }
 
 const READING_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'QUERY'])
 
-export function draftFor(method: string): Draft {
+export function draftFromMethod(method: string): PolicyDraft {
   const reads = READING_METHODS.has(method)
   return {
     state: {
@@ -47,7 +47,7 @@ export function isTightening(name: SettingName, value: SettingValue | undefined)
   return strictness(name, value) > (name === 'sensitivity' ? 1 : 0)
 }
 
-export function pick(
+export function pickSettings(
   settings: PolicySettings,
   test: (name: SettingName, value: SettingValue) => boolean,
 ): PolicySettings {
@@ -60,7 +60,7 @@ export function pick(
 }
 
 /** Applies the settings whichever way they point. */
-export function overrule(draft: Draft, reason: Required<Reason>): void {
+export function overrule(draft: PolicyDraft, reason: Required<Reason>): void {
   const { state } = draft
   if (Object.keys(reason.set).length === 0) return
   if (reason.set['side-effects'] === false) Object.assign(state, { destructive: false, idempotent: true })
@@ -69,8 +69,11 @@ export function overrule(draft: Draft, reason: Required<Reason>): void {
 }
 
 /** Applies only the settings that are stricter than the draft's. */
-export function tighten(draft: Draft, reason: Required<Reason>): void {
-  const set = pick(reason.set, (name, value) => strictness(name, value) > strictness(name, draft.state[name] ?? false))
+export function tighten(draft: PolicyDraft, reason: Required<Reason>): void {
+  const set = pickSettings(
+    reason.set,
+    (name, value) => strictness(name, value) > strictness(name, draft.state[name] ?? false),
+  )
   overrule(draft, { ...reason, set })
 }
 
@@ -80,7 +83,7 @@ export function contradiction(settings: PolicySettings): SettingName | undefined
   return (['destructive', 'idempotent'] as const).find((name) => isTightening(name, settings[name]))
 }
 
-export function conclude({ state, reasons }: Draft): { annotations: Annotations; policy: ToolPolicy } {
+export function policyOf({ state, reasons }: PolicyDraft): { annotations: Annotations; policy: ToolPolicy } {
   const { destructive, idempotent, sensitivity } = state
   const readOnly = !state['side-effects'] && !destructive
   const requiresApproval = sensitivity === 'restricted' || (state['approval-required'] ?? destructive)

@@ -4,7 +4,7 @@ import type { Context } from '../context.js'
 import { namesAtTop, type Results } from '../secrets/index.js'
 import { changingActions } from './actions.js'
 import { findExecution, findSecret, mayBeSensitive } from './sensitive.js'
-import type { Draft } from './settings.js'
+import type { PolicyDraft } from './settings.js'
 import { changingVerbs, type Finding } from './verbs.js'
 import { DESTROYING } from './vocabulary.js'
 
@@ -15,7 +15,7 @@ const MAY_DESTROY = new RegExp([...DESTROYING, 'tear', 'clean'].join('|'), 'i')
 export function readWording(
   context: Context,
   operation: Operation,
-  state: Draft['state'],
+  state: PolicyDraft['state'],
   results: Results,
 ): Required<Reason>[] {
   const { method, pathKey, operationId = '', summary, description = '' } = operation

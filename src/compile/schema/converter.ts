@@ -184,9 +184,11 @@ export class Converter {
         : undefined
     const shape = keyword === 'items' && Array.isArray(held.value) ? 'list' : SUBSCHEMA_KEYWORDS.get(keyword)
     if (shape === 'map') schema[keyword] = this.#schemaMap(held, keyword, inPlace ?? around)
-    else if (shape === 'one') schema[keyword] = this.#schema({ ...held, value: retypedFlag(held.value) }, inPlace)
+    else if (shape === 'one') schema[keyword] = quotedFlag(held.value) ?? this.#schema(held, inPlace)
     else {
-      const list = itemsIn({ ...held, value: [held.value].flat() }).map((member) => this.#schema(member, inPlace))
+      const list = itemsIn(Array.isArray(held.value) ? held : { ...held, value: [held.value] }).map((member) =>
+        this.#schema(member, inPlace),
+      )
       if (list.length > 0) schema[keyword === 'items' ? 'prefixItems' : keyword] = list
       if (keyword === 'items' && node.value.additionalItems !== undefined)
         schema.items = this.#schema(at(node, 'additionalItems'))
@@ -269,6 +271,6 @@ export class Converter {
 }
 
 /** People quote `additionalProperties: "false"`. */
-function retypedFlag(value: unknown): unknown {
-  return value === 'true' || value === 'false' ? value === 'true' : value
+function quotedFlag(value: unknown): boolean | undefined {
+  return value === 'true' || value === 'false' ? value === 'true' : undefined
 }

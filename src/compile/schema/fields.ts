@@ -132,7 +132,8 @@ export class Fields {
     const { value } = node
     if (!isObject(value)) return []
     const target = this.#references.targetIfAny(value.$ref, node)
-    const listed = keywords.flatMap((keyword) => (value[keyword] ? itemsIn(at(node, keyword)) : []))
-    return target ? [target, ...listed] : listed
+    let members = target ? [target] : []
+    for (const keyword of keywords) if (value[keyword]) members = members.concat(itemsIn(at(node, keyword)))
+    return members
   }
 }

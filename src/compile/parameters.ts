@@ -1,31 +1,39 @@
 import { attempt } from '../base/errors.js'
 import { HTTP_TOKEN } from '../base/http.js'
-import { compareText, isObject, setOwn } from '../base/json.js'
+import { isObject, textOf } from '../base/json.js'
 import { isFilter, isImpersonating } from '../manifest/impersonation.js'
 import type {
   Credential,
-  Http,
-  InputSchema,
   OmittedParameter,
   ParameterPlace,
   SchemaObject,
+  Serialization,
+  Style,
 } from '../manifest/types.js'
-import { invalid, isTrue, placeOf } from '../openapi/node.js'
-import type { Operation, Parameter, RequestBody } from '../openapi/types.js'
-import { nameArguments } from './argument-names.js'
-import { compileBody } from './body.js'
+import type { Description } from '../openapi/description.js'
+import { invalid, isTrue, type Node, placeOf } from '../openapi/node.js'
+import type { Operation, Parameter } from '../openapi/types.js'
 import type { Context } from './context.js'
 import { compareCredentials, credentialAt, looksLikeCredential } from './credentials.js'
 import { allowedParameters, choosesUser, isSwitch } from './impersonation.js'
 import { retyped } from './schema/assertions.js'
 import type { SchemaUsage } from './schema/definitions.js'
-import { readSerialization } from './serialization.js'
 
 /** Headers that the request's own form decides. */
 const TRANSPORT_HEADER =
   /^(accept|accept-encoding|content-type|content-length|transfer-encoding|connection|host|cookie|expect|te|trailer|upgrade|keep-alive)$/i
 
-export interface SortedParameters {
+const DELIMITED: Style[] = ['spaceDelimited', 'pipeDelimited', 'tabDelimited']
+/** The styles of each place, its default first. Swagger 2.0 allows a delimiter anywhere. */
+const STYLES: Record<ParameterPlace['in'], Style[]> = {
+  path: ['simple', 'label', 'matrix', ...DELIMITED],
+  query: ['form', 'deepObject', ...DELIMITED],
+  header: ['simple', ...DELIMITED],
+  cookie: ['form', 'cookie'],
+  querystring: ['form'],
+}
+
+export interface ClassifiedParameters {
   offered: Parameter[]
   omitted: Parameter[]
   credentials: Credential[]
@@ -34,18 +42,16 @@ export interface SortedParameters {
 }
 
 /** Tells the parameters that become arguments from the rest. `impersonate` names those that the owner allows. */
-export function sortParameters(
+export function classifyParameters(
   context: Context,
   operation: Operation,
   declared: Parameter[],
   impersonate: string[] = [],
-): SortedParameters {
+): ClassifiedParameters {
   const { credentials, options, description } = context
-  const sorted: SortedParameters = { offered: [], omitted: [], credentials: [], impersonation: [] }
-  for (const parameter of [
-    ...declared,
-    ...allowedParameters(operation, declared, credentials.impersonation, impersonate),
-  ]) {
+  const classified: ClassifiedParameters = { offered: [], omitted: [], credentials: [], impersonation: [] }
+  const allowed = allowedParameters(operation, declared, credentials.impersonation, impersonate)
+  for (const parameter of [...declared, ...allowed]) {
     const { in: place, name, required } = parameter
     const credential = place === 'path' || place === 'querystring' ? undefined : credentialAt(place, name)
     if (place === 'header' && TRANSPORT_HEADER.test(name)) continue
@@ -57,28 +63,22 @@ export function sortParameters(
       const message = `"${name}" is named as a credential, but a path cannot hold one: the model would have to supply it. Move it into the server's URL with an overlay, and give it in \`base_url\`.`
       throw invalid(message, parameter.node)
     }
-    if (
-      credential &&
-      !credentials.isDeclared(credential) &&
-      isImpersonation(context, operation, parameter, credential)
-    ) {
-      if (!isImpersonating(credential)) sorted.impersonation.push(credential)
-      const isAllowed = impersonate.some((allowed) => allowed.toLowerCase() === name.toLowerCase())
-      if (isAllowed || required) sorted.offered.push(parameter)
+    const isDeclared = credential && credentials.isDeclared(credential)
+    if (credential && !isDeclared && isImpersonation(context, operation, parameter, credential)) {
+      if (!isImpersonating(credential)) classified.impersonation.push(credential)
+      const isAllowed = impersonate.some((other) => other.toLowerCase() === name.toLowerCase())
+      if (isAllowed || required) classified.offered.push(parameter)
       if (required && !isAllowed) {
         const message = `The required ${place} parameter "${name}" says whom to act as, so every call is denied until a rule lists it under \`impersonate\`.`
         description.warn('impersonation-required', message, parameter.node)
       }
-    } else if (
-      credential &&
-      (credentials.isDeclared(credential) || isPlainCredential(context, parameter, credential))
-    ) {
-      if (!credentials.isShared(credential)) sorted.credentials.push(credential)
+    } else if (credential && (isDeclared || isPlainCredential(context, parameter, credential))) {
+      if (!credentials.isShared(credential)) classified.credentials.push(credential)
     } else if ((place === 'header' || place === 'cookie') && !required && !options.includeHeaders)
-      sorted.omitted.push(parameter)
-    else sorted.offered.push(parameter)
+      classified.omitted.push(parameter)
+    else classified.offered.push(parameter)
   }
-  return sorted
+  return classified
 }
 
 function isImpersonation(
@@ -104,58 +104,7 @@ function isPlainCredential(
   return true
 }
 
-interface Input {
-  parameters: SortedParameters
-  request?: RequestBody
-  /** Where the place of each argument is recorded. */
-  http: Http
-}
-
-export function compileInput(
-  context: Context,
-  operation: Operation,
-  { parameters, request, http }: Input,
-  usage: SchemaUsage,
-): InputSchema {
-  const { offered, omitted } = parameters
-  const inputSchema: InputSchema = { type: 'object', properties: {}, additionalProperties: false }
-  const required: string[] = []
-  if (
-    offered.some(({ in: place }) => place === 'querystring') &&
-    offered.filter(({ in: place }) => place.startsWith('query')).length > 1
-  ) {
-    throw invalid('A `querystring` parameter is the whole query, so there can be no other.', operation.node)
-  }
-
-  const compiled = request && compileBody(context, operation, request, usage)
-  const names = nameArguments(offered, compiled ? ['body'] : [])
-  offered.forEach((parameter, index) => {
-    const name = context.size.count(names[index] as string)
-    setOwn(inputSchema.properties, name, parameterSchema(context, parameter, usage))
-    setOwn(http.arguments, name, parameterPlace(context, parameter))
-    if (parameter.required) required.push(name)
-  })
-  if (compiled) {
-    inputSchema.properties.body = compiled.schema
-    http.arguments.body = { in: 'body' }
-    http.body = compiled.body
-    for (const { name } of compiled.credentials) {
-      const message = `The body field "${name}" is taken for a credential, so the executor must supply it.`
-      context.report({ severity: 'advice', code: 'credential-assumed', message, ...placeOf(operation.node) })
-    }
-    if (compiled.body.required) required.push('body')
-  }
-  if (required.length > 0) inputSchema.required = required.sort(compareText)
-
-  const credentials = [...parameters.credentials, ...(compiled?.credentials ?? [])]
-  if (credentials.length > 0) http.credentials = credentials.sort(compareCredentials)
-  if (parameters.impersonation.length > 0) http.impersonation = parameters.impersonation.sort(compareCredentials)
-  if (omitted.length > 0)
-    http.omitted = omitted.map((one) => compileOmitted(context, one, usage)).sort(compareCredentials)
-  return inputSchema
-}
-
-function parameterSchema(
+export function parameterSchema(
   { schemas, description, size }: Context,
   parameter: Parameter,
   usage: SchemaUsage,
@@ -172,7 +121,7 @@ function parameterSchema(
   return schema
 }
 
-function parameterPlace(
+export function parameterPlace(
   { description, size }: Context,
   { in: place, name, mediaType, node }: Parameter,
 ): ParameterPlace {
@@ -185,7 +134,7 @@ function parameterPlace(
 }
 
 /** The tool works without it, so one that cannot be compiled fails no build. A request that carries it is denied. */
-function compileOmitted(context: Context, parameter: Parameter, usage: SchemaUsage): OmittedParameter {
+export function compileOmitted(context: Context, parameter: Parameter, usage: SchemaUsage): OmittedParameter {
   const { name, node } = parameter
   const place = { in: parameter.in as OmittedParameter['in'], name }
   const message = `The optional ${place.in} "${name}" is not an argument. --include-headers makes it one.`
@@ -199,4 +148,25 @@ function compileOmitted(context: Context, parameter: Parameter, usage: SchemaUsa
   delete schema.description
   const isAnyText = Object.keys(schema).every((keyword) => keyword === 'type' && schema.type === 'string')
   return { ...written, ...place, ...(!isAnyText && { schema }) }
+}
+
+/** How a Parameter or Encoding Object departs from the defaults of its place. */
+export function readSerialization({ warn }: Description, node: Node, place: ParameterPlace['in']): Serialization {
+  const { style: written, explode: writtenExplode, allowReserved } = node.value
+  const usual = STYLES[place][0] as Style
+  const explodes = (style: Style): boolean => style === 'form' || style === 'cookie'
+  let style = (written ?? usual) as Style
+  let explode = isTrue(writtenExplode ?? explodes(style))
+  if (!STYLES[place].includes(style)) {
+    if (style !== 'form' && style !== 'simple')
+      throw invalid(`"${textOf(written)}" is not a style for a ${place} parameter.`, node)
+    warn('style-misplaced', `"${style}" is not a style for a ${place} parameter, and is read as "${usual}".`, node)
+    explode &&= writtenExplode !== undefined
+    style = usual
+  }
+  const serialization: Serialization = {}
+  if (style !== usual) serialization.style = style
+  if (explode !== explodes(style)) serialization.explode = explode
+  if (place === 'query' && isTrue(allowReserved)) serialization.allowReserved = true
+  return serialization
 }

@@ -1,6 +1,6 @@
 import { compareText } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
-import type { JsonSchema, Tool } from '../manifest/types.js'
+import type { JsonSchema, ToolPolicy } from '../manifest/types.js'
 import { readResponses, SUCCESS } from '../openapi/content.js'
 import type { Content, Operation } from '../openapi/types.js'
 import type { Context } from './context.js'
@@ -8,9 +8,10 @@ import { compareFormats, concreteType, encodingOf, shapeOf } from './media-types
 import type { SchemaUsage } from './schema/definitions.js'
 
 /** The output schema, from the lowest success response that has one, and the `Accept` header that asks for it. */
-export function compileOutput(
+export function compileResponses(
   context: Context,
   operation: Operation,
+  { secrets, mask }: ToolPolicy,
   usage: SchemaUsage,
 ): { outputSchema?: JsonSchema; accept?: string } {
   const offered = readResponses(context.description, operation, SUCCESS).map(preferred)
@@ -18,7 +19,8 @@ export function compileOutput(
     .flat()
     .map(({ mediaType }) => mediaType)
     .filter((type) => /^[\w.+*-]+\/[\w.+*-]+(\s*;[ -~]*)?$/.test(type))
-  const accept = context.size.count([...new Set(types)].sort(compareText).join(', ') || undefined)
+  const declared = [...new Set(types)].sort(compareText).join(', ')
+  const accept = context.size.count(secrets || mask ? onlyJson(declared) : declared || undefined)
   const schema = offered.flat().find((content) => content.schema && describesResult(context, content))?.schema
   if (!schema) return { accept }
   return {
@@ -32,10 +34,9 @@ export function carriesJson({ schemas }: Context, content: Content): boolean {
 }
 
 /** Only JSON can be masked, so a tool with fields to mask asks for nothing else. */
-export function acceptOnlyJson({ policy, http }: Tool): void {
-  if (!policy.secrets && !policy.mask) return
-  const types = (http.accept ?? '').split(', ').filter((type) => isJsonType(type) && !type.includes('*'))
-  http.accept = types.join(', ') || 'application/json'
+function onlyJson(accept: string): string {
+  const types = accept.split(', ').filter((type) => isJsonType(type) && !type.includes('*'))
+  return types.join(', ') || 'application/json'
 }
 
 /** Of one response's media types, the best JSON one, or else all. */
