@@ -2,7 +2,7 @@ import { canonicalText } from '../base/canonical.js'
 import { compareText, isObject, setOwn, textOf } from '../base/json.js'
 import { getOrCreate } from '../base/maps.js'
 import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
-import { at, isReference, type Node } from '../openapi/node.js'
+import { at, isOnlyReference, type Node } from '../openapi/node.js'
 import type { Content, Operation, RequestBody } from '../openapi/types.js'
 import type { Context } from './context.js'
 import { credentialAt, looksLikeCredentialField, mayBeCredentialField } from './credentials.js'
@@ -141,8 +141,7 @@ function credentialFields(
   body: Node<unknown>,
   isForm: boolean,
 ): Credential[] {
-  const isOnlyReference = isReference(body.value) && Object.keys(body.value).length === 1
-  const shared = fields.parts(body)[isOnlyReference ? 1 : 0]?.value
+  const shared = fields.parts(body)[isOnlyReference(body.value) ? 1 : 0]?.value
   if (!shared) return []
   const isDeclared = (name: string): boolean => credentials.isDeclared(credentialAt('body', name))
   const suspects = getOrCreate(suspectsOf, shared, () =>

@@ -5,8 +5,9 @@ import type { Tool } from './types.js'
 /** The keys that lead from the top of a body to a value. Lists add none. */
 export type FieldPath = readonly string[]
 
-const TOP = '$'
-const ANY_KEY = '*'
+/** The key of the whole body. */
+export const TOP = '$'
+export const ANY_KEY = '*'
 /** As a field's first key, it stands for any keys or none. */
 export const ANY_DEPTH = '**'
 

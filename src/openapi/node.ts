@@ -33,6 +33,10 @@ export function isReference(value: unknown): value is JsonObject & { $ref: strin
   return isObject(value) && typeof value.$ref === 'string'
 }
 
+export function isOnlyReference(value: unknown): value is { $ref: string } {
+  return isReference(value) && Object.keys(value).length === 1
+}
+
 /** The value under a key as it is written, a `$ref` or not. */
 export function at(node: Node<unknown>, key: string | number): Node<unknown> {
   const value = typeof node.value === 'object' && node.value ? getOwn(node.value as JsonObject, `${key}`) : undefined

@@ -2,7 +2,8 @@ import { compareText, textOf } from '../../base/json.js'
 import { declaredParameters } from '../../openapi/parameters.js'
 import type { Operation, Parameter } from '../../openapi/types.js'
 import type { Context } from '../context.js'
-import { type Finding, wordsOf } from './verbs.js'
+import { COMPOSITION } from '../schema/fields.js'
+import { type FoundWord, wordsOf } from './verbs.js'
 import { kindOf } from './vocabulary.js'
 
 const ACTION_NAME = /^(?:\w+ )?(?:action|command|cmd|op|operation|verb|do)(?: name| type)?$/
@@ -15,10 +16,9 @@ const MANNER = /^(?:hard|soft|force|forced|graceful) /
 const SWITCHES = /^(?:(?:power|turn|switch) ?(?:on|off|up|down|cycle)|hibernate|wake ?(?:up)?)$/
 /** A state to be put in where an action is asked for, and otherwise perhaps one to be listed. */
 const POSITIONS = /^(?:on|off|up|down|cycle|sleep|standby)$/
-const UNIONS = ['allOf', 'anyOf', 'oneOf']
 
 /** The changing verbs among the values of a parameter that chooses what the operation does: `GET /servers/{id}/{action}`. */
-export function changingActions(context: Context, operation: Operation): Finding[] {
+export function changingActions(context: Context, operation: Operation): FoundWord[] {
   const { parameters } = declaredParameters(context.description, operation)
   const verbs = parameters.flatMap((parameter) => {
     const isLast = parameter.in === 'path' && operation.path.endsWith(`{${parameter.name}}`)
@@ -33,7 +33,7 @@ export function changingActions(context: Context, operation: Operation): Finding
 
 function verbsOf({ schemas }: Context, { schema, node }: Parameter, isNamed: boolean): string[] {
   const values = schema
-    ? schemas.fields.parts(schema, UNIONS).flatMap(({ value }) => value.enum ?? value.const ?? [])
+    ? schemas.fields.parts(schema, COMPOSITION).flatMap(({ value }) => value.enum ?? value.const ?? [])
     : []
   const isSure = (word: string): boolean => kindOf(word) === 'plain' || kindOf(word) === 'usual' || SWITCHES.test(word)
   if (values.length > 0) {

@@ -3,7 +3,7 @@ import { createFilter, type FilterTarget } from '../../manifest/filter.js'
 import type { Annotations, Manifest, Tool, ToolPolicy } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
-import { listsOf, Results } from '../secrets/index.js'
+import { listsOf, Responses } from '../secrets/index.js'
 import { draftFromMethod, overrule, type PolicyDraft, policyOf, tighten } from './settings.js'
 import { readStatedPolicy } from './stated.js'
 import { readWording } from './wording.js'
@@ -29,9 +29,9 @@ export interface Governance {
 
 export async function createGovernance(context: Context, operations: Operation[]): Promise<Governance> {
   const { options, report } = context
-  const results = new Results(context, operations)
+  const responses = new Responses(context, operations)
   const reportInConfig: Report = (diagnostic) => report({ ...diagnostic, file: options.configFile })
-  const rules = options.rules && (await (await import('./rules.js')).loadRules(options, results, reportInConfig))
+  const rules = options.rules && (await (await import('./rules.js')).loadRules(options, responses, reportInConfig))
   const filter = options.operations && createFilter(options.operations)
   const ofDocument = readStatedPolicy(context.description.document, 'the document', report)
 
@@ -40,10 +40,10 @@ export async function createGovernance(context: Context, operations: Operation[]
     const ofPathItem = readStatedPolicy(operation.pathItem, 'the path item', report)
     const own = readStatedPolicy(operation.node, 'the operation', report)
     const draft = draftFromMethod(operation.method)
-    for (const reason of readWording(context, operation, draft.state, results)) tighten(draft, reason)
+    for (const reason of readWording(context, operation, draft.state, responses)) tighten(draft, reason)
     // What cannot be masked needs a grant instead.
-    const result = results.of(operation)
-    const [unmaskable] = result.content === 'other' ? (listsOf(result).unmasked ?? []) : []
+    const response = responses.of(operation)
+    const [unmaskable] = response.content === 'other' ? (listsOf(response).unmasked ?? []) : []
     if (unmaskable) {
       const detail = `the secret "${unmaskable}" in a response that is not JSON`
       tighten(draft, { source: 'wording', detail, set: { sensitivity: 'sensitive' } })
@@ -62,7 +62,7 @@ export async function createGovernance(context: Context, operations: Operation[]
       const target: FilterTarget = { name, aliases: operationId ? [operationId] : [], method, path, tags }
       const ruled = rules?.apply(operation, target, draft)
       const { annotations, policy } = policyOf(draft)
-      Object.assign(policy, ruled?.lists, listsOf(results.of(operation), ruled?.lists))
+      Object.assign(policy, ruled?.lists, listsOf(responses.of(operation), ruled?.lists))
       const isFiltered = filter && !filter.keeps(target)
       const withheld = !draft.state.publish ? 'unpublished' : isFiltered ? 'filtered' : undefined
       return { name: ruled?.name ?? name, description: ruled?.description, annotations, policy, withheld }

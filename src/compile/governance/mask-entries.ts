@@ -2,17 +2,17 @@
 import { distance } from 'fastest-levenshtein'
 import type { Diagnostic } from '../../base/errors.js'
 import { compareText, pointerKeys } from '../../base/json.js'
-import { ANY_DEPTH, fieldAt, pathOf } from '../../manifest/response-fields.js'
-import { ANY_KEY, fieldNames, reachedBelow, samePlace, type Vertex } from '../secrets/graph.js'
-import type { Result } from '../secrets/index.js'
+import { ANY_DEPTH, ANY_KEY, fieldAt, pathOf } from '../../manifest/response-fields.js'
+import { fieldNames, reachedBelow, samePlace, type Vertex } from '../secrets/graph.js'
+import type { ResponseSummary } from '../secrets/index.js'
 import type { PlacedRule } from './rule-settings.js'
 
 const LONGEST_COMPARED = 128
 
-/** `results` are those of the tools that the rule matches, by name. */
-export function checkMaskEntries(rule: PlacedRule, results: Map<string, Result>): Diagnostic[] {
+/** `responses` are those of the tools that the rule matches, by name. */
+export function checkMaskEntries(rule: PlacedRule, responses: Map<string, ResponseSummary>): Diagnostic[] {
   const problems: Diagnostic[] = []
-  const bodies = [...results.values()].flatMap(({ top }) => top.below.map(({ to }) => to))
+  const bodies = [...responses.values()].flatMap(({ top }) => top.below.map(({ to }) => to))
   const declared = rule.mask ? reachedBelow(bodies) : []
   for (const list of ['mask', 'reveal'] as const) {
     for (const [index, entry] of (rule[list] ?? []).entries()) {
@@ -20,13 +20,13 @@ export function checkMaskEntries(rule: PlacedRule, results: Map<string, Result>)
       const mistake = mistakeIn(entry)
       const message = `"${entry}" names no field. ${mistake}`
       if (mistake) problems.push({ severity: 'error', code: 'field-malformed', message, pointer })
-      else if (list === 'mask' && results.size > 0)
+      else if (list === 'mask' && responses.size > 0)
         problems.push(
           ...undeclared(entry, rule.mask ?? [], bodies, declared).map((problem) => ({ ...problem, pointer })),
         )
     }
   }
-  const withoutJson = [...results].filter(([, { content }]) => content === 'other').map(([name]) => name)
+  const withoutJson = [...responses].filter(([, { content }]) => content === 'other').map(([name]) => name)
   const [first, ...others] = withoutJson.sort(compareText)
   if (rule.mask && first) {
     const tools = others.length > 0 ? `${first} and ${others.length} more tools declare` : `${first} declares`

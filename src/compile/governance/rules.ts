@@ -8,7 +8,7 @@ import { type Aspect, createMatcher, type FilterTarget } from '../../manifest/fi
 import type { Manifest, Tool, ToolPolicy } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { CompileOptions } from '../options.js'
-import type { Result, Results } from '../secrets/index.js'
+import type { ResponseSummary, Responses } from '../secrets/index.js'
 import { checkMaskEntries } from './mask-entries.js'
 import { applySettings, outrankedSettings, type PlacedRule } from './rule-settings.js'
 import { contradiction, type PolicyDraft } from './settings.js'
@@ -36,7 +36,7 @@ interface MatchableRule extends PlacedRule {
 
 export async function loadRules(
   { rules = [], configFile }: CompileOptions,
-  results: Results,
+  responses: Responses,
   report: Report,
 ): Promise<Rules> {
   // The library's callers have no file that was checked, and a misspelled key must not loosen their policy either.
@@ -54,7 +54,7 @@ export async function loadRules(
   const targets: FilterTarget[] = []
   const matched = new Map<Operation, MatchableRule[]>()
   const masking = new Map(
-    matchable.filter(({ mask, reveal }) => mask ?? reveal).map((rule) => [rule, new Map<string, Result>()]),
+    matchable.filter(({ mask, reveal }) => mask ?? reveal).map((rule) => [rule, new Map<string, ResponseSummary>()]),
   )
   const outranked = new Map<string | undefined, Diagnostic>()
   return {
@@ -67,7 +67,7 @@ export async function loadRules(
         matching = matchable.filter((rule) => matching.includes(rule) || rule.matches(target))
       }
       matched.set(operation, matching)
-      for (const rule of matching) masking.get(rule)?.set(target.name, results.of(operation))
+      for (const rule of matching) masking.get(rule)?.set(target.name, responses.of(operation))
       applySettings(matching, draft)
       for (const warning of matching.flatMap((rule) => outrankedSettings(rule, draft, target.name))) {
         if (!outranked.has(warning.pointer)) outranked.set(warning.pointer, warning)

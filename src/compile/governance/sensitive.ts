@@ -10,7 +10,7 @@ import {
   SECRETS,
   spaced,
 } from '../secrets/vocabulary.js'
-import { type Finding, VARIABLES, wordsOf } from './verbs.js'
+import { type FoundWord, VARIABLES, wordsOf } from './verbs.js'
 
 /** A quick test that spares most operations the two searches below. */
 export function mayBeSensitive(text: string): boolean {
@@ -24,7 +24,7 @@ const EXECUTION_NAME =
   /^(?!.*\b(?:get|list|describe|inspect)\b).*?\b(exec|(?:run|execute|send|invoke) (?:shell|command|script)s?)\b/
 
 /** A way to run code on a machine or to reach inside it. */
-export function findExecution({ path, operationId = '' }: Operation, reads: boolean): Finding | undefined {
+export function findExecution({ path, operationId = '' }: Operation, reads: boolean): FoundWord | undefined {
   const [, plain, doubtful] = EXECUTION_PATH.exec(path) ?? []
   const name = wordsOf(operationId).join(' ')
   // A writer's `attach` joins two things, as a disk to a machine, unless it is said to connect to a process.
@@ -71,7 +71,7 @@ const TAKES_ONE = /(?:token|key)\}\/?$/i
 const QUALIFIER = / (?:for|of|by|in|from|with|without|using|via|to|that)\b.*/
 
 /** `around` gives what else tells a credential from a public key or a coin: the API's title and the result's names. */
-export function findSecret(operation: Operation, around: () => string[]): Finding | undefined {
+export function findSecret(operation: Operation, around: () => string[]): FoundWord | undefined {
   const { path, operationId = '', summary = '', description = '', tags } = operation
   // Everything below a store of secrets is about them, but `/password/policy` is not a password.
   const store = /\/(secrets?)(?![a-z])/i.exec(path)?.[1]
@@ -86,7 +86,7 @@ export function findSecret(operation: Operation, around: () => string[]): Findin
     name: spaced(operationId),
     summary: spaced(summary),
   }
-  const doubtful: (Finding & { kind?: string })[] = []
+  const doubtful: (FoundWord & { kind?: string })[] = []
   for (const where of ['path', 'name', 'summary'] as const) {
     const text = texts[where].replace(QUALIFIER, '')
     const secret = SECRET.exec(text)?.[1]

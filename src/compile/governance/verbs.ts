@@ -18,7 +18,7 @@ interface Clue {
   word: string
 }
 
-export interface Finding {
+export interface FoundWord {
   word: string
   where: 'name' | 'path' | 'summary' | 'parameters'
 }
@@ -44,7 +44,7 @@ function isCompound(word: string, next: string): boolean {
 }
 
 /** The changing verbs in an operation's name, path and summary that the rest of its wording does not explain away. */
-export function changingVerbs(operation: Operation): Finding[] {
+export function changingVerbs(operation: Operation): FoundWord[] {
   const { group, action } = splitName(operation.operationId ?? '')
   const name = readName(group, action, operation)
   const queried = operation.pathKey === operation.path ? undefined : NAMED_ACTION.exec(operation.pathKey)?.[1]
@@ -57,7 +57,7 @@ export function changingVerbs(operation: Operation): Finding[] {
   // Generators and habit put `get` before anything that is sent as a GET.
   const contradicted = described || (named && name.word !== 'get')
   const doubted = described || named || path?.says === 'reads'
-  const findings: Finding[] = []
+  const findings: FoundWord[] = []
   for (const [where, clue] of [
     ['name', name],
     ['path', path],

@@ -1,11 +1,11 @@
 import type { Reason } from '../../manifest/types.js'
 import type { Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
-import { namesAtTop, type Results } from '../secrets/index.js'
+import { namesAtTop, type Responses } from '../secrets/index.js'
 import { changingActions } from './actions.js'
 import { findExecution, findSecret, mayBeSensitive } from './sensitive.js'
 import type { PolicyDraft } from './settings.js'
-import { changingVerbs, type Finding } from './verbs.js'
+import { changingVerbs, type FoundWord } from './verbs.js'
 import { DESTROYING } from './vocabulary.js'
 
 /** A quick test that spares most writers the reading of their verbs. */
@@ -16,12 +16,12 @@ export function readWording(
   context: Context,
   operation: Operation,
   state: PolicyDraft['state'],
-  results: Results,
+  responses: Responses,
 ): Required<Reason>[] {
   const { method, pathKey, operationId = '', summary, description = '' } = operation
   const text = `${pathKey} ${operationId} ${summary || description.slice(0, 200)}`
   const reasons: Required<Reason>[] = []
-  const add = (finding: Finding | undefined, set: Required<Reason>['set']): void => {
+  const add = (finding: FoundWord | undefined, set: Required<Reason>['set']): void => {
     if (finding) reasons.push({ source: 'wording', detail: `"${finding.word}" in the ${finding.where}`, set })
   }
   const reads = !state['side-effects']
@@ -37,9 +37,9 @@ export function readWording(
   }
   if (mayBeSensitive(text)) {
     add(findExecution(operation, reads), { ...changes, sensitivity: 'sensitive' })
-    const secret = findSecret(operation, () => [...namesAtTop(results.of(operation)), titleOf(context)])
+    const secret = findSecret(operation, () => [...namesAtTop(responses.of(operation)), titleOf(context)])
     add(secret, { sensitivity: 'sensitive' })
-    if (secret) results.markEvident(operation, secret.word)
+    if (secret) responses.markEvident(operation, secret.word)
   }
   return reasons
 }

@@ -3,7 +3,7 @@ import { isPlainSecretName, NOT_THE_SECRET } from '../../manifest/secret-names.j
 import { isDoubtful, isSecretHere, MANAGED } from './doubtful.js'
 import { anyOf, PAGE_TOKEN, SECRETS, spaced } from './vocabulary.js'
 
-export interface Field {
+export interface ResponseField {
   name: string
   /** `opaque` is an object that declares no fields. */
   type: 'text' | 'number' | 'opaque'
@@ -109,7 +109,7 @@ export function isDescribedAsSecret(name: string, description: string): boolean 
   return !MANAGED.test(prose) && !HINT.test(prose)
 }
 
-export function isSecretField(field: Field): boolean {
+export function isSecretField(field: ResponseField): boolean {
   const name = wordsIn(field.name)
   const prose = proseOf(field.description)
   if (field.type === 'number' && !NUMERIC.test(name)) return false

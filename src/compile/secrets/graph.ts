@@ -1,13 +1,20 @@
-import { attempt } from '../../base/errors.js'
 import { isObject, type JsonObject, textOf } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import { ANY_KEY, TOP } from '../../manifest/response-fields.js'
 import type { Description } from '../../openapi/description.js'
-import { at, isReference, isTrue, isWithin, locationOf, type Node } from '../../openapi/node.js'
+import {
+  at,
+  isOnlyReference,
+  isReference,
+  isTrue,
+  isWithin,
+  locationOf,
+  type Node,
+  type SourceFile,
+} from '../../openapi/node.js'
+import type { References } from '../../openapi/references.js'
 import { discriminatorOf, type Subtypes } from '../schema/subtypes.js'
 import { isCandidate, isDescribedAsSecret } from './fields.js'
-
-export const ANY_KEY = '*'
-/** The key from an operation to its body. */
-export const TOP = '$'
 
 /** A schema that a response can hold. */
 export interface Vertex {
@@ -56,7 +63,8 @@ export class ResponseGraph {
   readonly marked: Vertex[] = []
   /** The fields that may be secret, by their name or their description. */
   readonly wanted: Edge[] = []
-  readonly #description: Description
+  readonly #home: SourceFile
+  readonly #references: References
   readonly #subtypes: Subtypes
   readonly #wantedNames = new Map<string, boolean>()
   readonly #known = {
@@ -69,7 +77,8 @@ export class ResponseGraph {
   readonly #pending: [Vertex, Use | 'fields', Node][] = []
 
   constructor(description: Description, subtypes: Subtypes) {
-    this.#description = description
+    this.#home = description.document.source
+    this.#references = description.references
     this.#subtypes = subtypes
   }
 
@@ -77,7 +86,8 @@ export class ResponseGraph {
   add(operation: Node, schemas: Node[]): Vertex {
     const top = vertexOf({ ...operation, value: {} })
     for (const schema of schemas) {
-      if (isOnlyReference(schema.value)) this.#share(this.#target(schema.value.$ref, schema), 'shared', top, TOP)
+      if (isOnlyReference(schema.value))
+        this.#share(this.#references.targetIfAny(schema.value.$ref, schema), 'shared', top, TOP)
       else if (isWithin(schema, operation)) link(top, this.#inline(schema), TOP)
       else this.#share(schema, 'inline', top, TOP)
     }
@@ -89,16 +99,16 @@ export class ResponseGraph {
     return top
   }
 
-  #inline(node: Node, use: Use = 'inline', heir?: Node): Vertex {
+  #inline(node: Node, use: Use = 'inline', child?: Node): Vertex {
     const vertex = vertexOf(node)
-    this.#expand(vertex, use, heir)
+    this.#expand(vertex, use, child)
     return vertex
   }
 
   /** `fields` is a `$ref` in the place of a map of properties. */
   #share(node: Node<unknown> | undefined, use: Use | 'fields', from: Vertex, key?: string): void {
     if (!isObject(node?.value)) return
-    const location = node.source === this.#description.document.source ? node.pointer : locationOf(node)
+    const location = node.source === this.#home ? node.pointer : locationOf(node)
     let vertex = this.#known[use].get(location)
     if (!vertex) {
       vertex = vertexOf(use === 'fields' ? { ...node, value: {} } : (node as Node))
@@ -110,8 +120,8 @@ export class ResponseGraph {
     link(from, vertex, key)
   }
 
-  /** `heir` is the shared schema that this one is, or is an `allOf` member of. */
-  #expand(vertex: Vertex, use: Use, heir?: Node): void {
+  /** `child` is the shared schema that this one is, or is an `allOf` member of. */
+  #expand(vertex: Vertex, use: Use, child?: Node): void {
     const { node } = vertex
     const schema = node.value
     vertex.isMarked = schema.format === 'password'
@@ -119,30 +129,31 @@ export class ResponseGraph {
       if (!LEADS_ON.has(keyword)) continue
       const value = schema[keyword]
       if (keyword === 'properties') {
-        if (isReference(value)) this.#share(this.#target(value.$ref, node), 'fields', vertex)
+        if (isReference(value)) this.#share(this.#references.targetIfAny(value.$ref, node), 'fields', vertex)
         else if (isObject(value)) this.#addFields(vertex, at(node, keyword) as Node)
       } else if (keyword === '$ref' || keyword === '$dynamicRef') {
-        const target = this.#target(value, node)
-        const isAlias = heir === node && this.#subtypes.isAlias(schema)
-        const isBase = isAlias ? use === 'base' : heir && target && this.#subtypes.extendsBase(heir, target)
+        const target = this.#references.targetIfAny(value, node)
+        const isAlias = child === node && this.#subtypes.isAlias(schema)
+        const isBase = isAlias ? use === 'base' : child && target && this.#subtypes.extendsBase(child, target)
         this.#share(target, isBase ? 'base' : 'shared', vertex)
       } else if (VENDOR_MARKS.has(keyword)) vertex.isMarked ||= isTrue(value)
       else if (keyword === 'discriminator') {
         if (use === 'base' || schema.oneOf || schema.anyOf || !discriminatorOf(node)) continue
         for (const subtype of this.#subtypes.all(node)) this.#share(subtype.node, 'shared', vertex)
-      } else if (use !== 'base' || !this.#subtypes.isChoice(node, keyword)) this.#addMembers(vertex, keyword, use, heir)
+      } else if (use !== 'base' || !this.#subtypes.isChoice(node, keyword))
+        this.#addMembers(vertex, keyword, use, child)
     }
     if (vertex.isMarked || schema['x-tool-secret'] !== undefined) this.marked.push(vertex)
   }
 
-  #addMembers(vertex: Vertex, keyword: string, use: Use, heir?: Node): void {
+  #addMembers(vertex: Vertex, keyword: string, use: Use, child?: Node): void {
     const held = at(vertex.node, keyword)
     const isMany = Array.isArray(held.value) || keyword === 'patternProperties' || keyword === 'dependentSchemas'
     const members = isMany ? Object.keys(held.value ?? {}).map((key) => at(held, key)) : [held]
     const key = OTHER_KEYS.has(keyword) || keyword === 'patternProperties' ? ANY_KEY : undefined
     for (const member of members) {
       if (!isObject(member.value)) continue
-      link(vertex, keyword === 'allOf' ? this.#inline(member as Node, use, heir) : this.#inline(member as Node), key)
+      link(vertex, keyword === 'allOf' ? this.#inline(member as Node, use, child) : this.#inline(member as Node), key)
     }
   }
 
@@ -150,15 +161,12 @@ export class ResponseGraph {
     vertex.properties = properties.value
     for (const name in properties.value) {
       const schema = properties.value[name]
-      let isWanted = this.#wantedNames.get(name)
-      if (isWanted === undefined) {
-        isWanted = isCandidate(name)
-        this.#wantedNames.set(name, isWanted)
-      }
-      isWanted ||= isObject(schema) && isDescribedAsSecret(name, textOf(schema.description))
+      const isWanted =
+        getOrCreate(this.#wantedNames, name, () => isCandidate(name)) ||
+        (isObject(schema) && isDescribedAsSecret(name, textOf(schema.description)))
       if (!isWanted && !(isObject(schema) && leadsOn(schema))) continue
       if (!isWanted && isOnlyReference(schema)) {
-        this.#share(this.#target(schema.$ref, properties), 'shared', vertex, name)
+        this.#share(this.#references.targetIfAny(schema.$ref, properties), 'shared', vertex, name)
         continue
       }
       const node = at(properties, name)
@@ -166,27 +174,15 @@ export class ResponseGraph {
       if (isWanted) this.wanted.push(edge)
     }
   }
-
-  /** The converter reports a broken link. */
-  #target(reference: unknown, from: Node<unknown>): Node<unknown> | undefined {
-    return typeof reference === 'string'
-      ? attempt([], () => this.#description.references.target(reference, from))
-      : undefined
-  }
 }
 
-/** Most fields are plain values or lists of them, which need no vertex. */
+/** Most fields are plain values or lists of them, which need no vertex. Nor does a `$ref` with nothing beside it. */
 function leadsOn(schema: JsonObject): boolean {
   for (const keyword in schema) {
     if (!LEADS_ON.has(keyword)) continue
     if (keyword !== 'items' || !isObject(schema.items) || leadsOn(schema.items)) return true
   }
   return schema.format === 'password'
-}
-
-/** Nor does a `$ref` with nothing beside it. */
-function isOnlyReference(schema: unknown): schema is { $ref: string } {
-  return isReference(schema) && Object.keys(schema).length === 1
 }
 
 function vertexOf(node: Node): Vertex {

@@ -1,20 +1,21 @@
 import { attempt } from '../../base/errors.js'
 import { compareText, isObject } from '../../base/json.js'
-import { coveredBy, fieldAt, overlapOf } from '../../manifest/response-fields.js'
+import { groupBy } from '../../base/maps.js'
+import { ANY_KEY, coveredBy, fieldAt, overlapOf } from '../../manifest/response-fields.js'
 import type { ToolPolicy } from '../../manifest/types.js'
 import { readResponses, SUCCESS } from '../../openapi/content.js'
 import type { Node } from '../../openapi/node.js'
 import type { Content, Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { carriesJson } from '../responses.js'
-import type { Field } from './fields.js'
-import { ANY_KEY, type Edge, fieldNames, ResponseGraph, samePlace, type Vertex } from './graph.js'
+import type { ResponseField } from './fields.js'
+import { type Edge, fieldNames, ResponseGraph, samePlace, type Vertex } from './graph.js'
 import { isSecretUnder, markFields } from './marks.js'
 import { failureSchemas, refuseSecretHeaders } from './other-responses.js'
-import { groupBy, Places } from './places.js'
+import { Tracer } from './tracer.js'
 
 /** What the description says of one operation's result. */
-export interface Result {
+export interface ResponseSummary {
   /** `none` where no success declares content. */
   content: 'json' | 'other' | 'none'
   /** The schemas of all its successes, under the key `$`. */
@@ -27,47 +28,41 @@ export interface Result {
 const ENVELOPE = /^(?:data|value|items|results?|records|response)$/i
 
 /** The secret fields of every operation's responses. */
-export class Results {
-  readonly #byOperation = new Map<Operation, Result>()
-  readonly #doubtful: Map<Edge, Field>
+export class Responses {
+  readonly #byOperation = new Map<Operation, ResponseSummary>()
+  readonly #doubtful: Map<Edge, ResponseField>
 
   constructor(context: Context, operations: Operation[]) {
     const graph = new ResponseGraph(context.description, context.schemas.subtypes)
     const failures = new ResponseGraph(context.description, context.schemas.subtypes)
-    const byTop = new Map<Vertex, Result>()
+    const byTop = new Map<Vertex, ResponseSummary>()
     for (const operation of operations) {
-      const { content, schemas } = resultSchemas(context, operation)
-      const result = {
-        content,
-        top: graph.add(operation.node, schemas),
-        secrets: new Set<string>(),
-        revealed: new Set<string>(),
-      }
-      this.#byOperation.set(operation, result)
-      byTop.set(result.top, result)
-      byTop.set(failures.add(operation.node, failureSchemas(context, operation)), result)
+      const { content, schemas } = successSchemas(context, operation)
+      const top = graph.add(operation.node, schemas)
+      const summary: ResponseSummary = { content, top, secrets: new Set(), revealed: new Set() }
+      this.#byOperation.set(operation, summary)
+      byTop.set(top, summary)
+      byTop.set(failures.add(operation.node, failureSchemas(context, operation)), summary)
     }
-    const places = new Places()
+    const tracer = new Tracer()
     const mark = (top: Vertex, field: string): void => {
       context.size.count(field)
       byTop.get(top)?.secrets.add(field)
     }
-    const ofSuccesses = markFields(graph, places)
+    const ofSuccesses = markFields(graph, tracer)
     // In an error only a stated mark counts, since its fields are often named after the arguments that were wrong.
-    for (const { named, placed, revealed } of [
-      ofSuccesses,
-      markFields({ marked: failures.marked, wanted: [] }, places),
-    ]) {
-      places.byName(named, mark)
-      places.byPath(placed, mark)
-      places.byPath(revealed, (top, field) => byTop.get(top)?.revealed.add(field))
+    const ofFailures = markFields({ marked: failures.marked, wanted: [] }, tracer)
+    for (const { named, placed, revealed } of [ofSuccesses, ofFailures]) {
+      tracer.byName(named, mark)
+      tracer.byPath(placed, mark)
+      tracer.byPath(revealed, (top, field) => byTop.get(top)?.revealed.add(field))
     }
     this.#doubtful = ofSuccesses.doubtful
-    refuseSecretHeaders(context, operations, places)
+    refuseSecretHeaders(context, operations, tracer)
   }
 
-  of(operation: Operation): Result {
-    return this.#byOperation.get(operation) as Result
+  of(operation: Operation): ResponseSummary {
+    return this.#byOperation.get(operation) as ResponseSummary
   }
 
   /** Marks what is secret given that the operation's wording names this secret, such as "api keys". */
@@ -85,7 +80,7 @@ export class Results {
 }
 
 /** The names of the schemas and fields at the top of a result, which tell a public key or a coin from a credential. */
-export function namesAtTop({ top }: Result): string[] {
+export function namesAtTop({ top }: ResponseSummary): string[] {
   return outermost(top).flatMap(({ vertices }) => [
     ...vertices.flatMap(({ name }) => name ?? []),
     ...fieldNames(vertices),
@@ -96,7 +91,7 @@ type Lists = Pick<ToolPolicy, 'secrets' | 'reveal' | 'unmasked'>
 
 /** The lists for a tool's policy that have entries, given what its rules reveal and mask. */
 export function listsOf(
-  { content, secrets, revealed }: Result,
+  { content, secrets, revealed }: ResponseSummary,
   { reveal = [], mask }: Pick<ToolPolicy, 'reveal' | 'mask'> = {},
 ): Lists {
   if (secrets.size + revealed.size === 0) return {}
@@ -117,13 +112,16 @@ export function listsOf(
 }
 
 /** Of each success, its JSON schemas, or else all. The lowest one with content says what a caller usually gets. */
-function resultSchemas(context: Context, operation: Operation): { content: Result['content']; schemas: Node[] } {
+function successSchemas(
+  context: Context,
+  operation: Operation,
+): { content: ResponseSummary['content']; schemas: Node[] } {
   const { description } = context
   const read = (): Content[][] => {
     const successes = readResponses(description, operation, SUCCESS)
     return successes.length > 0 ? successes : readResponses(description, operation, /^default$/)
   }
-  let content: Result['content'] = 'none'
+  let content: ResponseSummary['content'] = 'none'
   const schemas: Node[] = []
   // Drafting the operation reports a response that cannot be read.
   for (const contents of (operation.method !== 'HEAD' && attempt([], read)) || []) {
@@ -142,11 +140,11 @@ function mayReturnBody({ method, node }: Operation): boolean {
 
 /** The whole body, and what each envelope such as `data` holds: its path and its schemas. */
 function outermost(top: Vertex): { path: string[]; vertices: Vertex[] }[] {
-  const placeOf = (path: string[], edges: Edge[]) => ({ path, vertices: samePlace(edges.map(({ to }) => to)) })
-  const body = placeOf([], top.below)
+  const levelAt = (path: string[], edges: Edge[]) => ({ path, vertices: samePlace(edges.map(({ to }) => to)) })
+  const body = levelAt([], top.below)
   const envelopes = body.vertices.flatMap(({ below }) => below.filter(({ key = '' }) => ENVELOPE.test(key)))
   return [
     body,
-    ...[...groupBy(envelopes, ({ key = '' }) => key.toLowerCase())].map(([key, edges]) => placeOf([key], edges)),
+    ...[...groupBy(envelopes, ({ key = '' }) => key.toLowerCase())].map(([key, edges]) => levelAt([key], edges)),
   ]
 }

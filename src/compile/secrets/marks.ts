@@ -1,9 +1,9 @@
 import { compareText, textOf } from '../../base/json.js'
 import { isPlainSecretName } from '../../manifest/secret-names.js'
 import { isTrue } from '../../openapi/node.js'
-import { type Field, isDistinctive, isSecretField, isSecretName, MAY_BE_SECRET } from './fields.js'
+import { isDistinctive, isSecretField, isSecretName, MAY_BE_SECRET, type ResponseField } from './fields.js'
 import { type Edge, fieldNames, holdsFields, type ResponseGraph, samePlace, type Vertex } from './graph.js'
-import { type Places, type Tail, tailOf } from './places.js'
+import { type Tail, type Tracer, tailOf } from './tracer.js'
 import { PAGE_TOKEN, spaced } from './vocabulary.js'
 
 export interface Marks {
@@ -14,17 +14,17 @@ export interface Marks {
   /** The fields with a plain name that `x-tool-secret: false` frees. */
   revealed: Tail[]
   /** The fields that are secret only under a holder that says so. */
-  doubtful: Map<Edge, Field>
+  doubtful: Map<Edge, ResponseField>
 }
 
 export const states = (value: boolean) => (vertex: Vertex) => vertex.node.value['x-tool-secret'] === value
 const nameOf = ({ key }: Edge): string => key as string
 
 /** Decides which fields are secret. `x-tool-secret` comes first, then other marks, then names. */
-export function markFields({ marked, wanted }: Pick<ResponseGraph, 'marked' | 'wanted'>, places: Places): Marks {
-  const secret = new Set(places.fieldsOf(marked.filter(states(true)), states(false)))
+export function markFields({ marked, wanted }: Pick<ResponseGraph, 'marked' | 'wanted'>, tracer: Tracer): Marks {
+  const secret = new Set(tracer.fieldsOf(marked.filter(states(true)), states(false)))
   const lifted = new Set(
-    places.fieldsOf(marked.filter(states(false)), states(true)).filter((edge) => !secret.has(edge)),
+    tracer.fieldsOf(marked.filter(states(false)), states(true)).filter((edge) => !secret.has(edge)),
   )
   const liftedNames = new Set([...lifted].map((edge) => nameOf(edge).toLowerCase()))
   const isContested = (edge: Edge): boolean => liftedNames.has(nameOf(edge).toLowerCase())
@@ -32,10 +32,10 @@ export function markFields({ marked, wanted }: Pick<ResponseGraph, 'marked' | 'w
   const needsNoMark = (edge: Edge): boolean =>
     lifted.has(edge) || (isPlainSecretName(nameOf(edge)) && isWriteOnly(edge) && !isContested(edge))
 
-  for (const edge of places.fieldsOf(marked.filter(({ isMarked }) => isMarked)))
+  for (const edge of tracer.fieldsOf(marked.filter(({ isMarked }) => isMarked)))
     if (!needsNoMark(edge) && !PAGE_TOKEN.test(spaced(nameOf(edge)))) secret.add(edge)
 
-  const doubtful = new Map<Edge, Field>()
+  const doubtful = new Map<Edge, ResponseField>()
   for (const edge of wanted) {
     const field = secret.has(edge) || needsNoMark(edge) ? undefined : describeField(edge)
     if (!field) continue
@@ -50,25 +50,25 @@ export function markFields({ marked, wanted }: Pick<ResponseGraph, 'marked' | 'w
   return {
     named: [...secret].filter(isNamed),
     placed: [
-      ...places.tailsOf([...secret].filter((edge) => !isNamed(edge))),
-      ...[...doubtful].flatMap(([edge, field]) => underSecretHolders(edge, field, places)),
+      ...tracer.tailsOf([...secret].filter((edge) => !isNamed(edge))),
+      ...[...doubtful].flatMap(([edge, field]) => underSecretHolders(edge, field, tracer)),
     ],
-    revealed: places.tailsOf([...lifted].filter((edge) => isPlainSecretName(nameOf(edge)))),
+    revealed: tracer.tailsOf([...lifted].filter((edge) => isPlainSecretName(nameOf(edge)))),
     doubtful,
   }
 }
 
-export function isSecretUnder(holder: string | undefined, field: Field): boolean {
+export function isSecretUnder(holder: string | undefined, field: ResponseField): boolean {
   if (holder === undefined || !MAY_BE_SECRET.test(holder)) return false
   return isSecretField({ ...field, holders: [...field.holders, holder] })
 }
 
 /** One shared pair of a name and a `value` is a secret under `secrets`, and none under `tags`. */
-function underSecretHolders({ from }: Edge, field: Field, places: Places): Tail[] {
-  const heirs = [...places.above([from], ({ key }) => key === undefined)].filter(({ name }) =>
+function underSecretHolders({ from }: Edge, field: ResponseField, tracer: Tracer): Tail[] {
+  const named = [...tracer.above([from], ({ key }) => key === undefined)].filter(({ name }) =>
     isSecretUnder(name, field),
   )
-  const holders = [...places.fieldsOf(heirs), ...places.fieldsOf([from]).filter(({ key }) => isSecretUnder(key, field))]
+  const holders = [...tracer.fieldsOf(named), ...tracer.fieldsOf([from]).filter(({ key }) => isSecretUnder(key, field))]
   return holders.map((holder) => tailOf(holder, field.name))
 }
 
@@ -80,7 +80,7 @@ function isWriteOnly({ to }: Edge): boolean {
 }
 
 /** Nothing for a field that cannot be a secret: a flag, a date, one of a few values, or an object with fields. */
-function describeField(edge: Edge): Field | undefined {
+function describeField(edge: Edge): ResponseField | undefined {
   if (holdsFields(edge.to)) return undefined
   const schemas = samePlace([edge.to]).map(({ node }) => node.value)
   const open = schemas.filter(

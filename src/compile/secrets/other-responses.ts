@@ -2,12 +2,12 @@
 import { attempt } from '../../base/errors.js'
 import { isObject } from '../../base/json.js'
 import { readContents, readResponseContents } from '../../openapi/content.js'
-import { at, type Node } from '../../openapi/node.js'
+import { at, type Node, placeOf } from '../../openapi/node.js'
 import type { Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { ResponseGraph } from './graph.js'
 import { states } from './marks.js'
-import type { Places } from './places.js'
+import type { Tracer } from './tracer.js'
 
 const isSchema = (node: Node<unknown> | undefined): node is Node => isObject(node?.value)
 
@@ -21,7 +21,7 @@ export function failureSchemas(context: Context, operation: Operation): Node[] {
 }
 
 /** A manifest marks only the fields of a body, so a mark on a header would promise what no host does. */
-export function refuseSecretHeaders(context: Context, operations: Operation[], places: Places): void {
+export function refuseSecretHeaders(context: Context, operations: Operation[], tracer: Tracer): void {
   const { description, schemas, report } = context
   if (!description.sources.some(({ toolLikeKeys }) => toolLikeKeys.length > 0)) return
   const graph = new ResponseGraph(description, schemas.subtypes)
@@ -35,9 +35,8 @@ export function refuseSecretHeaders(context: Context, operations: Operation[], p
   const message =
     'x-tool-secret cannot mask a response header. Set it to false on the schema of this header, ' +
     'and give the operation x-tool-sensitivity: sensitive.'
-  for (const { above, node } of places.above(graph.marked.filter(states(true)), ({ from }) => !states(false)(from)))
-    if (above.length === 0)
-      report({ severity: 'error', code: 'extension-misplaced', message, file: node.source.file, pointer: node.pointer })
+  for (const { above, node } of tracer.above(graph.marked.filter(states(true)), ({ from }) => !states(false)(from)))
+    if (above.length === 0) report({ severity: 'error', code: 'extension-misplaced', message, ...placeOf(node) })
 }
 
 /** One member that cannot be read hides no other. */

@@ -1,4 +1,5 @@
 // Carries a mark from the schema that has it up to the operations that return it.
+import { groupBy } from '../../base/maps.js'
 import { ANY_DEPTH, fieldAt, pathOf } from '../../manifest/response-fields.js'
 import { LIMITS, overLimit } from '../../openapi/limits.js'
 import type { Edge, Vertex } from './graph.js'
@@ -13,7 +14,7 @@ const MOST_PATHS = 16
 const LONGEST_PATH = 512
 
 /** Each walk upwards is linear in the description, and there is one for each name that is marked. */
-export class Places {
+export class Tracer {
   #steps = 0
 
   /** These vertices, and all that lead to one of them by edges that pass the test. */
@@ -86,13 +87,4 @@ function pathsDown(reaching: Set<Vertex>, holders: Set<Vertex>, tail: string): M
     }
   }
   return paths
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    if (!groups.get(key)?.push(item)) groups.set(key, [item])
-  }
-  return groups
 }
