@@ -27,3 +27,10 @@ export function memoize<Value>(work: (key: string) => Value): (key: string) => V
   const known = new Map<string, Value>()
   return (key) => getOrCreate(known, key, work)
 }
+
+/** Makes a function that gives each object a number of its own, so that a list of objects can be a map's key. */
+export function identities(): (object: object) => number {
+  const numbers = new WeakMap<object, number>()
+  let count = 0
+  return (object) => getOrCreate(numbers, object, () => count++)
+}

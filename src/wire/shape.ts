@@ -1,6 +1,5 @@
-import { identities } from '../base/identities.js'
 import { getOwn, isObject } from '../base/json.js'
-import { groupBy } from '../base/maps.js'
+import { groupBy, identities } from '../base/maps.js'
 import { spend } from '../base/request-limits.js'
 import type { JsonSchema, SchemaObject } from '../manifest/types.js'
 import { foldName } from '../router/fold.js'

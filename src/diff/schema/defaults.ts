@@ -1,6 +1,6 @@
 import { canonicalText } from '../../base/canonical.js'
-import { identities } from '../../base/identities.js'
 import { getOwn, isObject } from '../../base/json.js'
+import { identities } from '../../base/maps.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import { definition, eachSubschema, IN_PLACE } from '../../schema/subschemas.js'
 import { isEqual } from '../equal.js'
