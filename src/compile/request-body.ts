@@ -4,13 +4,13 @@ import { getOrCreate } from '../base/maps.js'
 import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
 import { at, isOnlyReference, type Node } from '../openapi/node.js'
 import type { Content, Operation, RequestBody } from '../openapi/types.js'
+import { COMPOSITION_KEYWORDS } from '../schema/keywords.js'
 import type { Context } from './context.js'
 import { credentialAt, looksLikeCredentialField, mayBeCredentialField } from './credentials.js'
 import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
 import { readSerialization } from './parameters.js'
 import { addToAllOf, applyBase64, isBinary } from './schema/assertions.js'
 import type { SchemaUsage } from './schema/definitions.js'
-import { COMPOSITION } from './schema/fields.js'
 
 export interface CompiledBody {
   body: Body
@@ -164,7 +164,7 @@ interface FileFields {
 
 function fileFields({ schemas: { fields }, size }: Context, { schema: body, encoding }: Content): FileFields {
   const files: FileFields = { declared: [], implied: [] }
-  const partsOf = (schema: Node<unknown>): Node[] => fields.parts(schema, COMPOSITION)
+  const partsOf = (schema: Node<unknown>): Node[] => fields.parts(schema, COMPOSITION_KEYWORDS)
   const holdsBytes = (parts: Node[]): boolean => parts.some(({ value }) => isBinary(value))
   const mayHoldBytes = ({ value }: Node): boolean =>
     (value.type ?? 'string') === 'string' && !(value.format ?? value.contentEncoding ?? value.enum ?? value.properties)

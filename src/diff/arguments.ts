@@ -51,12 +51,12 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
 }
 
 function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {
-  const widened = inputs.within(after, before)
+  const widened = inputs.gapBetween(after, before)
   if (widened) {
     noteGap(argument, widened, 'widened', note)
     return
   }
-  const narrowed = inputs.reversed.within(before, after)
+  const narrowed = inputs.reversed.gapBetween(before, after)
   if (!narrowed) {
     const message = 'Its schema is written differently, to the same effect.'
     note('neutral', { code: 'input-rewritten', message, at: argument })
@@ -92,7 +92,7 @@ function hasQueryObject({ http, inputSchema }: Tool, inputs: Prover): boolean {
   return Object.entries(http.arguments).some(
     ([name, place]) =>
       (place.in === 'query' || place.in === 'querystring') &&
-      inputs.within(getOwn(inputSchema.properties, name) ?? true, NO_OBJECT),
+      inputs.gapBetween(getOwn(inputSchema.properties, name) ?? true, NO_OBJECT),
   )
 }
 

@@ -106,6 +106,6 @@ function compareRules({ policy: before }: Tool, { policy: after }: Tool, rules: 
 }
 
 function directionOf(before: JsonSchema, after: JsonSchema, prover: Prover): Direction {
-  if (prover.within(after, before)) return 'loosened'
-  return prover.reversed.within(before, after) ? 'tightened' : 'neutral'
+  if (prover.gapBetween(after, before)) return 'loosened'
+  return prover.reversed.gapBetween(before, after) ? 'tightened' : 'neutral'
 }

@@ -1,9 +1,9 @@
 import { getOwn, isObject, pointerTo } from '../base/json.js'
 import { visible } from '../base/visible.js'
 import type { JsonSchema, Manifest, SchemaObject, Tool } from '../manifest/types.js'
-import { DEFS_PREFIX, definition, SUBSCHEMA_KEYWORDS } from '../schema/subschemas.js'
+import { SUBSCHEMA_KEYWORDS, TEXT_KEYWORDS } from '../schema/keywords.js'
+import { DEFS_PREFIX, type Defs, definition } from '../schema/subschemas.js'
 import { isEqual } from './equal.js'
-import { type Defs, TEXT_KEYWORDS } from './schema/same.js'
 import type { TextChange } from './types.js'
 
 interface TextLocation {

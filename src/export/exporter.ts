@@ -15,12 +15,11 @@ import {
   tooManyTools,
   WAYS_TO_NARROW,
 } from './formats.js'
+import { type Inlined, LOSS } from './schema/detail.js'
 import { DEFAULT_SCHEMA_LIMIT, fitSchema } from './schema/fit.js'
 import { Inliner } from './schema/inline.js'
-import { type Inlined, LOSS } from './schema/plain.js'
-import { createRequestBudget } from './strict/budget.js'
-import { NotStrict } from './strict/position.js'
-import { toStrict } from './strict/transform.js'
+import { NotStrict } from './strict/location.js'
+import { createRequestBudget, toStrict } from './strict/transform.js'
 import type {
   ExportedSchema,
   Exporter,
@@ -42,19 +41,19 @@ export function createExporter<F extends ProviderFormat>(
   expectManifest(manifest)
   checkOptions(options, optionsSchema)
   const provider = providerOf(options)
-  const dialect = options.strict ? provider.strictMode : undefined
+  const strictMode = options.strict ? provider.strictMode : undefined
   const { schemaLimit = DEFAULT_SCHEMA_LIMIT } = options
   const inliner = new Inliner(manifest.$defs)
   const inlineInput = (tool: ToolDefinition): Inlined => fitSchema(inliner, tool.inputSchema, schemaLimit)
 
   function exportTools(definitions: readonly ToolDefinition[]): ExportResult<F> {
     const diagnostics: ToolDiagnostic[] = []
-    const spend = createRequestBudget(dialect)
+    const spend = createRequestBudget(strictMode)
     const tools = definitions.map((definition) => {
       const inlined = inlineInput(definition)
       const content = contentOf(definition, inlined, options, diagnostics)
-      if (!dialect) return provider.shape(content)
-      const strict = spend(toStrict(inlined, dialect, schemaLimit))
+      if (!strictMode) return provider.shape(content)
+      const strict = spend(toStrict(inlined, strictMode, schemaLimit))
       if (strict instanceof NotStrict) {
         const message = `${content.name} goes out non-strict: ${strict.reason}.`
         diagnostics.push({ severity: 'warning', code: 'not-strict', message, tool: content.name })
@@ -73,8 +72,8 @@ export function createExporter<F extends ProviderFormat>(
     exportTool: (tool) => exportTools([tool]).tools[0] as ToolByFormat[F],
     inline: (schema) => fitSchema(inliner, schema, schemaLimit).schema,
     restoreArguments(tool, input) {
-      if (!dialect?.nullMeansAbsent) return input
-      const strict = toStrict(inlineInput(tool), dialect, schemaLimit)
+      if (!strictMode?.nullMeansAbsent) return input
+      const strict = toStrict(inlineInput(tool), strictMode, schemaLimit)
       return strict instanceof NotStrict ? input : strict.root.restore(input)
     },
   }

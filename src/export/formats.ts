@@ -1,7 +1,7 @@
 import type { Api, Tool } from '../manifest/types.js'
 import { mayDestroy } from '../tool-set/generic-tools.js'
 import type { ToolDefinition } from '../tool-set/types.js'
-import { ANTHROPIC, type Dialect, OPENAI } from './strict/dialects.js'
+import { ANTHROPIC, OPENAI, type StrictMode } from './strict/modes.js'
 import type { ArgumentMap, ExportedSchema, Format, ProviderFormat, ToolByFormat } from './types.js'
 
 /** What every format says of a tool, each in its own shape. */
@@ -17,7 +17,7 @@ export interface ModelProvider<F extends ProviderFormat = ProviderFormat> {
   label: string
   /** The most tools in one request, where the provider states it. */
   mostTools?: number
-  strictMode?: Dialect
+  strictMode?: StrictMode
   shape(content: ToolContent): ToolByFormat[F]
 }
 

@@ -1,9 +1,10 @@
 // The facts about a tool in words, as `inspect` and the playground both show them.
+
 import { isObject } from '../base/json.js'
 import type { Annotations, ArgumentPlace, Manifest, Reason, Tool } from '../manifest/types.js'
+import { typesOf } from '../schema/keywords.js'
 import { createExporter } from './exporter.js'
 import { argumentMap } from './formats.js'
-import { typesOf } from './schema/keywords.js'
 
 export function effectOf({ readOnly, destructive }: Annotations): string {
   return readOnly ? 'reads' : destructive ? 'destroys' : 'writes'

@@ -1,83 +1,83 @@
-import { isObject, setOwn } from '../base/json.js'
+// The ways from a schema to the schemas inside it and behind its `$ref`.
+import { getOwn, isObject } from '../base/json.js'
 import type { JsonSchema, Manifest, SchemaObject } from '../manifest/types.js'
+import { SUBSCHEMA_KEYWORDS } from './keywords.js'
+
+export type Defs = Manifest['$defs']
 
 export const DEFS_PREFIX = '#/$defs/'
 
-/** The keywords that hold schemas, by how they hold them. */
-export const SUBSCHEMA_KEYWORDS: ReadonlyMap<string, 'one' | 'list' | 'map'> = new Map([
-  ...[
-    'items',
-    'contains',
-    'additionalProperties',
-    'propertyNames',
-    'unevaluatedItems',
-    'unevaluatedProperties',
-    'not',
-    'if',
-    'then',
-    'else',
-  ].map((keyword) => [keyword, 'one'] as const),
-  ...['allOf', 'anyOf', 'oneOf', 'prefixItems'].map((keyword) => [keyword, 'list'] as const),
-  ...['properties', 'patternProperties', 'dependentSchemas'].map((keyword) => [keyword, 'map'] as const),
-])
-
-/** The keywords whose schemas apply to the same value as the schema that holds them. */
-export const IN_PLACE: ReadonlySet<string> = new Set([
-  'allOf',
-  'anyOf',
-  'oneOf',
-  'not',
-  'if',
-  'then',
-  'else',
-  'dependentSchemas',
-])
-
-export type JsonType = 'string' | 'number' | 'integer' | 'boolean' | 'null' | 'array' | 'object'
-
-/** The narrowest `type` that a value has. */
-export function typeOf(value: unknown): JsonType {
-  if (value === null) return 'null'
-  if (Number.isInteger(value)) return 'integer'
-  return Array.isArray(value) ? 'array' : (typeof value as JsonType)
-}
-
-/** The keywords that constrain a number. */
-export const NUMBER_KEYWORDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf']
-
-/** The values that a schema lists, if it does. */
-export function valuesOf(schema: SchemaObject): unknown[] | undefined {
-  return 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)
-}
-
 /** The `$defs` entry that a manifest's `$ref` names. */
-export function definition($defs: Manifest['$defs'], ref: string): JsonSchema | undefined {
-  const name = ref.slice(DEFS_PREFIX.length)
-  return Object.hasOwn($defs, name) ? $defs[name] : undefined
+export function definition($defs: Defs, ref: unknown): JsonSchema | undefined {
+  return typeof ref === 'string' ? getOwn($defs, ref.slice(DEFS_PREFIX.length)) : undefined
 }
 
-/** Calls `visit` on each schema directly inside this one. It does not follow `$ref`. */
-export function eachSubschema(schema: SchemaObject, visit: (subschema: JsonSchema, keyword: string) => void): void {
-  for (const keyword in schema) {
-    const shape = SUBSCHEMA_KEYWORDS.get(keyword)
-    if (shape === 'one') visit(schema[keyword] as JsonSchema, keyword)
-    else if (shape) for (const subschema of Object.values(schema[keyword] as object)) visit(subschema, keyword)
+/** The schemas that these keywords hold. */
+export function subschemasAt(schema: SchemaObject, keywords: readonly string[]): JsonSchema[] {
+  const subschemas: JsonSchema[] = []
+  for (const keyword of keywords) {
+    const held = schema[keyword]
+    if (held === undefined) continue
+    if (SUBSCHEMA_KEYWORDS.get(keyword) === 'one') subschemas.push(held as JsonSchema)
+    else for (const subschema of Object.values(held as object)) subschemas.push(subschema)
   }
+  return subschemas
+}
+
+/** It is given the way to a subschema: the keyword, and the key or index if that holds several. */
+type Visitor<Result> = (subschema: JsonSchema, keyword: string, ...key: string[]) => Result
+
+/** Visits each schema directly inside this one. */
+export function eachSubschema(schema: SchemaObject, visit: Visitor<void>): void {
+  for (const keyword in schema) {
+    const holds = SUBSCHEMA_KEYWORDS.get(keyword)
+    if (holds === 'one') visit(schema[keyword] as JsonSchema, keyword)
+    else if (holds) for (const [key, inner] of Object.entries(schema[keyword] as object)) visit(inner, keyword, key)
+  }
+}
+
+/** A copy with each schema directly inside it changed, and without the keywords in `omitted`. */
+export function mapSubschemas(
+  schema: SchemaObject,
+  omitted: ReadonlySet<string>,
+  change: Visitor<JsonSchema>,
+): SchemaObject {
+  const copy: SchemaObject = {}
+  for (const [keyword, held] of Object.entries(schema)) {
+    const holds = SUBSCHEMA_KEYWORDS.get(keyword)
+    if (holds === 'one') copy[keyword] = change(held as JsonSchema, keyword)
+    else if (holds) {
+      const changed = Object.entries(held as object).map(([key, inner]) => [key, change(inner, keyword, key)])
+      copy[keyword] = holds === 'map' ? Object.fromEntries(changed) : changed.map(([, inner]) => inner)
+    } else if (!omitted.has(keyword)) copy[keyword] = held
+  }
+  return copy
+}
+
+/** These schemas and all that they lead to through `$ref` and the keywords, each once, the nearest first. */
+export function* reachable(
+  roots: JsonSchema[],
+  $defs: Defs,
+  keywords: readonly string[],
+  skipped?: ReadonlySet<JsonSchema>,
+): Generator<JsonSchema> {
+  const reached = new Set(roots)
+  for (const schema of reached) {
+    yield schema
+    if (!isObject(schema)) continue
+    const target = definition($defs, schema.$ref)
+    if (target !== undefined) reached.add(target)
+    for (const subschema of subschemasAt(schema, keywords)) if (!skipped?.has(subschema)) reached.add(subschema)
+  }
+}
+
+/** What is `reachable`, without `true` and `false`. With empty `$defs`, no reference is followed. */
+export function partsOf(...walk: Parameters<typeof reachable>): SchemaObject[] {
+  return [...reachable(...walk)].filter(isObject)
 }
 
 /** The part of `$defs` that these schemas reach, which makes them stand alone. */
-export function reachableDefs($defs: Manifest['$defs'], schemas: JsonSchema[]): Manifest['$defs'] {
-  const reached: Manifest['$defs'] = {}
-  const pending = [...schemas]
-  for (let schema = pending.pop(); schema !== undefined; schema = pending.pop()) {
-    if (!isObject(schema)) continue
-    eachSubschema(schema, (subschema) => pending.push(subschema))
-    if (typeof schema.$ref !== 'string') continue
-    const name = schema.$ref.slice(DEFS_PREFIX.length)
-    const target = definition($defs, schema.$ref)
-    if (target === undefined || Object.hasOwn(reached, name)) continue
-    setOwn(reached, name, target)
-    pending.push(target)
-  }
-  return reached
+export function reachableDefs($defs: Defs, schemas: JsonSchema[]): Defs {
+  const refs = new Set(partsOf(schemas, $defs, [...SUBSCHEMA_KEYWORDS.keys()]).map(({ $ref }) => $ref))
+  return Object.fromEntries(Object.entries($defs).filter(([name]) => refs.has(DEFS_PREFIX + name)))
 }

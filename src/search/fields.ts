@@ -1,10 +1,11 @@
 import { isObject } from '../base/json.js'
 import { memoize } from '../base/maps.js'
 import type { JsonSchema, Manifest, Tool } from '../manifest/types.js'
-import { definition } from '../schema/subschemas.js'
+import { propertiesOf } from '../schema/keywords.js'
+import { type Defs, reachable } from '../schema/subschemas.js'
 
 /** One part of a tool's text. */
-export interface Field {
+export interface SearchedField {
   weight: number
   /** How much of what a tool is about this field states. */
   share?: number
@@ -16,9 +17,9 @@ const OPENING_CHARACTERS = 400
 const SUMMARY_CHARACTERS = 160
 const MOST_FIELD_NAMES = 60
 
-export function searchedFields({ $defs }: Manifest): Field[] {
+export function searchedFields({ $defs }: Manifest): SearchedField[] {
   const sharedNames = memoize(($ref) => fieldNames({ $ref }, $defs))
-  const namesOf = (schema?: JsonSchema): string =>
+  const namesOf = (schema: JsonSchema = true): string =>
     isObject(schema) && typeof schema.$ref === 'string' ? sharedNames(schema.$ref) : fieldNames(schema, $defs)
   return [
     { weight: 2, share: 0.5, text: summaryOf },
@@ -46,20 +47,11 @@ function withoutMarkup(markdown: string): string {
 }
 
 /** The names of the fields nearest the top of a schema. */
-function fieldNames(root: JsonSchema | undefined, $defs: Manifest['$defs']): string {
-  const names: string[] = []
-  const schemas = new Set<unknown>([root])
-  for (const schema of schemas) {
+function fieldNames(root: JsonSchema, $defs: Defs): string {
+  let names: string[] = []
+  for (const schema of reachable([root], $defs, ['items', 'allOf', 'properties'])) {
+    if (isObject(schema)) names = names.concat(Object.keys(propertiesOf(schema)))
     if (names.length >= MOST_FIELD_NAMES) break
-    if (!isObject(schema)) continue
-    if (typeof schema.$ref === 'string') schemas.add(definition($defs, schema.$ref))
-    if (schema.items) schemas.add(schema.items)
-    if (Array.isArray(schema.allOf)) for (const part of schema.allOf) schemas.add(part)
-    if (!isObject(schema.properties)) continue
-    for (const name in schema.properties) {
-      if (names.push(name) >= MOST_FIELD_NAMES) break
-      schemas.add(schema.properties[name])
-    }
   }
-  return names.join(' ')
+  return names.slice(0, MOST_FIELD_NAMES).join(' ')
 }

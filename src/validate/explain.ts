@@ -7,7 +7,7 @@ const MOST_CHOICES = 20
 const SUMMARIES = new Set(['anyOf', 'oneOf', 'if'])
 
 /** Of the errors from a union's branches, those that got furthest into the value. Never none, if there are any. */
-export function mostTelling(errors: ErrorObject[]): ErrorObject[] {
+export function mostRelevant(errors: ErrorObject[]): ErrorObject[] {
   const last = errors.at(-1)
   if (!last) throw new Error('A validation failed with no error.')
   if (errors.length === 1 || last.keyword === 'contains' || last.params.passingSchemas) return [last]

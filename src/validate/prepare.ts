@@ -1,44 +1,27 @@
 import { isObject } from '../base/json.js'
 import type { JsonSchema, SchemaObject } from '../manifest/types.js'
-import { SUBSCHEMA_KEYWORDS } from '../schema/subschemas.js'
+import { ANNOTATION_KEYWORDS, SUBSCHEMA_KEYWORDS } from '../schema/keywords.js'
+import { mapSubschemas } from '../schema/subschemas.js'
 
-const ANNOTATIONS = new Set([
-  'title',
-  'description',
-  'default',
-  'examples',
-  'format',
-  'deprecated',
-  'readOnly',
-  'writeOnly',
-])
 /** Ajv nests its code one level for each property or branch, so a long list of them would overflow the stack. */
 const WIDEST = 32
 
 /** Gives the `$ref` that stands for a schema which is to be compiled only when a value reaches it. */
-export type Defer = (schema: JsonSchema) => SchemaObject
+type Defer = (schema: JsonSchema) => SchemaObject
 
 /** The same test as a small schema: no annotations, and its nested parts deferred. Alike schemas then share their code. */
 export function prepare(schema: JsonSchema, defer: Defer): JsonSchema {
   if (!isObject(schema)) return schema
-  const inner = (subschema: JsonSchema): JsonSchema =>
-    isNested(subschema) ? defer(subschema) : prepare(subschema, defer)
-  const prepared: SchemaObject = {}
-  for (const [keyword, value] of Object.entries(withQuietCondition(narrowed(schema)))) {
-    const shape = SUBSCHEMA_KEYWORDS.get(keyword)
-    if (shape === 'one') prepared[keyword] = inner(value as JsonSchema)
-    else if (shape === 'list') prepared[keyword] = (value as JsonSchema[]).map(inner)
-    else if (shape === 'map') prepared[keyword] = mapValues(value as SchemaObject, inner)
-    else if (!ANNOTATIONS.has(keyword)) prepared[keyword] = value
-  }
-  return prepared
+  return mapSubschemas(withQuietCondition(withFewProperties(schema)), ANNOTATION_KEYWORDS, (inner) =>
+    isNested(inner) ? defer(inner) : prepare(inner, defer),
+  )
 }
 
 function isNested(schema: JsonSchema): boolean {
   return isObject(schema) && Object.keys(schema).some((keyword) => keyword !== 'not' && SUBSCHEMA_KEYWORDS.has(keyword))
 }
 
-function narrowed(schema: SchemaObject): SchemaObject {
+function withFewProperties(schema: SchemaObject): SchemaObject {
   if (!isObject(schema.properties)) return schema
   const { properties, patternProperties, allOf = [] } = schema
   const members = Object.entries(properties)
@@ -48,7 +31,7 @@ function narrowed(schema: SchemaObject): SchemaObject {
     const parts = Array.from({ length: Math.ceil(members.length / size) }, (_, index) => ({
       properties: Object.fromEntries(members.slice(index * size, (index + 1) * size)),
     }))
-    result.properties = mapValues(properties, () => true)
+    result.properties = Object.fromEntries(members.map(([name]) => [name, true]))
     result.allOf = [...(allOf as JsonSchema[]), ...parts]
   }
   // Ajv passes over a property of this name, but not over a pattern that spells it.
@@ -62,8 +45,4 @@ function withQuietCondition(schema: SchemaObject): SchemaObject {
   if (schema.if === undefined) return schema
   // biome-ignore lint/suspicious/noThenProperty: `then` is JSON Schema's keyword, and never a function.
   return { ...schema, if: { not: { not: schema.if } }, then: { allOf: [schema.if, schema.then ?? true] } }
-}
-
-function mapValues(schemas: SchemaObject, change: (schema: JsonSchema) => JsonSchema): SchemaObject {
-  return Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, change(schema as JsonSchema)]))
 }

@@ -1,12 +1,13 @@
 import type { Ajv2020, ErrorObject, ValidateFunction } from 'ajv/dist/2020.js'
+import { getOrCreate } from '../base/maps.js'
 import { metered, spend } from '../base/request-limits.js'
-import type { JsonSchema, Manifest } from '../manifest/types.js'
-import { definition, eachSubschema } from '../schema/subschemas.js'
+import type { JsonSchema, SchemaObject } from '../manifest/types.js'
+import { type Defs, definition } from '../schema/subschemas.js'
 import { createAjv, type Referenced } from './ajv.js'
-import { mostTelling } from './explain.js'
+import { mostRelevant } from './explain.js'
 import { prepare } from './prepare.js'
 
-interface Verdict {
+interface Evaluation {
   errors: ErrorObject[]
   evaluated?: ValidateFunction['evaluated']
 }
@@ -14,11 +15,11 @@ interface Verdict {
 const STEPS_PER_REFERENCE = 20
 const STEPS_PER_FAILURE = 60
 /** A schema that refers to itself for the same value adds nothing by it. */
-const IN_PROGRESS: Verdict = { errors: [] }
+const IN_PROGRESS: Evaluation = { errors: [] }
 
 /** Validates JSON against the schemas of one manifest. Each part of a schema is compiled when a value first reaches it. */
 export class Validator {
-  readonly $defs: Manifest['$defs']
+  readonly $defs: Defs
   readonly #tracksEvaluated: boolean
   #ajv?: Ajv2020
   /** Takes over from a schema that has an `unevaluated` keyword downward. */
@@ -28,9 +29,9 @@ export class Validator {
   readonly #deferred = new Map<string, JsonSchema>()
   readonly #referenced = new Map<string, Referenced>()
   /** Within one check. Branches that share a reference would otherwise take time exponential in the value's depth. */
-  readonly #verdicts = new Map<string, Map<unknown, Verdict>>()
+  readonly #evaluations = new Map<string, Map<unknown, Evaluation>>()
 
-  constructor($defs: Manifest['$defs'], tracksEvaluated = false) {
+  constructor($defs: Defs, tracksEvaluated = false) {
     this.#tracksEvaluated = tracksEvaluated
     this.$defs = $defs
   }
@@ -39,10 +40,10 @@ export class Validator {
   check(schema: JsonSchema, value: unknown): ErrorObject[] {
     const validate = this.#compile(schema)
     try {
-      return metered(() => validate(value)) ? [] : mostTelling(validate.errors ?? [])
+      return metered(() => validate(value)) ? [] : mostRelevant(validate.errors ?? [])
     } finally {
-      if (this.#verdicts.size > 0) this.#verdicts.clear()
-      if (this.#tracker) this.#tracker.#verdicts.clear()
+      if (this.#evaluations.size > 0) this.#evaluations.clear()
+      if (this.#tracker) this.#tracker.#evaluations.clear()
     }
   }
 
@@ -50,83 +51,57 @@ export class Validator {
     return this.check(schema, value).length === 0
   }
 
-  /** Compiles now all that the schema can reach, and throws if any of it cannot be compiled. */
-  compileAll(root: JsonSchema): void {
-    const pending = [root]
-    const follow = (part: JsonSchema): void => {
-      if (typeof part !== 'object') return
-      if (typeof part.$ref === 'string') pending.push(this.#target(part.$ref))
-      eachSubschema(part, follow)
-    }
-    for (let schema = pending.pop(); schema !== undefined; schema = pending.pop()) {
-      if (typeof schema !== 'object' || this.#bySchema.has(schema)) continue
-      if (this.#ownerOf(schema) === this) follow(this.#compile(schema).schema as JsonSchema)
-      else this.#ownerOf(schema).compileAll(schema)
-    }
+  #compile(schema: JsonSchema): ValidateFunction {
+    if (typeof schema !== 'object') return this.#compileText(schema)
+    return getOrCreate(this.#bySchema, schema, () => {
+      if (this.#tracksEvaluated || !needsTracking(schema)) return this.#compileText(schema)
+      this.#tracker ??= new Validator(this.$defs, true)
+      return this.#tracker.#compile(schema)
+    })
   }
 
-  #compile(schema: JsonSchema): ValidateFunction {
-    const known = typeof schema === 'object' && this.#bySchema.get(schema)
-    if (known) return known
-    if (this.#ownerOf(schema) !== this) return this.#ownerOf(schema).#compile(schema)
-    this.#ajv ??= createAjv((ref) => this.#follow(ref), this.#tracksEvaluated)
+  #compileText(schema: JsonSchema): ValidateFunction {
     const prepared = prepare(schema, (part) => {
       const $ref = `deferred:${this.#deferred.size}`
       this.#deferred.set($ref, part)
       return { $ref }
     })
-    const text = JSON.stringify(prepared)
-    const validate = this.#byText.get(text) ?? this.#ajv.compile(prepared)
-    this.#byText.set(text, validate)
-    if (typeof schema === 'object') this.#bySchema.set(schema, validate)
-    return validate
-  }
-
-  #ownerOf(schema: JsonSchema): Validator {
-    if (this.#tracksEvaluated || !needsTracking(schema)) return this
-    this.#tracker ??= new Validator(this.$defs, true)
-    return this.#tracker
-  }
-
-  #target(ref: string): JsonSchema {
-    const target = this.#deferred.get(ref) ?? definition(this.$defs, ref)
-    if (target === undefined) throw new Error(`The reference ${ref} leads nowhere.`)
-    return target
+    return getOrCreate(this.#byText, JSON.stringify(prepared), () => {
+      this.#ajv ??= createAjv((ref) => this.#follow(ref), this.#tracksEvaluated)
+      return this.#ajv.compile(prepared)
+    })
   }
 
   #follow(ref: string): Referenced {
-    const referenced: Referenced =
-      this.#referenced.get(ref) ??
-      ((data, { instancePath }) => {
-        const { errors, evaluated } = this.#verdict(ref, data)
-        spend(STEPS_PER_REFERENCE + errors.length * STEPS_PER_FAILURE)
-        referenced.errors = errors.map((error) => ({ ...error, instancePath: instancePath + error.instancePath }))
-        if (this.#tracksEvaluated) referenced.evaluated = copyEvaluated(evaluated)
-        return errors.length === 0
-      })
-    this.#referenced.set(ref, referenced)
+    const referenced: Referenced = getOrCreate(this.#referenced, ref, () => (data, { instancePath }) => {
+      const { errors, evaluated } = this.#evaluate(ref, data)
+      spend(STEPS_PER_REFERENCE + errors.length * STEPS_PER_FAILURE)
+      referenced.errors = errors.map((error) => ({ ...error, instancePath: instancePath + error.instancePath }))
+      if (this.#tracksEvaluated) referenced.evaluated = copyEvaluated(evaluated)
+      return errors.length === 0
+    })
     return referenced
   }
 
-  #verdict(ref: string, data: unknown): Verdict {
-    const verdicts = this.#verdicts.get(ref) ?? new Map<unknown, Verdict>()
-    const known = verdicts.get(data)
-    if (known) return known
-    this.#verdicts.set(ref, verdicts.set(data, IN_PROGRESS))
-    const validate = this.#compile(this.#target(ref))
-    const errors = validate(data) ? [] : mostTelling(validate.errors ?? [])
-    const verdict = { errors, evaluated: validate.evaluated && { ...validate.evaluated } }
-    verdicts.set(data, verdict)
-    return verdict
+  #evaluate(ref: string, data: unknown): Evaluation {
+    const evaluations = getOrCreate(this.#evaluations, ref, () => new Map())
+    return getOrCreate(evaluations, data, () => {
+      evaluations.set(data, IN_PROGRESS)
+      const target = this.#deferred.get(ref) ?? definition(this.$defs, ref)
+      if (target === undefined) throw new Error(`The reference ${ref} leads nowhere.`)
+      const validate = this.#compile(target)
+      const errors = validate(data) ? [] : mostRelevant(validate.errors ?? [])
+      return { errors, evaluated: validate.evaluated && { ...validate.evaluated } }
+    })
   }
 }
 
-function needsTracking(schema: JsonSchema): boolean {
-  return typeof schema === 'object' && ('unevaluatedProperties' in schema || 'unevaluatedItems' in schema)
+function needsTracking(schema: SchemaObject): boolean {
+  return 'unevaluatedProperties' in schema || 'unevaluatedItems' in schema
 }
 
 /** The calling code adds to what it is given. */
-function copyEvaluated(evaluated: Verdict['evaluated']): Verdict['evaluated'] {
+function copyEvaluated(evaluated: Evaluation['evaluated']): Evaluation['evaluated'] {
   const { props, items } = evaluated ?? {}
   return { props: typeof props === 'object' ? { ...props } : props, items, dynamicProps: true, dynamicItems: true }
 }

@@ -1,28 +1,24 @@
 import { getOwn, isObject } from '../base/json.js'
-import { groupBy, identities } from '../base/maps.js'
+import { getOrCreate, groupBy, identities } from '../base/maps.js'
 import { spend } from '../base/request-limits.js'
 import type { JsonSchema, SchemaObject } from '../manifest/types.js'
 import { foldName } from '../router/fold.js'
 import {
-  definition,
-  eachSubschema,
-  IN_PLACE,
+  BRANCH_KEYWORDS,
+  constrainedTypes,
+  declaredNames,
+  IN_PLACE_KEYWORDS,
+  ITEM_KEYWORDS,
   type JsonType,
-  NUMBER_KEYWORDS,
+  OTHER_FIELD_KEYWORDS,
+  propertiesOf,
+  requiredOf,
   typeOf,
+  typesOf,
   valuesOf,
-} from '../schema/subschemas.js'
+} from '../schema/keywords.js'
+import { partsOf, subschemasAt } from '../schema/subschemas.js'
 import type { Validator } from '../validate/validator.js'
-
-const BRANCHES = ['allOf', 'anyOf', 'oneOf', 'then', 'else', 'dependentSchemas']
-/** A condition speaks of a type even where it rules a value out. */
-const CONDITION_BRANCHES = [...BRANCHES, 'not', 'if']
-const KEYWORDS_BY_TYPE: [JsonType, string[]][] = [
-  ['string', ['pattern', 'minLength', 'maxLength']],
-  ['number', NUMBER_KEYWORDS],
-  ['array', ['items', 'prefixItems', 'contains', 'minItems', 'maxItems', 'uniqueItems']],
-  ['object', ['properties', 'additionalProperties', 'patternProperties', 'required']],
-]
 
 /** One shape for each set of schemas, so that no walk of a recursive schema makes more than it has parts. */
 const shapes = new WeakMap<Validator, Map<string, Shape>>()
@@ -33,9 +29,10 @@ const identify = identities()
 /** What the schemas for one place in a value say of it, through references and branches. It guides reading; it is no check. */
 export class Shape {
   readonly #validator: Validator
-  readonly #branches: string[]
+  /** A condition speaks of a type even where it rules a value out. */
+  readonly #isCondition: boolean
   readonly #roots: JsonSchema[]
-  readonly #nodes = new Set<SchemaObject>()
+  readonly #parts: SchemaObject[]
   readonly #members = new Map<string | undefined, Shape>()
   #types?: Set<JsonType>
   #declared?: Set<string>
@@ -46,38 +43,28 @@ export class Shape {
   #isInteger?: boolean
 
   /** `skipped` are the branches of unions that a value is known not to take. */
-  constructor(validator: Validator, roots: JsonSchema[], branches = BRANCHES, skipped: JsonSchema[] = []) {
+  constructor(validator: Validator, roots: JsonSchema[], isCondition = false, skipped?: Set<JsonSchema>) {
     this.#validator = validator
-    this.#branches = branches
+    this.#isCondition = isCondition
     this.#roots = roots
-    const add = (schema?: JsonSchema): unknown => isObject(schema) && this.#nodes.add(schema)
-    const isSkipped = new Set(skipped)
-    roots.forEach(add)
-    for (const node of this.#nodes) {
-      if (typeof node.$ref === 'string') add(definition(validator.$defs, node.$ref))
-      if (branches.some((keyword) => keyword in node))
-        eachSubschema(node, (part, keyword) => branches.includes(keyword) && !isSkipped.has(part) && add(part))
-    }
-    spend(this.#nodes.size * 20)
+    this.#parts = partsOf(roots, validator.$defs, isCondition ? IN_PLACE_KEYWORDS : BRANCH_KEYWORDS, skipped)
+    spend(this.#parts.length * STEPS_PER_BRANCH)
   }
 
   static of(validator: Validator, schema: object): Shape {
-    return shared(validator, [schema as SchemaObject], BRANCHES)
+    return shared(validator, [schema as SchemaObject], false)
   }
 
   static ofCondition(validator: Validator, condition: JsonSchema): Shape {
-    return shared(validator, [condition].filter(isObject), CONDITION_BRANCHES)
+    return shared(validator, [condition].filter(isObject), true)
   }
 
   /** Empty when the schemas name no type. */
   get types(): ReadonlySet<JsonType> {
     if (this.#types) return this.#types
-    const declared = [...this.#nodes].flatMap(
-      (node) => [node.type ?? [], listedIn(node).map(typeOf)].flat() as JsonType[],
-    )
-    const implied = KEYWORDS_BY_TYPE.filter(([, keywords]) => this.#some((node) => keywords.some((key) => key in node)))
-    const isImplied = declared.length === 0 || this.#branches === CONDITION_BRANCHES
-    this.#types = new Set([...declared, ...(isImplied ? implied.map(([type]) => type) : [])])
+    const declared = this.#parts.flatMap((part) => [...(typesOf(part) ?? []), ...listedIn(part).map(typeOf)])
+    const implied = declared.length === 0 || this.#isCondition ? this.#parts.flatMap(constrainedTypes) : []
+    this.#types = new Set([...declared, ...implied])
     return this.#types
   }
 
@@ -90,7 +77,8 @@ export class Shape {
     const insists = ({ type, format }: SchemaObject): boolean =>
       /^u?int/.test(String(format)) || ([type].flat().includes('integer') && ![type].flat().includes('number'))
     this.#isInteger ??=
-      (this.types.has('integer') && !this.types.has('number')) || this.#without(this.#unions.flat()).#some(insists)
+      (this.types.has('integer') && !this.types.has('number')) ||
+      this.#without(this.#unions.flat()).#parts.some(insists)
     return this.#isInteger
   }
 
@@ -105,7 +93,7 @@ export class Shape {
 
   /** Every name that the schemas speak of, be it to declare, demand or refuse it. */
   get mentioned(): ReadonlySet<string> {
-    this.#mentioned ??= new Set([...this.#nodes].flatMap(namesIn))
+    this.#mentioned ??= new Set(this.#parts.flatMap(namesIn))
     return this.#mentioned
   }
 
@@ -116,7 +104,7 @@ export class Shape {
   }
 
   get defaults(): unknown[] {
-    return [...this.#nodes].flatMap((node) => (node.default == null ? [] : [node.default]))
+    return this.#parts.flatMap((part) => (part.default == null ? [] : [part.default]))
   }
 
   /** Whether an object invites keys that it does not name. One that names some and is silent on the rest does not. */
@@ -125,7 +113,7 @@ export class Shape {
   }
 
   get isMap(): boolean {
-    return this.#some((node) => Boolean(node.additionalProperties || node.patternProperties))
+    return this.#parts.some((part) => Boolean(part.additionalProperties || part.patternProperties))
   }
 
   /** Whether a condition says anything of the value here, beyond that it is there and is not null. */
@@ -145,7 +133,7 @@ export class Shape {
 
   /** Whether any schema speaks of this place. */
   get isMentioned(): boolean {
-    return this.#nodes.size > 0
+    return this.#parts.length > 0
   }
 
   declares(key: string): boolean {
@@ -153,7 +141,7 @@ export class Shape {
   }
 
   lists(value: unknown): boolean {
-    return this.#some((node) => listedIn(node).includes(value))
+    return this.#parts.some((part) => listedIn(part).includes(value))
   }
 
   accepts(value: unknown): boolean {
@@ -173,92 +161,68 @@ export class Shape {
   /** All the keys that no schema mentions share one shape, which is also that of no key. */
   member(key: string | undefined): Shape {
     const name = key !== undefined && this.mentioned.has(key) ? key : undefined
-    const known = this.#members.get(name)
-    if (known) return known
-    const member = this.#below((node) => {
-      const others = [
-        node.additionalProperties,
-        node.unevaluatedProperties,
-        Object.values(node.patternProperties ?? {}),
-      ]
-      if (name === undefined) return others
-      const constants = listedIn(node).flatMap((value) => (isObject(value) ? constant(getOwn(value, name)) : []))
-      return [getOwn((node.properties ?? {}) as SchemaObject, name) ?? others, constants]
-    })
-    this.#members.set(name, member)
-    return member
+    return getOrCreate(this.#members, name, () =>
+      this.#below((part) => {
+        const others = subschemasAt(part, OTHER_FIELD_KEYWORDS)
+        if (name === undefined) return others
+        const constants = listedIn(part).flatMap((value) => (isObject(value) ? constant(getOwn(value, name)) : []))
+        return [getOwn(propertiesOf(part), name) ?? others, constants].flat()
+      }),
+    )
   }
 
   item(): Shape {
-    this.#item ??= this.#below((node) => [
-      node.items,
-      node.prefixItems,
-      node.unevaluatedItems,
-      node.contains,
-      listedIn(node).filter(Array.isArray).flat().flatMap(constant),
+    this.#item ??= this.#below((part) => [
+      ...subschemasAt(part, ITEM_KEYWORDS),
+      ...listedIn(part).filter(Array.isArray).flat().flatMap(constant),
     ])
     return this.#item
   }
 
   get #declaredNames(): Set<string> {
-    this.#declared ??= new Set([...this.#nodes].flatMap((node) => Object.keys(node.properties ?? {})))
+    this.#declared ??= declaredNames(this.#parts)
     return this.#declared
   }
 
   get #unions(): JsonSchema[][] {
-    this.#knownUnions ??= [...this.#nodes].flatMap(({ anyOf, oneOf }) => [anyOf, oneOf].filter(Array.isArray))
+    this.#knownUnions ??= this.#parts.flatMap(({ anyOf, oneOf }) => [anyOf, oneOf].filter(Array.isArray))
     return this.#knownUnions
   }
 
   /** It is not kept: a caller could ask for any number of them. */
   #without(skipped: JsonSchema[]): Shape {
-    return new Shape(this.#validator, this.#roots, this.#branches, skipped)
+    return new Shape(this.#validator, this.#roots, this.#isCondition, new Set(skipped))
   }
 
-  #below(pick: (node: SchemaObject) => unknown[]): Shape {
-    const roots = [...this.#nodes].flatMap((node) => pick(node).flat(2).filter(isObject))
-    return shared(this.#validator, roots, this.#branches)
-  }
-
-  #some(test: (node: SchemaObject) => boolean): boolean {
-    for (const node of this.#nodes) if (test(node)) return true
-    return false
+  #below(pick: (part: SchemaObject) => JsonSchema[]): Shape {
+    return shared(this.#validator, this.#parts.flatMap(pick).filter(isObject), this.#isCondition)
   }
 }
 
-function shared(validator: Validator, roots: SchemaObject[], branches: string[]): Shape {
-  const known = shapes.get(validator) ?? new Map<string, Shape>()
-  const key = `${branches.length}:${[...new Set(roots.map(identify))]}`
-  const shape = known.get(key) ?? new Shape(validator, roots, branches)
+function shared(validator: Validator, roots: SchemaObject[], isCondition: boolean): Shape {
+  const known = getOrCreate(shapes, validator, () => new Map())
   if (known.size >= MOST_SHAPES) known.clear()
-  shapes.set(validator, known.set(key, shape))
-  return shape
+  const key = `${isCondition}:${[...new Set(roots.map(identify))]}`
+  return getOrCreate(known, key, () => new Shape(validator, roots, isCondition))
 }
 
 /** A name under `not` or `if` counts too: another spelling of it would escape the one or choose the other's branch. */
-function namesIn(node: SchemaObject): string[] {
-  const { properties = {}, required = [], dependentRequired = {}, dependentSchemas = {} } = node
-  const tests = [node.not, node.if].filter(isObject).flatMap(withBranches)
-  const nameSchemas = [node.propertyNames].filter(isObject).flatMap(withBranches)
+function namesIn(part: SchemaObject): string[] {
+  const { dependentRequired = {}, dependentSchemas = {} } = part
+  const under = (...keywords: string[]): SchemaObject[] =>
+    subschemasAt(part, keywords).flatMap((schema) => partsOf([schema], {}, IN_PLACE_KEYWORDS))
+  const keyed = [propertiesOf(part), dependentRequired, dependentSchemas, ...listedIn(part).filter(isObject)]
   return [
-    ...[properties, dependentRequired, dependentSchemas, ...listedIn(node).filter(isObject)].flatMap((holder) =>
-      Object.keys(holder as object),
-    ),
-    ...([required, ...Object.values(dependentRequired as object)].flat() as string[]),
-    ...nameSchemas.flatMap(listedIn).map(String),
-    ...tests.flatMap((test) => [...Object.keys(test.properties ?? {}), ...((test.required ?? []) as string[])]),
+    ...keyed.flatMap((holder) => Object.keys(holder as object)),
+    ...requiredOf(part),
+    ...Object.values(dependentRequired as object).flat(),
+    ...under('propertyNames').flatMap(listedIn).map(String),
+    ...under('not', 'if').flatMap((test) => [...Object.keys(propertiesOf(test)), ...requiredOf(test)]),
   ]
 }
 
-function withBranches(schema: SchemaObject): SchemaObject[] {
-  const parts = new Set([schema])
-  for (const part of parts)
-    eachSubschema(part, (inner, keyword) => IN_PLACE.has(keyword) && isObject(inner) && parts.add(inner))
-  return [...parts]
-}
-
-function listedIn(node: SchemaObject): unknown[] {
-  return valuesOf(node) ?? []
+function listedIn(part: SchemaObject): unknown[] {
+  return valuesOf(part) ?? []
 }
 
 function constant(value: unknown): SchemaObject[] {

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { createExporter, exportTools, restoreCall } from '../../src/export/index.js'
-import { jsonSize } from '../../src/export/schema/size.js'
+import { jsonSize } from '../../src/export/schema/detail.js'
 import { violations } from '../support/provider-rules.mjs'
 import { bodyManifest, object, ref, schemaOf, validatorOf } from './support.js'
 

@@ -1,8 +1,8 @@
 import { compareText, textOf } from '../../base/json.js'
 import { declaredParameters } from '../../openapi/parameters.js'
 import type { Operation, Parameter } from '../../openapi/types.js'
+import { COMPOSITION_KEYWORDS } from '../../schema/keywords.js'
 import type { Context } from '../context.js'
-import { COMPOSITION } from '../schema/fields.js'
 import { type FoundWord, wordsOf } from './verbs.js'
 import { kindOf } from './vocabulary.js'
 
@@ -33,7 +33,7 @@ export function changingActions(context: Context, operation: Operation): FoundWo
 
 function verbsOf({ schemas }: Context, { schema, node }: Parameter, isNamed: boolean): string[] {
   const values = schema
-    ? schemas.fields.parts(schema, COMPOSITION).flatMap(({ value }) => value.enum ?? value.const ?? [])
+    ? schemas.fields.parts(schema, COMPOSITION_KEYWORDS).flatMap(({ value }) => value.enum ?? value.const ?? [])
     : []
   const isSure = (word: string): boolean => kindOf(word) === 'plain' || kindOf(word) === 'usual' || SWITCHES.test(word)
   if (values.length > 0) {

@@ -2,10 +2,19 @@ import type { Report } from '../../base/errors.js'
 import { getOwn, isObject, pointerTo } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
 import { isEmptyDefault } from '../../manifest/defaults.js'
-import type { JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
-import { IN_PLACE, valuesOf } from '../../schema/subschemas.js'
-import { anyFieldOf, facetsOf, itemsOf, mismatchOf } from './argument-schemas.js'
-import { subschemasOf } from './condition-syntax.js'
+import type { JsonSchema, SchemaObject, Tool } from '../../manifest/types.js'
+import {
+  BRANCH_KEYWORDS,
+  declaredNames,
+  IN_PLACE_KEYWORDS,
+  ITEM_KEYWORDS,
+  OTHER_FIELD_KEYWORDS,
+  propertiesOf,
+  requiredOf,
+  valuesOf,
+} from '../../schema/keywords.js'
+import { type Defs, eachSubschema, partsOf, subschemasAt } from '../../schema/subschemas.js'
+import { mismatchOf } from './condition-mismatch.js'
 
 /** A value among a tool's arguments: the names that lead to it, and the schemas that the tool may hold it to. */
 interface Subject {
@@ -13,9 +22,9 @@ interface Subject {
   schemas: JsonSchema[]
 }
 
-interface Context {
+interface FitContext {
   tool: Tool
-  $defs: Manifest['$defs']
+  $defs: Defs
   report: Report
   /** Whether every call must satisfy this part of the condition. */
   isRequired: boolean
@@ -23,18 +32,16 @@ interface Context {
   reads: string[][]
 }
 
-const ON_ITEMS = new Set(['items', 'prefixItems', 'contains', 'unevaluatedItems'])
-
 /** Reports what a condition names or expects that the tool cannot have, and returns the paths of what it reads. */
-export function fitCondition(condition: SchemaObject, pointer: string, context: Omit<Context, 'reads'>): string[][] {
+export function fitCondition(condition: SchemaObject, pointer: string, context: Omit<FitContext, 'reads'>): string[][] {
   const reads: string[][] = []
   fitPart(condition, pointer, { path: [], schemas: [context.tool.inputSchema] }, { ...context, reads })
   return reads
 }
 
-function fitPart(condition: JsonSchema, pointer: string, subject: Subject, context: Context): void {
+function fitPart(condition: JsonSchema, pointer: string, subject: Subject, context: FitContext): void {
   if (!isObject(condition)) return
-  const facets = facetsOf(subject.schemas, context.$defs)
+  const parts = partsOf(subject.schemas, context.$defs, BRANCH_KEYWORDS)
   const mismatch = mismatchOf(condition, subject.schemas, context.$defs)
   if (mismatch) {
     const message = `In ${context.tool.name}, ${subject.path.join('.') || 'the argument object'} ${mismatch}`
@@ -42,29 +49,35 @@ function fitPart(condition: JsonSchema, pointer: string, subject: Subject, conte
     return
   }
   const fields = new Map(
-    namesIn(condition, pointer).map(([name, at]) => [name, fieldOf(name, at, subject, facets, context)]),
+    namesIn(condition, pointer).map(([name, at]) => [name, fieldOf(name, at, subject, parts, context)]),
   )
   for (const name of context.isRequired ? forbiddenBy(condition) : []) warnOfDefault(fields.get(name), pointer, context)
   for (const value of valuesOf(condition) ?? []) {
     for (const path of pathsIn(value)) context.reads.push([...subject.path, ...path])
   }
-  for (const { keyword, key, subschema, pointer: at } of subschemasOf(condition, pointer)) {
-    const field = keyword === 'properties' ? fields.get(key) : undefined
-    if (field) fitPart(subschema, at, field, context)
-    else if (IN_PLACE.has(keyword))
-      fitPart(subschema, at, subject, { ...context, isRequired: context.isRequired && keyword === 'allOf' })
-    else if (ON_ITEMS.has(keyword)) fitPart(subschema, at, { ...subject, schemas: itemsOf(facets) }, context)
-    else if (keyword !== 'properties' && keyword !== 'propertyNames' && isObject(subschema)) {
+  eachSubschema(condition, (subschema, keyword, ...key) => {
+    const fitTo = (inner: Subject, isRequired = context.isRequired): void =>
+      fitPart(subschema, pointerTo(pointer, keyword, ...key), inner, { ...context, isRequired })
+    const field = keyword === 'properties' && fields.get(key[0] as string)
+    if (field) fitTo(field)
+    else if (IN_PLACE_KEYWORDS.includes(keyword)) fitTo(subject, context.isRequired && keyword === 'allOf')
+    else if (ITEM_KEYWORDS.includes(keyword))
+      fitTo({ ...subject, schemas: parts.flatMap((part) => subschemasAt(part, ['items', 'prefixItems'])) })
+    else if (OTHER_FIELD_KEYWORDS.includes(keyword) && isObject(subschema)) {
       const path = [...subject.path, '*']
       context.reads.push(path)
-      fitPart(subschema, at, { path, schemas: anyFieldOf(facets) }, context)
+      fitTo({ path, schemas: anyFieldOf(parts) })
     }
-  }
+  })
+}
+
+function anyFieldOf(parts: SchemaObject[]): JsonSchema[] {
+  return parts.flatMap((part) => subschemasAt(part, ['properties', 'patternProperties', 'additionalProperties']))
 }
 
 /** The fields that one schema lets no call have. */
 function forbiddenBy({ properties = {}, not, propertyNames }: SchemaObject): string[] {
-  const absent = isObject(not) && Object.keys(not).length === 1 ? ((not.required ?? []) as string[]) : []
+  const absent = isObject(not) && Object.keys(not).length === 1 ? requiredOf(not) : []
   const refused = isObject(propertyNames) && isObject(propertyNames.not) ? (valuesOf(propertyNames.not) ?? []) : []
   return [
     ...Object.keys(properties as object).filter((name) => (properties as SchemaObject)[name] === false),
@@ -73,11 +86,11 @@ function forbiddenBy({ properties = {}, not, propertyNames }: SchemaObject): str
   ]
 }
 
-function warnOfDefault(field: Subject | undefined, pointer: string, { tool, $defs, report }: Context): void {
-  const facet = facetsOf(field?.schemas ?? [], $defs).find((facet) => !isEmptyDefault(facet.default))
-  if (!field || !facet) return
-  const example = typeof facet.default === 'boolean' ? 'false' : '…'
-  const message = `In ${tool.name}, ${field.path.join('.')} is forbidden, but its default is ${JSON.stringify(facet.default)}, so leaving it out breaks the rule too. Name the value that it must have instead: { const: ${example} }.`
+function warnOfDefault(field: Subject | undefined, pointer: string, { tool, $defs, report }: FitContext): void {
+  const part = partsOf(field?.schemas ?? [], $defs, BRANCH_KEYWORDS).find((part) => !isEmptyDefault(part.default))
+  if (!field || !part) return
+  const example = typeof part.default === 'boolean' ? 'false' : '…'
+  const message = `In ${tool.name}, ${field.path.join('.')} is forbidden, but its default is ${JSON.stringify(part.default)}, so leaving it out breaks the rule too. Name the value that it must have instead: { const: ${example} }.`
   report({ severity: 'warning', code: 'rule-forbids-default', message, pointer })
 }
 
@@ -90,16 +103,14 @@ function namesIn(condition: SchemaObject, pointer: string): [name: string, point
     Object.keys(condition[keyword] ?? {}).map((name): [string, string] => [name, pointerTo(pointer, keyword, name)]),
   )
   const nameSchemas = isObject(propertyNames) ? [propertyNames, propertyNames.not].filter(isObject) : []
+  const nameValues = nameSchemas.flatMap((schema) => valuesOf(schema) ?? [])
+  const dependents = Object.values(dependentRequired as object).flat()
   const all = [
     ...listed('required', required),
-    ...listed('dependentRequired', Object.values(dependentRequired as object).flat()),
-    ...listed(
-      'propertyNames',
-      nameSchemas.flatMap((schema) => valuesOf(schema) ?? []),
-    ),
-    ...keyed,
+    ...listed('dependentRequired', dependents),
+    ...listed('propertyNames', nameValues),
   ]
-  return [...new Map(all)]
+  return [...new Map([...all, ...keyed])]
 }
 
 function pathsIn(value: unknown): string[][] {
@@ -112,25 +123,24 @@ function fieldOf(
   name: string,
   pointer: string,
   subject: Subject,
-  facets: SchemaObject[],
-  context: Context,
+  parts: SchemaObject[],
+  context: FitContext,
 ): Subject | undefined {
   const path = [...subject.path, name]
   context.reads.push(path)
-  const declared = facets.flatMap((facet) => Object.keys(facet.properties ?? {}))
-  const schemas = facets.flatMap((facet) => [
-    ...[getOwn((facet.properties ?? {}) as Record<string, JsonSchema>, name) ?? []].flat(),
-    ...Object.entries(facet.patternProperties ?? {}).flatMap(([pattern, schema]) =>
+  const declared = declaredNames(parts)
+  const schemas = parts.flatMap((part) => [
+    ...[getOwn(propertiesOf(part), name) ?? []].flat(),
+    ...Object.entries(part.patternProperties ?? {}).flatMap(([pattern, schema]) =>
       new RegExp(pattern, 'u').test(name) ? [schema] : [],
     ),
   ])
-  if (schemas.length > 0) return { path, schemas }
-  if (facets.some(({ required }) => (required as string[] | undefined)?.includes(name))) return { path, schemas }
+  if (schemas.length > 0 || parts.some((part) => requiredOf(part).includes(name))) return { path, schemas }
   const { tool, report } = context
-  if (declared.length === 0 && !facets.some((facet) => facet.additionalProperties === false)) {
+  if (declared.size === 0 && !parts.some((part) => part.additionalProperties === false)) {
     const message = `${tool.name} declares no fields for ${subject.path.join('.')}, so the spelling of "${name}" cannot be checked.`
     report({ severity: 'warning', code: 'rule-field-unchecked', message, pointer })
-    return { path, schemas: anyFieldOf(facets) }
+    return { path, schemas: anyFieldOf(parts) }
   }
   const lack = subject.path.length === 0 ? `argument "${name}"` : `field "${name}" in ${subject.path.join('.')}`
   report({

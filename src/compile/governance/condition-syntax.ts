@@ -2,25 +2,13 @@ import { Ajv2020 } from 'ajv/dist/2020.js'
 import { isObject, pointerTo } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
-import { SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
-
-export type Complain = (pointer: string, message: string) => void
-
-/** The keywords that constrain values of one type, and pass every other. */
-export const TYPED_KEYWORDS: Record<string, string[]> = {
-  number: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'],
-  string: ['minLength', 'maxLength', 'pattern'],
-  array: 'items prefixItems contains minContains maxContains minItems maxItems uniqueItems unevaluatedItems'.split(' '),
-  object: `properties patternProperties additionalProperties unevaluatedProperties propertyNames required
-    dependentRequired dependentSchemas minProperties maxProperties`.split(/\s+/),
-}
-
-export const COMMENTS = ['title', 'description', '$comment']
+import { COMMENT_KEYWORDS, KEYWORDS_BY_TYPE, SUBSCHEMA_KEYWORDS } from '../../schema/keywords.js'
+import { eachSubschema } from '../../schema/subschemas.js'
 
 const KEYWORDS = new Set([
-  ...Object.values(TYPED_KEYWORDS).flat(),
+  ...Object.values(KEYWORDS_BY_TYPE).flat(),
   ...SUBSCHEMA_KEYWORDS.keys(),
-  ...COMMENTS,
+  ...COMMENT_KEYWORDS,
   ...['type', 'const', 'enum'],
 ])
 
@@ -33,48 +21,26 @@ const COMPANIONS = new Map([
   ['maxContains', ['contains']],
 ])
 
-interface Subschema {
-  keyword: string
-  /** Its key in the keyword's list or map. */
-  key: string
-  subschema: JsonSchema
-  pointer: string
-}
+type Fault = [pointer: string, message: string]
 
-export function subschemasOf(schema: SchemaObject, pointer: string): Subschema[] {
-  return Object.entries(schema).flatMap(([keyword, held]) => {
-    const shape = SUBSCHEMA_KEYWORDS.get(keyword)
-    const at = pointerTo(pointer, keyword)
-    const entries = shape === 'one' ? [['', held] as const] : shape ? Object.entries(held as object) : []
-    return entries.map(([key, subschema]) => ({
-      keyword,
-      key,
-      subschema: subschema as JsonSchema,
-      pointer: shape === 'one' ? at : pointerTo(at, key),
-    }))
-  })
-}
+let ajv: Ajv2020 | undefined
 
 /** JSON Schema ignores what it does not know, which would turn a typo into no condition at all. */
-export function createSyntaxCheck(): (condition: SchemaObject, pointer: string, complain: Complain) => void {
-  const ajv = new Ajv2020({ code: { optimize: false } })
-  return (condition, pointer, complain) => {
-    if (ajv.validate('https://json-schema.org/draft/2020-12/schema', condition)) {
-      checkKeywords(condition, pointer, complain)
-      return
-    }
-    const { instancePath = '', message = '' } = ajv.errors?.[0] ?? {}
-    complain(pointer + instancePath, `This is not JSON Schema 2020-12: the value ${message}.`)
-  }
+export function syntaxFaults(condition: SchemaObject, pointer: string): Fault[] {
+  ajv ??= new Ajv2020({ code: { optimize: false } })
+  if (ajv.validate('https://json-schema.org/draft/2020-12/schema', condition)) return keywordFaults(condition, pointer)
+  const { instancePath = '', message = '' } = ajv.errors?.[0] ?? {}
+  return [[pointer + instancePath, `This is not JSON Schema 2020-12: the value ${message}.`]]
 }
 
-function checkKeywords(schema: JsonSchema, pointer: string, complain: Complain): void {
-  if (!isObject(schema)) return
+function keywordFaults(schema: JsonSchema, pointer: string, faults: Fault[] = []): Fault[] {
+  if (!isObject(schema)) return faults
   for (const keyword of Object.keys(schema)) {
-    const fault = faultOf(schema, keyword)
-    if (fault) complain(pointerTo(pointer, keyword), fault)
+    const message = faultOf(schema, keyword)
+    if (message) faults.push([pointerTo(pointer, keyword), message])
   }
-  for (const inner of subschemasOf(schema, pointer)) checkKeywords(inner.subschema, inner.pointer, complain)
+  eachSubschema(schema, (inner, ...keys) => keywordFaults(inner, pointerTo(pointer, ...keys), faults))
+  return faults
 }
 
 function faultOf(schema: SchemaObject, keyword: string): string | undefined {

@@ -1,9 +1,10 @@
 import { canonicalText } from '../../base/canonical.js'
 import type { Diagnostic, Report } from '../../base/errors.js'
-import type { BodyFormat, JsonSchema, Manifest, SchemaObject, Tool } from '../../manifest/types.js'
+import type { BodyFormat, JsonSchema, SchemaObject, Tool } from '../../manifest/types.js'
+import type { Defs } from '../../schema/subschemas.js'
 import { closeCondition } from './condition-closing.js'
 import { fitCondition } from './condition-fit.js'
-import { createSyntaxCheck } from './condition-syntax.js'
+import { syntaxFaults } from './condition-syntax.js'
 import type { PlacedRule } from './rule-settings.js'
 
 interface Condition {
@@ -14,22 +15,17 @@ interface Condition {
   pointer: string
 }
 
-type AttachConditions = (tool: Tool, matching: PlacedRule[], $defs: Manifest['$defs']) => void
+type AttachConditions = (tool: Tool, matching: PlacedRule[], $defs: Defs) => void
 
 /** Checks each rule's conditions once, and returns the function that adds some rules' conditions to a tool. */
 export function prepareConditions(rules: PlacedRule[], report: Report): AttachConditions {
-  const checkSyntax = createSyntaxCheck()
-
   function prepare(field: Condition['field'], written: SchemaObject | undefined, pointer: string): Condition[] {
     if (!written) return []
-    let valid = true
-    checkSyntax(written, pointer, (at, message) => {
-      valid = false
+    const faults = syntaxFaults(written, pointer)
+    for (const [at, message] of faults)
       report({ severity: 'error', code: 'rule-condition-invalid', message, pointer: at })
-    })
-    return valid
-      ? [{ field, written, pointer, closed: canonicalText(closeCondition(written, field === 'require')) }]
-      : []
+    if (faults.length > 0) return []
+    return [{ field, written, pointer, closed: canonicalText(closeCondition(written, field === 'require')) }]
   }
 
   const prepared = new Map(
@@ -43,7 +39,7 @@ export function prepareConditions(rules: PlacedRule[], report: Report): AttachCo
   )
   return (tool, matching, $defs) => {
     const conditions = matching.flatMap((rule) => prepared.get(rule) ?? [])
-    for (const condition of conditions) readBody(tool, condition, $defs, report)
+    for (const condition of conditions) fitToTool(tool, condition, $defs, report)
     for (const field of ['require', 'approveWhen'] as const) {
       const texts = new Set(conditions.filter((condition) => condition.field === field).map(({ closed }) => closed))
       if (texts.size > 0) tool.policy[field] = [...texts].sort().map((text): JsonSchema => JSON.parse(text))
@@ -54,7 +50,7 @@ export function prepareConditions(rules: PlacedRule[], report: Report): AttachCo
 const isOpaque = ({ encoding }: BodyFormat): boolean => encoding === 'text' || encoding === 'binary'
 
 /** Fits the condition to the tool, and records what it reads of the body. */
-function readBody(tool: Tool, { field, written, pointer }: Condition, $defs: Manifest['$defs'], report: Report): void {
+function fitToTool(tool: Tool, { field, written, pointer }: Condition, $defs: Defs, report: Report): void {
   const { http, policy } = tool
   const problems: Diagnostic[] = []
   const reads = fitCondition(written, pointer, {

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein'
 import { isObject, type JsonObject, pointerKeys } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
-import { SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
+import { SUBSCHEMA_KEYWORDS } from '../../schema/keywords.js'
 import { SETTING_NAMES } from './settings.js'
 import { PREFIX, settingsOf } from './stated.js'
 

@@ -4,7 +4,7 @@ import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import type { Description } from '../../openapi/description.js'
 import type { ManifestSize } from '../../openapi/limits.js'
 import { at, invalid, isReference, isTrue, itemsIn, type Node } from '../../openapi/node.js'
-import { IN_PLACE, SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
+import { IN_PLACE_KEYWORDS, KEYWORDS_BY_TYPE, SIZE_KEYWORDS, SUBSCHEMA_KEYWORDS } from '../../schema/keywords.js'
 import {
   addKeyword,
   addToAllOf,
@@ -45,22 +45,8 @@ interface InPlace {
 }
 
 const MOST_NESTED_MAPS = 8
-const NUMBER_KEYWORDS = new Set([
-  'minimum',
-  'maximum',
-  'exclusiveMinimum',
-  'exclusiveMaximum',
-  'multipleOf',
-  'minLength',
-  'maxLength',
-  'minItems',
-  'maxItems',
-  'minProperties',
-  'maxProperties',
-  'minContains',
-  'maxContains',
-])
-const TEXT_KEYWORDS = new Set(['description', 'title', 'format', 'contentEncoding', 'contentMediaType'])
+const NUMBER_VALUED = new Set([...KEYWORDS_BY_TYPE.number, ...SIZE_KEYWORDS, 'minContains', 'maxContains'])
+const STRING_VALUED = new Set(['description', 'title', 'format', 'contentEncoding', 'contentMediaType'])
 
 /**
  * Restates one schema of any OpenAPI dialect in JSON Schema 2020-12. Only known keywords are copied, so nothing in a
@@ -166,9 +152,9 @@ export class Converter {
       return value === null && description.version !== '3.1'
         ? undefined
         : convertType(at(node, keyword), this.#problems)
-    if (TEXT_KEYWORDS.has(keyword))
+    if (STRING_VALUED.has(keyword))
       return size.count(typeof value === 'string' ? value || undefined : description.references.text(node, keyword))
-    if (NUMBER_KEYWORDS.has(keyword)) return convertNumber(keyword, at(node, keyword), this.#problems)
+    if (NUMBER_VALUED.has(keyword)) return convertNumber(keyword, at(node, keyword), this.#problems)
     if (keyword === 'pattern') return size.count(convertPattern(at(node, keyword), this.#problems))
     if (keyword === 'uniqueItems' || keyword === 'deprecated') return isTrue(value) || undefined
     return keyword === 'const' || keyword === 'default' ? size.count(retyped(value, node.value.type)) : undefined
@@ -179,7 +165,7 @@ export class Converter {
     const held = at(node, keyword)
     const hidden = keyword === 'not' || keyword === 'if' ? undefined : around?.hidden
     const inPlace =
-      around && IN_PLACE.has(keyword)
+      around && IN_PLACE_KEYWORDS.includes(keyword)
         ? { hidden, isRoot: around.isRoot, inherits: around.inherits && keyword === 'allOf' }
         : undefined
     const shape = keyword === 'items' && Array.isArray(held.value) ? 'list' : SUBSCHEMA_KEYWORDS.get(keyword)

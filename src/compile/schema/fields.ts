@@ -3,11 +3,11 @@ import type { Description } from '../../openapi/description.js'
 import { LIMITS } from '../../openapi/limits.js'
 import { at, isReference, isTrue, itemsIn, type Node } from '../../openapi/node.js'
 import type { References } from '../../openapi/references.js'
+import { COMPOSITION_KEYWORDS } from '../../schema/keywords.js'
 
 export type DataDirection = 'input' | 'output'
 
 const NO_NAMES: ReadonlySet<string> = new Set()
-export const COMPOSITION = ['allOf', 'anyOf', 'oneOf']
 
 function mayBeFlagged(schema: unknown): schema is JsonObject {
   return (
@@ -43,7 +43,7 @@ export class Fields {
   /** Each declaration of the wanted properties, in whichever branch. */
   properties(node: Node<unknown>, isWanted: (name: string) => boolean): [name: string, schema: Node<unknown>][] {
     const found: [string, Node<unknown>][] = []
-    for (const part of this.parts(node, COMPOSITION)) {
+    for (const part of this.parts(node, COMPOSITION_KEYWORDS)) {
       const properties = this.#propertyMap(part)
       for (const name in properties?.value) if (isWanted(name)) found.push([name, at(properties, name)])
     }
@@ -54,7 +54,7 @@ export class Fields {
   toHideIn(node: Node<unknown>, around: ReadonlySet<string>, direction: DataDirection): string[] | undefined {
     const own = this.hidden(node, direction)
     const others = [...around].filter((name) => !own.has(name))
-    const parts = others.length > 0 ? this.parts(node, COMPOSITION) : []
+    const parts = others.length > 0 ? this.parts(node, COMPOSITION_KEYWORDS) : []
     const mentioned = new Set(
       parts.flatMap(({ value }) => [...Object.keys(value.properties ?? {}), value.required].flat()),
     )

@@ -3,6 +3,7 @@ import type { SchemaObject } from '../../manifest/types.js'
 import type { Description } from '../../openapi/description.js'
 import type { ManifestSize } from '../../openapi/limits.js'
 import { isWithin, type Node } from '../../openapi/node.js'
+import { COMPOSITION_KEYWORDS } from '../../schema/keywords.js'
 import { Converter, type SchemaContext } from './converter.js'
 import { Definitions, type SchemaUsage, type Variant } from './definitions.js'
 import { Fields } from './fields.js'
@@ -10,7 +11,7 @@ import { Subtypes } from './subtypes.js'
 
 /** In schemas: the bookkeeping for one shared definition. */
 const DEFINITION_COST = 4
-const STRUCTURE = ['properties', 'items', 'allOf', 'anyOf', 'oneOf']
+const STRUCTURE = ['properties', 'items', ...COMPOSITION_KEYWORDS]
 
 /** The schemas of one build: those of the tools, and the shared ones that they reach. */
 export class Schemas implements SchemaContext {

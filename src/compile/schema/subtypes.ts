@@ -3,7 +3,8 @@ import { compareText, isObject, type JsonObject, textOf } from '../../base/json.
 import { getOrCreate } from '../../base/maps.js'
 import { componentMaps, type Description } from '../../openapi/description.js'
 import { at, isReference, itemsIn, locationOf, type Node } from '../../openapi/node.js'
-import { COMPOSITION, type Fields } from './fields.js'
+import { COMPOSITION_KEYWORDS } from '../../schema/keywords.js'
+import type { Fields } from './fields.js'
 
 /** A schema that a discriminator can choose, and the values that choose it. */
 export interface Subtype {
@@ -82,7 +83,7 @@ export class Subtypes {
       if (!hasUnion(part)) return discriminatorOf(part) !== undefined
       const choices = getOrCreate(this.#choices, part.value, () => {
         const chooses = UNIONS.some((keyword) => this.isChoice(part, keyword))
-        return new Set<unknown>(chooses ? this.#fields.parts(part, COMPOSITION).map(({ value }) => value) : [])
+        return new Set<unknown>(chooses ? this.#fields.parts(part, COMPOSITION_KEYWORDS).map(({ value }) => value) : [])
       })
       return choices.has(child.value)
     })

@@ -13,6 +13,7 @@ import {
   type SourceFile,
 } from '../../openapi/node.js'
 import type { References } from '../../openapi/references.js'
+import { COMPOSITION_KEYWORDS, ITEM_KEYWORDS } from '../../schema/keywords.js'
 import { discriminatorOf, type Subtypes } from '../schema/subtypes.js'
 import { isCandidate, isDescribedAsSecret } from './fields.js'
 
@@ -43,9 +44,7 @@ const VENDOR_MARKS = new Set(
   `x-ms-secret x-secret x-sensitive x-is-sensitive x-password x-speakeasy-param-sensitive x-stainless-sensitive
   x-terraform-sensitive x-linode-cli-sensitive x-airbyte-secret airbyte_secret`.split(/\s+/),
 )
-const SAME_PLACE = new Set(
-  'allOf anyOf oneOf then else items prefixItems additionalItems contains unevaluatedItems'.split(' '),
-)
+const SAME_PLACE = new Set([...COMPOSITION_KEYWORDS, 'then', 'else', ...ITEM_KEYWORDS, 'additionalItems'])
 const OTHER_KEYS = new Set(['additionalProperties', 'unevaluatedProperties'])
 const LEADS_ON = new Set([
   ...'$ref $dynamicRef properties patternProperties dependentSchemas discriminator x-tool-secret'.split(' '),

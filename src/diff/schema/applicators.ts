@@ -1,32 +1,36 @@
-// The keywords that hold schemas: for each, whether the facts imply it.
+// The keywords that hold schemas: for each, the gap that keeps the facts from implying it, if there is one.
+
 import { getOwn, isObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
-import { definition } from '../../schema/subschemas.js'
+import { IN_PLACE_KEYWORDS, propertiesOf } from '../../schema/keywords.js'
+import { type Defs, definition, partsOf, subschemasAt } from '../../schema/subschemas.js'
 import { gapIn } from './assertions.js'
-import { areDisjoint, type Facts, factsOf, listAt, mapAt, openUnion, schemasOfField } from './facts.js'
-import type { Check } from './fixpoint.js'
-import { firstGap, type Gap, type Search } from './gap.js'
-import { isCircular } from './references.js'
-import type { Defs, Sameness } from './same.js'
+import { areDisjoint, type Facts, factsOf, openUnion, schemasOfField } from './facts.js'
+import { type CollectGaps, firstGap, type Gap } from './gap.js'
+import type { SchemaEquality } from './same.js'
 
 /** One direction of a comparison: narrow schemas are of one manifest, and wide schemas of the other. */
 export interface Prover {
   readonly defs: readonly [narrow: Defs, wide: Defs]
-  readonly same: Sameness
+  readonly same: SchemaEquality
   readonly reversed: Prover
   /** Goes on past the first gap in the direction whose gaps a reviewer must see. */
-  readonly search: Search
+  readonly collect: CollectGaps
+  /** Why the facts are not proved to imply the schema. */
+  gapFromFacts(facts: Facts, wide: JsonSchema): Gap | undefined
+  /** Why `narrow` is not proved to lie within `wide`. Remembered. It may assume, so a cycle must step into the value. */
+  gapBetween(narrow: JsonSchema, wide: JsonSchema): Gap | undefined
   /** Where the two give different defaults, which no proof of acceptance sees. */
-  readonly changedDefaults: Check<Gap>
-  implies(facts: Facts, wide: JsonSchema): Gap | undefined
-  /** Remembered. It may assume, so a cycle of these must step into the value. */
-  within(narrow: JsonSchema, wide: JsonSchema): Gap | undefined
+  changedDefaults(after: JsonSchema, before: JsonSchema): Gap | undefined
 }
 
 type Applicator = (facts: Facts, wide: SchemaObject, prover: Prover) => Gap | undefined
 
+const mapAt = (schema: SchemaObject, keyword: string) => (schema[keyword] ?? {}) as Record<string, JsonSchema>
+
 /** The first item's gap, unless some item has none. There must be an item. */
-function gapOfAll<Item>(items: Item[], check: (item: Item) => Gap | undefined): Gap | undefined {
+function gapUnlessAnyHolds<Item>(items: Item[], check: (item: Item) => Gap | undefined): Gap | undefined {
   const gaps: Gap[] = []
   for (const item of items) {
     const gap = check(item)
@@ -37,14 +41,16 @@ function gapOfAll<Item>(items: Item[], check: (item: Item) => Gap | undefined): 
 }
 
 /** An inner value satisfies all of `known`, so it is enough that one of them lies within `wide`. */
-function inside(step: string, known: unknown[], wide: unknown, prover: Prover): Gap | undefined {
+function gapInside(step: string, known: unknown[], wide: unknown, prover: Prover): Gap | undefined {
   const stated = known.filter((schema) => schema !== undefined) as JsonSchema[]
-  const inner = gapOfAll(stated.length > 0 ? stated : [true], (narrow) => prover.within(narrow, wide as JsonSchema))
+  const inner = gapUnlessAnyHolds(stated.length > 0 ? stated : [true], (narrow) =>
+    prover.gapBetween(narrow, wide as JsonSchema),
+  )
   return inner && { step, inner }
 }
 
-function accepts(narrow: unknown, wide: unknown, prover: Prover): boolean {
-  return !prover.implies(factsOf([(narrow ?? true) as JsonSchema], prover.defs[0]), (wide ?? true) as JsonSchema)
+function isSubset(narrow: unknown, wide: unknown, prover: Prover): boolean {
+  return !prover.gapFromFacts(factsOf([(narrow ?? true) as JsonSchema], prover.defs[0]), (wide ?? true) as JsonSchema)
 }
 
 function excludes(facts: Facts, other: JsonSchema, { defs }: Prover): boolean {
@@ -52,51 +58,61 @@ function excludes(facts: Facts, other: JsonSchema, { defs }: Prover): boolean {
 }
 
 const reference: Applicator = (facts, wide, prover) => {
-  const [namesake, target] = prover.defs.map((defs) => definition(defs, wide.$ref as string))
+  const [narrowTarget, target] = prover.defs.map((defs) => definition(defs, wide.$ref))
   if (target === undefined) return gapIn(facts, wide, '$ref')
   // Comparing the two definitions once serves every place that uses them.
-  const isShared = namesake !== undefined && facts.parts.some(({ $ref }) => $ref === wide.$ref)
+  const isShared = narrowTarget !== undefined && facts.parts.some(({ $ref }) => $ref === wide.$ref)
   return isShared && !isCircular(target, prover.defs[1])
-    ? prover.within(namesake, target)
-    : prover.implies(facts, target)
+    ? prover.gapBetween(narrowTarget, target)
+    : prover.gapFromFacts(facts, target)
+}
+
+const circularity = new WeakMap<Defs, Map<JsonSchema, boolean>>()
+
+/** Whether a definition leads back to itself for the same value. A proof about it must not assume itself. */
+function isCircular(start: JsonSchema, defs: Defs): boolean {
+  const known = getOrCreate(circularity, defs, () => new Map())
+  return getOrCreate(known, start, () =>
+    partsOf([start], defs, IN_PLACE_KEYWORDS).some(({ $ref }) => definition(defs, $ref) === start),
+  )
 }
 
 const allOf: Applicator = (facts, wide, prover) =>
-  prover.search(listAt(wide, 'allOf'), (one) => prover.implies(facts, one))
+  prover.collect(subschemasAt(wide, ['allOf']), (one) => prover.gapFromFacts(facts, one))
 
 const anyOf: Applicator = (facts, wide, prover) => {
-  const branches = listAt(wide, 'anyOf')
-  if (namesakes(facts, branches).some((branch) => !prover.implies(facts, branch))) return undefined
+  const branches = wide.anyOf as JsonSchema[]
+  if (likelyBranches(facts, wide).some((branch) => !prover.gapFromFacts(facts, branch))) return undefined
   // Each case of the narrow schema may need another branch, so its cases come first.
   if (openUnion(facts)) return gapIn(facts, wide, 'anyOf')
   // A branch that did not change, such as the one for null, spares a long and vain proof against its neighbours.
   if (branches.some((branch) => facts.parts.some((part) => prover.same.schemas(part, branch)))) return undefined
   const possible = branches.filter((branch) => !excludes(facts, branch, prover))
-  if (possible.length === 1) return prover.implies(facts, possible[0] as JsonSchema)
-  return possible.some((branch) => !prover.implies(facts, branch)) ? undefined : gapIn(facts, wide, 'anyOf')
+  if (possible.length === 1) return prover.gapFromFacts(facts, possible[0] as JsonSchema)
+  return possible.some((branch) => !prover.gapFromFacts(facts, branch)) ? undefined : gapIn(facts, wide, 'anyOf')
 }
 
-const branchesByRef = new WeakMap<JsonSchema[], Map<unknown, JsonSchema>>()
+const branchesByRef = new WeakMap<SchemaObject, Map<unknown, JsonSchema>>()
 
 /** The branches that use a definition which the facts use. Trying them first keeps a union of subtypes linear. */
-function namesakes({ parts }: Facts, branches: JsonSchema[]): JsonSchema[] {
-  let byRef = branchesByRef.get(branches)
-  if (!byRef) {
-    const entries = branches
-      .filter(isObject)
-      .map((branch) => [(listAt<SchemaObject>(branch, 'allOf').at(-1) ?? branch).$ref, branch] as const)
-    byRef = new Map(entries)
-    branchesByRef.set(branches, byRef)
-  }
+function likelyBranches({ parts }: Facts, union: SchemaObject): JsonSchema[] {
+  const refOf = (branch: SchemaObject): unknown =>
+    ((subschemasAt(branch, ['allOf']).at(-1) ?? branch) as SchemaObject).$ref
+  const byRef = getOrCreate(
+    branchesByRef,
+    union,
+    () => new Map((union.anyOf as JsonSchema[]).filter(isObject).map((branch) => [refOf(branch), branch])),
+  )
   return parts.flatMap<JsonSchema>(({ $ref }) => ($ref === undefined ? [] : (byRef.get($ref) ?? [])))
 }
 
 /** Narrowing one branch can widen a `oneOf`: a value that two branches refused together may now fit just one. */
 const oneOf: Applicator = (facts, wide, prover) => {
-  const branches = listAt(wide, 'oneOf')
-  if (facts.parts.some((part) => 'oneOf' in part && isReordering(listAt(part, 'oneOf'), branches, prover))) return
+  const branches = subschemasAt(wide, ['oneOf'])
+  if (facts.parts.some((part) => 'oneOf' in part && isReordering(subschemasAt(part, ['oneOf']), branches, prover)))
+    return
   const possible = branches.filter((branch) => !excludes(facts, branch, prover))
-  return possible.length === 1 ? prover.implies(facts, possible[0] as JsonSchema) : gapIn(facts, wide, 'oneOf')
+  return possible.length === 1 ? prover.gapFromFacts(facts, possible[0] as JsonSchema) : gapIn(facts, wide, 'oneOf')
 }
 
 function isReordering(narrow: JsonSchema[], wide: JsonSchema[], { same }: Prover): boolean {
@@ -110,7 +126,7 @@ function isReordering(narrow: JsonSchema[], wide: JsonSchema[], { same }: Prover
 }
 
 const not: Applicator = (facts, wide, prover) =>
-  facts.parts.some((part) => 'not' in part && accepts(wide.not, part.not, prover.reversed)) ||
+  facts.parts.some((part) => 'not' in part && isSubset(wide.not, part.not, prover.reversed)) ||
   excludes(facts, wide.not as JsonSchema, prover)
     ? undefined
     : gapIn(facts, wide, 'not')
@@ -118,48 +134,49 @@ const not: Applicator = (facts, wide, prover) =>
 const conditional: Applicator = (facts, wide, prover) => {
   const follows = (part: SchemaObject): boolean =>
     'if' in part &&
-    accepts(part.if, wide.if, prover) &&
-    accepts(wide.if, part.if, prover.reversed) &&
-    accepts(part.then, wide.then, prover) &&
-    accepts(part.else, wide.else, prover)
+    isSubset(part.if, wide.if, prover) &&
+    isSubset(wide.if, part.if, prover.reversed) &&
+    isSubset(part.then, wide.then, prover) &&
+    isSubset(part.else, wide.else, prover)
   return facts.parts.some(follows) ? undefined : gapIn(facts, wide, 'if')
 }
 
 const properties: Applicator = (facts, wide, prover) =>
-  prover.search(Object.entries(mapAt(wide, 'properties')), ([name, schema]) => {
+  prover.collect(Object.entries(propertiesOf(wide)), ([name, schema]) => {
     const [step, known] = [`.${name}`, schemasOfField(facts, name)]
-    const gap = inside(step, known, schema, prover)
+    const gap = gapInside(step, known, schema, prover)
     return gap && known.length === 0 ? { step, inner: { field: 'unchecked' } } : gap
   })
 
 const patternProperties: Applicator = ({ parts }, wide, prover) =>
   firstGap(Object.entries(mapAt(wide, 'patternProperties')), ([pattern, schema]) => {
     const known = parts.map((part) => getOwn(mapAt(part, 'patternProperties'), pattern))
-    return inside(`./${pattern}/`, known, schema, prover)
+    return gapInside(`./${pattern}/`, known, schema, prover)
   })
 
 /** One part must account for every field that the wide schema does not name. */
 const additionalProperties: Applicator = ({ parts }, wide, prover) =>
-  gapOfAll([...parts.filter((part) => 'additionalProperties' in part), {}], (part: SchemaObject) => {
+  gapUnlessAnyHolds([...parts.filter((part) => 'additionalProperties' in part), {}], (part: SchemaObject) => {
     const unnamed = ['properties', 'patternProperties'].flatMap((keyword) =>
       Object.entries(mapAt(part, keyword)).filter(([name]) => !Object.hasOwn(mapAt(wide, keyword), name)),
     )
     return firstGap([...unnamed, ['*', part.additionalProperties]], ([name, schema]) =>
-      inside(`.${name}`, [schema], wide.additionalProperties, prover),
+      gapInside(`.${name}`, [schema], wide.additionalProperties, prover),
     )
   })
 
 const propertyNames: Applicator = (facts, wide, prover) => {
   const known = facts.parts.map((part) => part.propertyNames)
-  return inside('', known, wide.propertyNames, prover) && gapIn(facts, wide, 'propertyNames')
+  return gapInside('', known, wide.propertyNames, prover) && gapIn(facts, wide, 'propertyNames')
 }
 
 const items: Applicator = ({ parts }, wide, prover) => {
-  const itemAt = (schema: SchemaObject, index: number): unknown => listAt(schema, 'prefixItems')[index] ?? schema.items
-  const rest = Math.max(...[wide, ...parts].map((schema) => listAt(schema, 'prefixItems').length))
+  const itemAt = (schema: SchemaObject, index: number): unknown =>
+    subschemasAt(schema, ['prefixItems'])[index] ?? schema.items
+  const rest = Math.max(...[wide, ...parts].map((schema) => subschemasAt(schema, ['prefixItems']).length))
   return firstGap(Array(rest + 1).keys(), (index) => {
     const known = parts.map((part) => itemAt(part, index))
-    return inside(index === rest ? '[]' : `[${index}]`, known, itemAt(wide, index) ?? true, prover)
+    return gapInside(index === rest ? '[]' : `[${index}]`, known, itemAt(wide, index) ?? true, prover)
   })
 }
 
@@ -168,17 +185,10 @@ const contains: Applicator = (facts, wide, { same }) =>
     ? undefined
     : gapIn(facts, wide, 'contains')
 
-/** These depend on all that stands beside them, so only a schema that is the same throughout proves them. */
-function unevaluated(keyword: string): [string, Applicator] {
-  return [keyword, (facts, wide) => gapIn(facts, wide, keyword)]
-}
-
 const provedWithItsHead: Applicator = () => undefined
 
 export const APPLICATORS: ReadonlyMap<string, Applicator> = new Map([
   ...Object.entries({ allOf, anyOf, oneOf, not, properties, patternProperties, additionalProperties }),
   ...Object.entries({ propertyNames, items, contains, prefixItems: items, $ref: reference, if: conditional }),
   ...['then', 'else', 'minContains', 'maxContains'].map((keyword) => [keyword, provedWithItsHead] as const),
-  unevaluated('unevaluatedProperties'),
-  unevaluated('unevaluatedItems'),
 ])

@@ -1,23 +1,19 @@
-// The keywords that hold no schema: for each, whether the facts imply it.
+// The keywords that hold no schema: for each, the gap that keeps the facts from implying it, if there is one.
+
 import { canonicalText } from '../../base/canonical.js'
 import type { SchemaObject } from '../../manifest/types.js'
-import { admitsType, type Facts, requiredOf } from './facts.js'
+import { admitsType, KEYWORDS_BY_TYPE, requiredOf, SIZE_KEYWORDS } from '../../schema/keywords.js'
+import type { Facts } from './facts.js'
 import type { Gap } from './gap.js'
 
 /** A keyword says nothing about a value of any other type. */
-const TYPES_OF_KEYWORD = new Map(
-  Object.entries({
-    'integer number': 'minimum maximum exclusiveMinimum exclusiveMaximum multipleOf',
-    string: 'minLength maxLength pattern contentEncoding contentMediaType',
-    'string integer number': 'format',
-    array: 'minItems maxItems uniqueItems items prefixItems contains minContains maxContains unevaluatedItems',
-    object: `minProperties maxProperties required properties patternProperties additionalProperties propertyNames
-      dependentRequired dependentSchemas unevaluatedProperties`,
-  }).flatMap(([types, keywords]) => keywords.split(/\s+/).map((keyword) => [keyword, types.split(' ')] as const)),
-)
+const TYPE_OF_KEYWORD = new Map<string, string | string[]>([
+  ...Object.entries(KEYWORDS_BY_TYPE).flatMap(([type, keywords]) => keywords.map((key) => [key, type] as const)),
+  ...Object.entries({ contentEncoding: 'string', contentMediaType: 'string', format: ['string', 'number'] }),
+])
 
-export function appliesTo({ types }: Facts, keyword: string): boolean {
-  return TYPES_OF_KEYWORD.get(keyword)?.some((type) => types.includes(type)) ?? true
+export function isConstrainedBy({ types }: Facts, keyword: string): boolean {
+  return types.some((type) => admitsType({ type: TYPE_OF_KEYWORD.get(keyword) }, type))
 }
 
 export function gapIn({ parts }: Facts, wide: SchemaObject, keyword: string): Gap {
@@ -27,7 +23,7 @@ export function gapIn({ parts }: Facts, wide: SchemaObject, keyword: string): Ga
 
 type Assertion = (facts: Facts, wide: SchemaObject, keyword: string) => Gap | undefined
 
-function holdsIf(test: (facts: Facts, value: never, keyword: string, wide: SchemaObject) => boolean): Assertion {
+function gapUnless(test: (facts: Facts, value: never, keyword: string, wide: SchemaObject) => boolean): Assertion {
   return (facts, wide, keyword) =>
     test(facts, wide[keyword] as never, keyword, wide) ? undefined : gapIn(facts, wide, keyword)
 }
@@ -40,12 +36,12 @@ const listed: Assertion = (facts, wide, keyword) => {
 }
 
 const required: Assertion = (facts, wide) => {
-  const known = requiredOf(facts)
-  const lifted = (wide.required as string[]).filter((name) => !known.has(name))
+  const known = new Set(facts.parts.flatMap(requiredOf))
+  const lifted = requiredOf(wide).filter((name) => !known.has(name))
   return lifted.length > 0 ? { before: { required: lifted } } : undefined
 }
 
-const size = holdsIf(({ parts }, limit: number, keyword) =>
+const size = gapUnless(({ parts }, limit: number, keyword) =>
   keyword.startsWith('min')
     ? limit === 0 || parts.some((part) => (part[keyword] as number) >= limit)
     : parts.some((part) => (part[keyword] as number) <= limit),
@@ -53,7 +49,7 @@ const size = holdsIf(({ parts }, limit: number, keyword) =>
 
 /** `sign` turns an upper bound into a lower one. */
 function bound(inclusive: string, exclusive: string, sign: 1 | -1): [string, Assertion][] {
-  const assertion = holdsIf(({ parts, values }, limit: number, keyword) => {
+  const assertion = gapUnless(({ parts, values }, limit: number, keyword) => {
     const margin = (value: unknown): number => sign * ((value as number) - limit)
     const passes = (value: unknown): boolean => (keyword === exclusive ? margin(value) > 0 : margin(value) >= 0)
     if (values && [...values.values()].every((value) => typeof value !== 'number' || passes(value))) return true
@@ -62,7 +58,7 @@ function bound(inclusive: string, exclusive: string, sign: 1 | -1): [string, Ass
   return [inclusive, exclusive].map((keyword) => [keyword, assertion])
 }
 
-const multiple = holdsIf(({ parts }, divisor: number) =>
+const multiple = gapUnless(({ parts }, divisor: number) =>
   parts.some(
     ({ multipleOf: step }) =>
       step === divisor || (Number.isInteger(divisor) && Number.isInteger(step) && (step as number) % divisor === 0),
@@ -70,13 +66,16 @@ const multiple = holdsIf(({ parts }, divisor: number) =>
 )
 
 export const ASSERTIONS: ReadonlyMap<string, Assertion> = new Map([
-  ['type', holdsIf(({ types }, _, __, wide) => types.every((type) => admitsType(wide, type)))],
+  ['type', gapUnless(({ types }, _, __, wide) => types.every((type) => admitsType(wide, type)))],
   ['enum', listed],
   ['const', listed],
   ['required', required],
   ['multipleOf', multiple],
-  ['uniqueItems', holdsIf(({ parts }, unique: boolean) => !unique || parts.some((part) => part.uniqueItems === true))],
-  ...['Length', 'Items', 'Properties'].flatMap((noun) => [`min${noun}`, `max${noun}`].map((k) => [k, size] as const)),
+  [
+    'uniqueItems',
+    gapUnless(({ parts }, unique: boolean) => !unique || parts.some((part) => part.uniqueItems === true)),
+  ],
+  ...SIZE_KEYWORDS.map((keyword) => [keyword, size] as const),
   ...bound('minimum', 'exclusiveMinimum', 1),
   ...bound('maximum', 'exclusiveMaximum', -1),
 ])

@@ -1,7 +1,8 @@
+import { getOrCreate } from '../../base/maps.js'
 import type { JsonSchema } from '../../manifest/types.js'
 
 /** Says why a relation between two schemas is not proved, or nothing when it is. */
-export type Check<Failure> = (a: JsonSchema, b: JsonSchema) => Failure | undefined
+export type FindFailure<Failure> = (a: JsonSchema, b: JsonSchema) => Failure | undefined
 
 interface Claim<Failure> {
   check(): Failure | undefined
@@ -21,14 +22,14 @@ export class Fixpoint<Failure> {
   readonly #checking: Claim<Failure>[] = []
 
   /** The relation that `check` defines. Asked from inside a check it may assume; from outside its answer is final. */
-  relation(check: Check<Failure>): Check<Failure> {
+  relation(check: FindFailure<Failure>): FindFailure<Failure> {
     const claims = new Map<JsonSchema, Map<JsonSchema, Claim<Failure>>>()
     return (a, b) => {
-      const row = claims.get(a) ?? new Map<JsonSchema, Claim<Failure>>()
+      const row = getOrCreate(claims, a, () => new Map())
       let claim = row.get(b)
       if (!claim) {
         claim = { check: () => check(a, b), dependents: new Set() }
-        claims.set(a, row.set(b, claim))
+        row.set(b, claim)
         if (this.#checking.length < DEEPEST_NESTING) this.#check(claim)
         else this.#pending.add(claim)
       }

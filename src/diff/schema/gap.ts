@@ -8,9 +8,9 @@ export interface Finding {
 /** Where and why one schema could not be proved to lie within another. */
 export type Gap = Finding | { step: string; inner: Gap } | { several: Gap[] }
 
-export type Search = <Item>(items: Iterable<Item>, check: (item: Item) => Gap | undefined) => Gap | undefined
+export type CollectGaps = <Item>(items: Iterable<Item>, check: (item: Item) => Gap | undefined) => Gap | undefined
 
-export const firstGap: Search = (items, check) => {
+export const firstGap: CollectGaps = (items, check) => {
   for (const item of items) {
     const gap = check(item)
     if (gap) return gap
@@ -18,7 +18,7 @@ export const firstGap: Search = (items, check) => {
   return undefined
 }
 
-export const everyGap: Search = (items, check) => {
+export const everyGap: CollectGaps = (items, check) => {
   const several: Gap[] = []
   for (const item of items) {
     const gap = check(item)

@@ -1,23 +1,12 @@
 import { getOwn, isObject } from '../../base/json.js'
-import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
-import { definition, SUBSCHEMA_KEYWORDS } from '../../schema/subschemas.js'
+import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { SUBSCHEMA_KEYWORDS, TEXT_KEYWORDS } from '../../schema/keywords.js'
+import { type Defs, definition } from '../../schema/subschemas.js'
 import { isEqual } from '../equal.js'
 import { Fixpoint } from './fixpoint.js'
 
-export type Defs = Manifest['$defs']
-
-/** The keywords that speak to a model and take no part in validation. */
-export const TEXT_KEYWORDS: ReadonlySet<string> = new Set([
-  'title',
-  'description',
-  'examples',
-  'default',
-  'deprecated',
-  '$comment',
-])
-
 /** Whether two schemas are written alike, but for their text and the names of the definitions that they use. */
-export class Sameness {
+export class SchemaEquality {
   readonly #ignored: ReadonlySet<string>
   readonly #defs: [Defs, Defs]
   readonly #targetsDiffer = new Fixpoint<true>().relation((a, b) => (this.schemas(a, b) ? undefined : true))
@@ -38,13 +27,13 @@ export class Sameness {
     const [left, right] = [getOwn(a, keyword), getOwn(b, keyword)]
     if (left === undefined || right === undefined) return left === right
     if (keyword === '$ref') {
-      const targetOfA = definition(this.#defs[0], left as string)
-      const targetOfB = definition(this.#defs[1], right as string)
+      const targetOfA = definition(this.#defs[0], left)
+      const targetOfB = definition(this.#defs[1], right)
       return targetOfA !== undefined && targetOfB !== undefined && !this.#targetsDiffer(targetOfA, targetOfB)
     }
-    const shape = SUBSCHEMA_KEYWORDS.get(keyword)
-    if (!shape) return isEqual(left, right)
-    if (shape === 'one') return this.schemas(left as JsonSchema, right as JsonSchema)
+    const holds = SUBSCHEMA_KEYWORDS.get(keyword)
+    if (!holds) return isEqual(left, right)
+    if (holds === 'one') return this.schemas(left as JsonSchema, right as JsonSchema)
     if (Array.isArray(left) && Array.isArray(right)) {
       return left.length === right.length && left.every((member, index) => this.schemas(member, right[index]))
     }

@@ -1,6 +1,7 @@
 import { isObject } from '../../base/json.js'
-import type { JsonSchema, Manifest } from '../../manifest/types.js'
-import { definition, eachSubschema, IN_PLACE } from '../../schema/subschemas.js'
+import type { JsonSchema } from '../../manifest/types.js'
+import { IN_PLACE_KEYWORDS } from '../../schema/keywords.js'
+import { type Defs, definition, eachSubschema } from '../../schema/subschemas.js'
 
 /** Definitions that all reach one another. A definition that is not recursive is alone in its group. */
 export interface Cycle {
@@ -17,7 +18,7 @@ interface Visit {
 }
 
 /** Tarjan's components, found without recursion and only among the definitions that a question reaches. */
-export function createCycleFinder($defs: Manifest['$defs']): (ref: string) => Cycle {
+export function createCycleFinder($defs: Defs): (ref: string) => Cycle {
   const cycles = new Map<string, Cycle>()
   const visits = new Map<string, Visit>()
   const unsettled: Visit[] = []
@@ -62,5 +63,7 @@ function collectReferences(schema: JsonSchema | undefined, isPart: boolean, visi
     visit.pending.push(schema.$ref)
     if (isPart) visit.parts.push(schema.$ref)
   }
-  eachSubschema(schema, (subschema, keyword) => collectReferences(subschema, isPart || !IN_PLACE.has(keyword), visit))
+  eachSubschema(schema, (subschema, keyword) =>
+    collectReferences(subschema, isPart || !IN_PLACE_KEYWORDS.includes(keyword), visit),
+  )
 }

@@ -1,8 +1,7 @@
 import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { propertiesOf, typesOf } from '../../schema/keywords.js'
+import { type Detail, type Inlined, jsonSize, LOSS } from './detail.js'
 import type { Inliner } from './inline.js'
-import { propertiesOf, typesOf } from './keywords.js'
-import { type Detail, type Inlined, LOSS } from './plain.js'
-import { jsonSize } from './size.js'
 
 export const DEFAULT_SCHEMA_LIMIT = 32_000
 
@@ -14,10 +13,10 @@ const MOST_HOPS = 4
 /** Following recursion is never finished, so it may use only this much of the limit. */
 const RECURSION_SHARE = 0.25
 
-type Economy = Pick<Detail, 'prose' | 'longUnions'>
+type Reduction = Pick<Detail, 'prose' | 'longUnions'>
 
 /** What gives way, in this order, until the top levels fit. */
-const ECONOMIES: Economy[] = [
+const REDUCTIONS: Reduction[] = [
   { prose: ALL },
   { prose: 200 },
   { prose: 0 },
@@ -31,8 +30,8 @@ export function fitSchema(inliner: Inliner, source: JsonSchema, limit: number): 
   if (jsonSize(whole.schema) <= limit) {
     return whole.loss & LOSS.hops ? followRecursion(inliner, source, whole, limit * RECURSION_SHARE) : whole
   }
-  for (const economy of ECONOMIES) {
-    const cut = deepestFit(inliner, source, economy, limit)
+  for (const reduction of REDUCTIONS) {
+    const cut = deepestFit(inliner, source, reduction, limit)
     if (cut) return { schema: cut.schema, loss: cut.loss | LOSS.size }
   }
   const names = inliner.inline(source, { depth: 1, hops: 0, prose: 0 }).schema
@@ -50,10 +49,10 @@ function followRecursion(inliner: Inliner, source: JsonSchema, shallow: Inlined,
   return best
 }
 
-function deepestFit(inliner: Inliner, source: JsonSchema, economy: Economy, limit: number): Inlined | undefined {
+function deepestFit(inliner: Inliner, source: JsonSchema, reduction: Reduction, limit: number): Inlined | undefined {
   let best: Inlined | undefined
   for (let depth = TOP_LEVELS; depth <= MOST_LEVELS; depth++) {
-    const next = inliner.inline(source, { ...economy, depth, hops: 0 })
+    const next = inliner.inline(source, { ...reduction, depth, hops: 0 })
     const size = jsonSize(next.schema)
     if (size > limit || (best && size === jsonSize(best.schema))) break
     best = next
@@ -64,7 +63,10 @@ function deepestFit(inliner: Inliner, source: JsonSchema, economy: Economy, limi
 /** The least that makes a tool callable: each argument's name and type. It is given even past the limit. */
 function outline(schema: SchemaObject): SchemaObject {
   if (!schema.properties) return typeOnly(schema)
-  const properties = Object.entries(propertiesOf(schema)).map(([name, property]) => [name, typeOnly(property)])
+  const properties = Object.entries(propertiesOf<SchemaObject>(schema)).map(([name, property]) => [
+    name,
+    typeOnly(property),
+  ])
   return {
     ...typeOnly(schema),
     properties: Object.fromEntries(properties),

@@ -1,12 +1,10 @@
 import { isObject, setOwn } from '../../base/json.js'
-import type { JsonSchema, Manifest, SchemaObject } from '../../manifest/types.js'
-import { DEFS_PREFIX, definition, IN_PLACE } from '../../schema/subschemas.js'
-import { conjoin } from './conjoin.js'
+import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
+import { IN_PLACE_KEYWORDS, refusedNames, typesOf } from '../../schema/keywords.js'
+import { DEFS_PREFIX, type Defs, definition } from '../../schema/subschemas.js'
+import { conjoin, inlineUnion } from './composition.js'
 import { type Cycle, createCycleFinder } from './cycles.js'
-import { type Properties, typesOf } from './keywords.js'
-import { isPortablePattern } from './patterns.js'
-import { copyPlainKeywords, type Detail, type Inlined, LOSS } from './plain.js'
-import { inlineUnion } from './unions.js'
+import { copyPlainKeywords, type Detail, type Inlined, isPortablePattern, LOSS } from './detail.js'
 
 /** Keeps a chain of thousands of references from overflowing the stack. */
 const DEEPEST_REFERENCE = 100
@@ -32,12 +30,12 @@ interface Scope {
  * A definition's result depends on nothing but its scope, so tools share it.
  */
 export class Inliner {
-  readonly #$defs: Manifest['$defs']
+  readonly #$defs: Defs
   readonly #cycleOf: (ref: string) => Cycle
   readonly #results = new Map<string, Inlined>()
   #openReferences = 0
 
-  constructor($defs: Manifest['$defs']) {
+  constructor($defs: Defs) {
     this.#$defs = $defs
     this.#cycleOf = createCycleFinder($defs)
   }
@@ -61,7 +59,7 @@ export class Inliner {
     return result
   }
 
-  #within(source: unknown, scope: Scope, parent: Inlined): SchemaObject {
+  #subschema(source: unknown, scope: Scope, parent: Inlined): SchemaObject {
     const { schema, loss } = this.#schema(source as JsonSchema, scope)
     parent.loss |= loss
     return schema
@@ -76,47 +74,48 @@ export class Inliner {
       result.loss |= LOSS.size
       return
     }
-    const inner = partOf(scope, 1)
-    if (properties) schema.properties = this.#map(properties, inner, result)
-    if (listsReadOnlyFields(propertyNames)) result.loss |= LOSS.rule
-    else if (propertyNames !== undefined) schema.propertyNames = this.#within(propertyNames, inner, result)
+    const inner = scopeInside(scope, 1)
+    if (properties) schema.properties = this.#subschemaMap(properties, inner, result)
+    // Naming the read-only fields to a model would only suggest them.
+    if (refusedNames(source)) result.loss |= LOSS.rule
+    else if (propertyNames !== undefined) schema.propertyNames = this.#subschema(propertyNames, inner, result)
     if (patternProperties && !Object.keys(patternProperties).every(isPortablePattern)) {
       schema.additionalProperties = true
       result.loss |= LOSS.rule
       return
     }
-    if (patternProperties) schema.patternProperties = this.#map(patternProperties, inner, result)
+    if (patternProperties) schema.patternProperties = this.#subschemaMap(patternProperties, inner, result)
     if (additionalProperties !== undefined)
-      schema.additionalProperties = this.#others(additionalProperties, inner, result)
+      schema.additionalProperties = this.#otherFields(additionalProperties, inner, result)
   }
 
-  #map(sources: unknown, scope: Scope, parent: Inlined): Properties {
-    const schemas: Properties = {}
-    for (const name in sources as Properties)
-      setOwn(schemas, name, this.#within((sources as Properties)[name], scope, parent))
+  #subschemaMap(sources: unknown, scope: Scope, parent: Inlined): SchemaObject {
+    const schemas: SchemaObject = {}
+    for (const name in sources as SchemaObject)
+      setOwn(schemas, name, this.#subschema((sources as SchemaObject)[name], scope, parent))
     return schemas
   }
 
-  #others(source: unknown, scope: Scope, parent: Inlined): JsonSchema {
-    return typeof source === 'boolean' ? source : this.#within(source, scope, parent)
+  #otherFields(source: unknown, scope: Scope, parent: Inlined): JsonSchema {
+    return typeof source === 'boolean' ? source : this.#subschema(source, scope, parent)
   }
 
   /** An array is no level of its own: a list of strings is shown wherever a string would be. */
   #addItems(source: SchemaObject, scope: Scope, result: Inlined): void {
     const { items, prefixItems, contains } = source
     if (items === undefined && !prefixItems && contains === undefined) return
-    const inner = partOf(scope, 0)
+    const inner = scopeInside(scope, 0)
     const { schema } = result
-    if (Array.isArray(prefixItems)) schema.prefixItems = prefixItems.map((item) => this.#within(item, inner, result))
-    if (items !== undefined) schema.items = this.#within(items, inner, result)
+    if (Array.isArray(prefixItems)) schema.prefixItems = prefixItems.map((item) => this.#subschema(item, inner, result))
+    if (items !== undefined) schema.items = this.#subschema(items, inner, result)
     if (contains === undefined) return
-    schema.contains = this.#within(contains, inner, result)
+    schema.contains = this.#subschema(contains, inner, result)
     if (result.loss) delete schema.maxContains
   }
 
   #addConditions(source: SchemaObject, scope: Scope, result: Inlined): void {
     const { schema } = result
-    if (source.dependentSchemas) schema.dependentSchemas = this.#map(source.dependentSchemas, scope, result)
+    if (source.dependentSchemas) schema.dependentSchemas = this.#subschemaMap(source.dependentSchemas, scope, result)
     for (const keyword of ['not', 'if']) {
       if (source[keyword] === undefined) continue
       const test = this.#schema(source[keyword] as JsonSchema, scope)
@@ -125,7 +124,7 @@ export class Inliner {
     }
     if (!schema.if) return
     for (const keyword of ['then', 'else']) {
-      if (source[keyword] !== undefined) schema[keyword] = this.#within(source[keyword], scope, result)
+      if (source[keyword] !== undefined) schema[keyword] = this.#subschema(source[keyword], scope, result)
     }
   }
 
@@ -146,10 +145,11 @@ export class Inliner {
   /** Once the fields are all in one place, `unevaluatedProperties` is `additionalProperties`. Otherwise it goes. */
   #addUnevaluated(source: SchemaObject, scope: Scope, result: Inlined): void {
     if (source.unevaluatedProperties !== undefined && result.schema.additionalProperties === undefined) {
-      const isSpread = source.anyOf || Object.keys(result.schema).some((key) => key !== 'not' && IN_PLACE.has(key))
-      const inner = partOf(scope, 1)
+      const isSpread =
+        source.anyOf || Object.keys(result.schema).some((key) => key !== 'not' && IN_PLACE_KEYWORDS.includes(key))
+      const inner = scopeInside(scope, 1)
       if (result.loss || isSpread || scope.depth === 0) result.loss |= LOSS.rule
-      else result.schema.additionalProperties = this.#others(source.unevaluatedProperties, inner, result)
+      else result.schema.additionalProperties = this.#otherFields(source.unevaluatedProperties, inner, result)
     }
     if (source.unevaluatedItems !== undefined) result.loss |= LOSS.rule
   }
@@ -192,11 +192,6 @@ export class Inliner {
   }
 }
 
-function partOf({ detail, depth, cycle, hops }: Scope, levels: number): Scope {
+function scopeInside({ detail, depth, cycle, hops }: Scope, levels: number): Scope {
   return { detail, depth: depth - levels, cycle, hops, isPart: true }
-}
-
-/** The manifest refuses read-only fields by name. Naming them to a model would only suggest them. */
-function listsReadOnlyFields(propertyNames: unknown): boolean {
-  return isObject(propertyNames) && isObject(propertyNames.not) && 'enum' in propertyNames.not
 }

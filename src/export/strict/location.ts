@@ -1,4 +1,5 @@
 import { isObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
 
 /** Why a tool cannot be strict. It is thrown for many tools, so it is no `Error` and gathers no stack. */
 export class NotStrict {
@@ -6,21 +7,19 @@ export class NotStrict {
 }
 
 /** One place in a tool's arguments, shared by all the alternatives that reach it, and what a null there means. */
-export class Position {
-  readonly #fields = new Map<string, Position>()
-  #items?: Position
+export class InstanceLocation {
+  readonly #fields = new Map<string, InstanceLocation>()
+  #items?: InstanceLocation
   #nullMeans?: 'absent' | 'null'
 
   constructor(readonly path = '') {}
 
-  field(name: string): Position {
-    const position = this.#fields.get(name) ?? new Position(this.path ? `${this.path}.${name}` : name)
-    this.#fields.set(name, position)
-    return position
+  field(name: string): InstanceLocation {
+    return getOrCreate(this.#fields, name, () => new InstanceLocation(this.path ? `${this.path}.${name}` : name))
   }
 
-  items(): Position {
-    this.#items ??= new Position(`${this.path}[]`)
+  items(): InstanceLocation {
+    this.#items ??= new InstanceLocation(`${this.path}[]`)
     return this.#items
   }
 
@@ -40,9 +39,9 @@ export class Position {
     if (Array.isArray(value)) return items ? value.map((item) => items.restore(item)) : value
     if (!isObject(value)) return value
     const fields = Object.entries(value).flatMap(([name, field]) => {
-      const position = this.#fields.get(name)
-      if (!position) return [[name, field]]
-      return field === null && position.#nullMeans === 'absent' ? [] : [[name, position.restore(field)]]
+      const location = this.#fields.get(name)
+      if (!location) return [[name, field]]
+      return field === null && location.#nullMeans === 'absent' ? [] : [[name, location.restore(field)]]
     })
     return Object.fromEntries(fields)
   }
