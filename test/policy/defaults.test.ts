@@ -37,6 +37,20 @@ test('a default that switches nothing on is not a field that is there', async ()
   expect([{}, { dryRun: null }, { dryRun: true }].map((body) => codeOfJson(api, body))).toEqual([ASKS, ASKS, 'allowed'])
 })
 
+test.each([{ maxProperties: 0 }, { propertyNames: { const: 'all' } }])(
+  '%j judges an empty default',
+  async (condition) => {
+    const api = await taking(object({ filter: { type: 'object', default: {} } }), {
+      approve_when: given('body.filter', condition),
+    })
+    expect([{}, { filter: {} }, { filter: { id: 1 } }].map((body) => codeOfJson(api, body))).toEqual([
+      ASKS,
+      ASKS,
+      'allowed',
+    ])
+  },
+)
+
 test('a default is judged at any depth, and whatever is left out above it', async () => {
   const components = { schemas: { Public: flag(true) } }
   const settings = { allOf: [object({ public: { $ref: '#/components/schemas/Public' } })] }
