@@ -1,3 +1,4 @@
+// This relies on Ajv's internals, which is why package.json pins its version.
 import {
   _,
   Ajv2020,

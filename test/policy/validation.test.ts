@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
@@ -178,6 +179,11 @@ test.each([
 ])('keywords that plain Ajv gets wrong together: %j', (schema, valid, invalid) => {
   const validator = new Validator({})
   expect([valid, invalid].map((value) => validator.accepts(schema, value))).toEqual([true, false])
+})
+
+test('users get exactly the Ajv that these tests ran on', () => {
+  const read = (path) => JSON.parse(readFileSync(path, 'utf8'))
+  expect(read('package.json').dependencies.ajv).toBe(read('node_modules/ajv/package.json').version)
 })
 
 test('a denial names each faulty argument and what to correct', async () => {
