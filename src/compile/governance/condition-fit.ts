@@ -17,7 +17,7 @@ import { type Defs, eachSubschema, partsOf, subschemasAt } from '../../schema/su
 import { mismatchOf } from './condition-mismatch.js'
 
 /** A value among a tool's arguments: the names that lead to it, and the schemas that the tool may hold it to. */
-interface Subject {
+interface JudgedValue {
   path: string[]
   schemas: JsonSchema[]
 }
@@ -39,32 +39,32 @@ export function fitCondition(condition: SchemaObject, pointer: string, context: 
   return reads
 }
 
-function fitPart(condition: JsonSchema, pointer: string, subject: Subject, context: FitContext): void {
+function fitPart(condition: JsonSchema, pointer: string, judged: JudgedValue, context: FitContext): void {
   if (!isObject(condition)) return
-  const parts = partsOf(subject.schemas, context.$defs, BRANCH_KEYWORDS)
-  const mismatch = mismatchOf(condition, subject.schemas, context.$defs)
+  const parts = partsOf(judged.schemas, context.$defs, BRANCH_KEYWORDS)
+  const mismatch = mismatchOf(condition, judged.schemas, context.$defs)
   if (mismatch) {
-    const message = `In ${context.tool.name}, ${subject.path.join('.') || 'the argument object'} ${mismatch}`
+    const message = `In ${context.tool.name}, ${judged.path.join('.') || 'the argument object'} ${mismatch}`
     context.report({ severity: 'error', code: 'rule-condition-mismatch', message, pointer })
     return
   }
   const fields = new Map(
-    namesIn(condition, pointer).map(([name, at]) => [name, fieldOf(name, at, subject, parts, context)]),
+    namesIn(condition, pointer).map(([name, at]) => [name, fieldOf(name, at, judged, parts, context)]),
   )
   for (const name of context.isRequired ? forbiddenBy(condition) : []) warnOfDefault(fields.get(name), pointer, context)
   for (const value of valuesOf(condition) ?? []) {
-    for (const path of pathsIn(value)) context.reads.push([...subject.path, ...path])
+    for (const path of pathsIn(value)) context.reads.push([...judged.path, ...path])
   }
   eachSubschema(condition, (subschema, keyword, ...key) => {
-    const fitTo = (inner: Subject, isRequired = context.isRequired): void =>
+    const fitTo = (inner: JudgedValue, isRequired = context.isRequired): void =>
       fitPart(subschema, pointerTo(pointer, keyword, ...key), inner, { ...context, isRequired })
     const field = keyword === 'properties' && fields.get(key[0] as string)
     if (field) fitTo(field)
-    else if (IN_PLACE_KEYWORDS.includes(keyword)) fitTo(subject, context.isRequired && keyword === 'allOf')
+    else if (IN_PLACE_KEYWORDS.includes(keyword)) fitTo(judged, context.isRequired && keyword === 'allOf')
     else if (ITEM_KEYWORDS.includes(keyword))
-      fitTo({ ...subject, schemas: parts.flatMap((part) => subschemasAt(part, ['items', 'prefixItems'])) })
+      fitTo({ ...judged, schemas: parts.flatMap((part) => subschemasAt(part, ['items', 'prefixItems'])) })
     else if (OTHER_FIELD_KEYWORDS.includes(keyword) && isObject(subschema)) {
-      const path = [...subject.path, '*']
+      const path = [...judged.path, '*']
       context.reads.push(path)
       fitTo({ path, schemas: anyFieldOf(parts) })
     }
@@ -86,7 +86,7 @@ function forbiddenBy({ properties = {}, not, propertyNames }: SchemaObject): str
   ]
 }
 
-function warnOfDefault(field: Subject | undefined, pointer: string, { tool, $defs, report }: FitContext): void {
+function warnOfDefault(field: JudgedValue | undefined, pointer: string, { tool, $defs, report }: FitContext): void {
   const part = partsOf(field?.schemas ?? [], $defs, BRANCH_KEYWORDS).find((part) => !isEmptyDefault(part.default))
   if (!field || !part) return
   const example = typeof part.default === 'boolean' ? 'false' : '…'
@@ -122,11 +122,11 @@ function pathsIn(value: unknown): string[][] {
 function fieldOf(
   name: string,
   pointer: string,
-  subject: Subject,
+  judged: JudgedValue,
   parts: SchemaObject[],
   context: FitContext,
-): Subject | undefined {
-  const path = [...subject.path, name]
+): JudgedValue | undefined {
+  const path = [...judged.path, name]
   context.reads.push(path)
   const declared = declaredNames(parts)
   const schemas = parts.flatMap((part) => [
@@ -138,11 +138,11 @@ function fieldOf(
   if (schemas.length > 0 || parts.some((part) => requiredOf(part).includes(name))) return { path, schemas }
   const { tool, report } = context
   if (declared.size === 0 && !parts.some((part) => part.additionalProperties === false)) {
-    const message = `${tool.name} declares no fields for ${subject.path.join('.')}, so the spelling of "${name}" cannot be checked.`
+    const message = `${tool.name} declares no fields for ${judged.path.join('.')}, so the spelling of "${name}" cannot be checked.`
     report({ severity: 'warning', code: 'rule-field-unchecked', message, pointer })
     return { path, schemas: anyFieldOf(parts) }
   }
-  const lack = subject.path.length === 0 ? `argument "${name}"` : `field "${name}" in ${subject.path.join('.')}`
+  const lack = judged.path.length === 0 ? `argument "${name}"` : `field "${name}" in ${judged.path.join('.')}`
   report({
     severity: 'error',
     code: 'rule-unknown-argument',

@@ -17,32 +17,32 @@ import { everyGap, type Gap } from './gap.js'
 import { SchemaEquality } from './same.js'
 
 const ALL_BUT_DEFAULT = new Set([...TEXT_KEYWORDS].filter((keyword) => keyword !== 'default'))
-const MOST_PLACES = 200_000
+const MOST_INTERNED = 200_000
 
 /** The schemas that speak of one place in a value. There are several where a union or an `allOf` leads to it. */
-type Place = { allOf: SchemaObject[] }
+type ValueSchemas = { allOf: SchemaObject[] }
 type Descend = (part: SchemaObject) => unknown
 
 /** Makes the check that finds where a new schema and an old one give different defaults. */
 export function changedDefaults(defs: readonly [after: Defs, before: Defs]): FindFailure<Gap> {
   const same = new SchemaEquality(...defs, ALL_BUT_DEFAULT)
   const identify = identities()
-  const places = new Map<string, Place>()
+  const interned = new Map<string, ValueSchemas>()
 
   /** One object for each list, since a recursive comparison ends where it meets a pair again. */
-  function placeOf(schemas: unknown[]): Place {
+  function intern(schemas: unknown[]): ValueSchemas {
     const allOf = [...new Set(schemas.filter(isObject))]
-    return getOrCreate(places, allOf.map(identify).join(), () => ({ allOf }))
+    return getOrCreate(interned, allOf.map(identify).join(), () => ({ allOf }))
   }
 
-  function compare(after: Place, before: Place): Gap | undefined {
+  function compare(after: ValueSchemas, before: ValueSchemas): Gap | undefined {
     if (same.schemas(after, before)) return undefined
-    if (places.size > MOST_PLACES) return {}
+    if (interned.size > MOST_INTERNED) return {}
     const [is, was] = [defaultsOf(after, defs[0]), defaultsOf(before, defs[1])]
     const now = partsOf(after.allOf, defs[0], IN_PLACE_KEYWORDS)
     const earlier = partsOf(before.allOf, defs[1], IN_PLACE_KEYWORDS)
     const below = everyGap(stepsBelow(now, earlier), ([step, descend]) => {
-      const inner = changesBetween(placeOf(now.flatMap(descend)), placeOf(earlier.flatMap(descend)))
+      const inner = changesBetween(intern(now.flatMap(descend)), intern(earlier.flatMap(descend)))
       return inner && { step, inner }
     })
     const shown = (defaults: unknown[]): unknown => (defaults.length > 1 ? defaults : defaults[0])
@@ -50,13 +50,15 @@ export function changedDefaults(defs: readonly [after: Defs, before: Defs]): Fin
     return everyGap([own, below], (gap) => gap)
   }
 
-  const changesBetween = new Fixpoint<Gap>().relation((after, before) => compare(after as Place, before as Place))
+  const changesBetween = new Fixpoint<Gap>().relation((after, before) =>
+    compare(after as ValueSchemas, before as ValueSchemas),
+  )
   return (after, before) =>
-    same.schemas(after, before) ? undefined : changesBetween(placeOf([after]), placeOf([before]))
+    same.schemas(after, before) ? undefined : changesBetween(intern([after]), intern([before]))
 }
 
 /** One default if the schemas agree, and else each one's in order, so that branches cannot trade theirs unseen. */
-function defaultsOf({ allOf }: Place, defs: Defs): unknown[] {
+function defaultsOf({ allOf }: ValueSchemas, defs: Defs): unknown[] {
   const each = allOf.map((schema) =>
     partsOf([schema], defs, IN_PLACE_KEYWORDS).flatMap((part) => (part.default == null ? [] : [part.default])),
   )

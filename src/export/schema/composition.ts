@@ -82,12 +82,12 @@ function mergeGroup(group: string[], first: SchemaObject, second: SchemaObject):
 
 function mergeFields(first: SchemaObject, second: SchemaObject): SchemaObject {
   const properties: SchemaObject = {}
-  const ruleFor = (schema: SchemaObject, name: string): JsonSchema | undefined =>
+  const schemaOfField = (schema: SchemaObject, name: string): JsonSchema | undefined =>
     getOwn(propertiesOf(schema), name) ?? (schema.additionalProperties as JsonSchema | undefined)
   for (const name of declaredNames([first, second])) {
-    const rule = conjoinParts(ruleFor(first, name), ruleFor(second, name))
+    const field = conjoinParts(schemaOfField(first, name), schemaOfField(second, name))
     // Only a closed object gives `false`, and the merged one is then closed too.
-    if (rule) setOwn(properties, name, rule)
+    if (field) setOwn(properties, name, field)
   }
   const others = conjoinParts(first.additionalProperties as JsonSchema, second.additionalProperties as JsonSchema)
   return others === undefined ? { properties } : { properties, additionalProperties: others }

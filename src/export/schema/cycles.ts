@@ -5,8 +5,8 @@ import { type Defs, definition, eachSubschema } from '../../schema/subschemas.js
 
 /** Definitions that all reach one another. A definition that is not recursive is alone in its group. */
 export interface Cycle {
-  /** The references by which one of them holds another, or itself, as a part. */
-  parts: Set<string>
+  /** The references by which one of them holds another, or itself, in a field or an item. */
+  nestedRefs: Set<string>
 }
 
 interface Visit {
@@ -14,7 +14,7 @@ interface Visit {
   order: number
   lowest: number
   pending: string[]
-  parts: string[]
+  nestedRefs: string[]
 }
 
 /** Tarjan's components, found without recursion and only among the definitions that a question reaches. */
@@ -24,7 +24,7 @@ export function createCycleFinder($defs: Defs): (ref: string) => Cycle {
   const unsettled: Visit[] = []
 
   function enter(ref: string): Visit {
-    const visit = { ref, order: visits.size, lowest: visits.size, pending: [], parts: [] }
+    const visit = { ref, order: visits.size, lowest: visits.size, pending: [], nestedRefs: [] }
     collectReferences(definition($defs, ref), false, visit)
     visits.set(ref, visit)
     unsettled.push(visit)
@@ -33,9 +33,10 @@ export function createCycleFinder($defs: Defs): (ref: string) => Cycle {
 
   function settle(root: Visit): void {
     const members = unsettled.splice(unsettled.lastIndexOf(root))
-    const cycle: Cycle = { parts: new Set() }
+    const cycle: Cycle = { nestedRefs: new Set() }
     for (const { ref } of members) cycles.set(ref, cycle)
-    for (const { parts } of members) for (const ref of parts) if (cycles.get(ref) === cycle) cycle.parts.add(ref)
+    for (const { nestedRefs } of members)
+      for (const ref of nestedRefs) if (cycles.get(ref) === cycle) cycle.nestedRefs.add(ref)
   }
 
   return (start) => {
@@ -57,13 +58,13 @@ export function createCycleFinder($defs: Defs): (ref: string) => Cycle {
   }
 }
 
-function collectReferences(schema: JsonSchema | undefined, isPart: boolean, visit: Visit): void {
+function collectReferences(schema: JsonSchema | undefined, isNested: boolean, visit: Visit): void {
   if (!isObject(schema)) return
   if (typeof schema.$ref === 'string') {
     visit.pending.push(schema.$ref)
-    if (isPart) visit.parts.push(schema.$ref)
+    if (isNested) visit.nestedRefs.push(schema.$ref)
   }
   eachSubschema(schema, (subschema, keyword) =>
-    collectReferences(subschema, isPart || !IN_PLACE_KEYWORDS.includes(keyword), visit),
+    collectReferences(subschema, isNested || !IN_PLACE_KEYWORDS.includes(keyword), visit),
   )
 }

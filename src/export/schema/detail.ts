@@ -6,7 +6,7 @@ import { SUBSCHEMA_KEYWORDS } from '../../schema/keywords.js'
 export interface Detail {
   /** Levels of fields. When they are limited, so is the length of an `enum`. */
   depth: number
-  /** How many times a recursive definition is followed into its parts. */
+  /** How many times a recursive definition is followed into its fields and items. */
   hops: number
   /** Characters of each description. When they are limited, examples go too. */
   prose: number
@@ -15,7 +15,7 @@ export interface Detail {
 }
 
 /** The ways in which an inlined schema accepts more than its source, as bits. `hops`: more of them may show more. */
-export const LOSS = { rule: 1, recursion: 2, size: 4, hops: 8 }
+export const LOSS = { constraint: 1, recursion: 2, size: 4, hops: 8 }
 
 export interface Inlined {
   schema: SchemaObject
@@ -40,7 +40,7 @@ export function copyPlainKeywords(source: SchemaObject, detail: Detail, result: 
   if (typeof schema.pattern === 'string' && !isPortablePattern(schema.pattern)) {
     if (detail.prose > 0) addNote(schema, `pattern: ${schema.pattern}`)
     delete schema.pattern
-    result.loss |= LOSS.rule
+    result.loss |= LOSS.constraint
   }
   if (detail.depth < Number.POSITIVE_INFINITY && Array.isArray(schema.enum) && jsonSize(schema.enum) > LONG_ENUM) {
     const first = shorten(JSON.stringify(schema.enum.slice(0, 5)), 200)

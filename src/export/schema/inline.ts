@@ -17,11 +17,11 @@ interface Scope {
   detail: Detail
   /** How many more levels of fields are shown. */
   depth: number
-  /** The cycle of the definition being inlined, and how many more times it may be followed into a part. */
+  /** The cycle of the definition being inlined, and how many more times it may be followed into a field or an item. */
   cycle: Cycle | undefined
   hops: number
-  /** Whether this is a part of the definition's value, not the value itself. */
-  isPart: boolean
+  /** Whether this is inside the definition's value, not the value itself. */
+  isNested: boolean
 }
 
 /**
@@ -41,7 +41,7 @@ export class Inliner {
   }
 
   inline(schema: JsonSchema, detail: Detail): Inlined {
-    return this.#schema(schema, { detail, depth: detail.depth, cycle: undefined, hops: 0, isPart: false })
+    return this.#schema(schema, { detail, depth: detail.depth, cycle: undefined, hops: 0, isNested: false })
   }
 
   #schema(source: JsonSchema, scope: Scope): Inlined {
@@ -77,11 +77,11 @@ export class Inliner {
     const inner = scopeInside(scope, 1)
     if (properties) schema.properties = this.#subschemaMap(properties, inner, result)
     // Naming the read-only fields to a model would only suggest them.
-    if (refusedNames(source)) result.loss |= LOSS.rule
+    if (refusedNames(source)) result.loss |= LOSS.constraint
     else if (propertyNames !== undefined) schema.propertyNames = this.#subschema(propertyNames, inner, result)
     if (patternProperties && !Object.keys(patternProperties).every(isPortablePattern)) {
       schema.additionalProperties = true
-      result.loss |= LOSS.rule
+      result.loss |= LOSS.constraint
       return
     }
     if (patternProperties) schema.patternProperties = this.#subschemaMap(patternProperties, inner, result)
@@ -148,33 +148,34 @@ export class Inliner {
       const isSpread =
         source.anyOf || Object.keys(result.schema).some((key) => key !== 'not' && IN_PLACE_KEYWORDS.includes(key))
       const inner = scopeInside(scope, 1)
-      if (result.loss || isSpread || scope.depth === 0) result.loss |= LOSS.rule
+      if (result.loss || isSpread || scope.depth === 0) result.loss |= LOSS.constraint
       else result.schema.additionalProperties = this.#otherFields(source.unevaluatedProperties, inner, result)
     }
-    if (source.unevaluatedItems !== undefined) result.loss |= LOSS.rule
+    if (source.unevaluatedItems !== undefined) result.loss |= LOSS.constraint
   }
 
   #reference(ref: string, scope: Scope): Inlined {
     const { detail } = scope
     const cycle = this.#cycleOf(ref)
     if (cycle !== scope.cycle) return this.#enterCycle(ref, cycle, scope)
-    if (!scope.isPart) return this.#definition(ref, scope)
+    if (!scope.isNested) return this.#definition(ref, scope)
     if (scope.hops > 0)
-      return this.#definition(ref, { detail, depth: scope.depth, cycle, hops: scope.hops - 1, isPart: false })
-    const { type } = this.#definition(ref, { detail: TYPE_ONLY, depth: 0, cycle, hops: -1, isPart: false }).schema
+      return this.#definition(ref, { detail, depth: scope.depth, cycle, hops: scope.hops - 1, isNested: false })
+    const { type } = this.#definition(ref, { detail: TYPE_ONLY, depth: 0, cycle, hops: -1, isNested: false }).schema
     const schema: SchemaObject = type === undefined ? {} : { type }
     if (detail.prose > 0) schema.description = `${ref.slice(DEFS_PREFIX.length)}, not expanded here.`
-    return { schema, loss: cycle.parts.size <= LARGEST_FOLLOWED ? LOSS.recursion | LOSS.hops : LOSS.recursion }
+    return { schema, loss: cycle.nestedRefs.size <= LARGEST_FOLLOWED ? LOSS.recursion | LOSS.hops : LOSS.recursion }
   }
 
   #enterCycle(ref: string, cycle: Cycle, { detail, depth }: Scope): Inlined {
     if (detail.hops > 0) {
-      const shallow = this.#definition(ref, { detail: { ...detail, hops: 0 }, depth, cycle, hops: 0, isPart: false })
+      const shallow = this.#definition(ref, { detail: { ...detail, hops: 0 }, depth, cycle, hops: 0, isNested: false })
       if (!(shallow.loss & LOSS.hops)) return shallow
     }
     // There are no more hops than it takes to show each member of the cycle once.
-    const enough = cycle.parts.size > LARGEST_FOLLOWED ? 0 : cycle.parts.size - Number(cycle.parts.has(ref))
-    return this.#definition(ref, { detail, depth, cycle, hops: Math.min(detail.hops, enough), isPart: false })
+    const enough =
+      cycle.nestedRefs.size > LARGEST_FOLLOWED ? 0 : cycle.nestedRefs.size - Number(cycle.nestedRefs.has(ref))
+    return this.#definition(ref, { detail, depth, cycle, hops: Math.min(detail.hops, enough), isNested: false })
   }
 
   #definition(ref: string, scope: Scope): Inlined {
@@ -193,5 +194,5 @@ export class Inliner {
 }
 
 function scopeInside({ detail, depth, cycle, hops }: Scope, levels: number): Scope {
-  return { detail, depth: depth - levels, cycle, hops, isPart: true }
+  return { detail, depth: depth - levels, cycle, hops, isNested: true }
 }
