@@ -74,9 +74,9 @@ export function admitsType(schema: SchemaObject, type: JsonType): boolean {
 }
 
 /** The types that a schema has keywords for, whatever its `type` says. */
-export function constrainedTypes(schema: SchemaObject): JsonType[] {
+export function constrainedTypes(schema: SchemaObject, ignored: string[] = []): JsonType[] {
   return Object.entries(KEYWORDS_BY_TYPE).flatMap(([type, keywords]) =>
-    keywords.some((keyword) => keyword in schema) ? (type as JsonType) : [],
+    keywords.some((keyword) => keyword in schema && !ignored.includes(keyword)) ? (type as JsonType) : [],
   )
 }
 

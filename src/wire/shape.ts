@@ -20,6 +20,12 @@ import {
 import { partsOf, subschemasAt } from '../schema/subschemas.js'
 import type { Validator } from '../validate/validator.js'
 
+/** These alone do not make a declared value an array or an object, which in a query would admit any key. */
+const IMPLY_NO_TYPE = [
+  ...['minContains', 'maxContains', 'unevaluatedItems', 'unevaluatedProperties'],
+  ...['minProperties', 'maxProperties', 'propertyNames', 'dependentRequired', 'dependentSchemas'],
+]
+
 /** One shape for each set of schemas, so that no walk of a recursive schema makes more than it has parts. */
 const shapes = new WeakMap<Validator, Map<string, Shape>>()
 const STEPS_PER_BRANCH = 20
@@ -63,7 +69,9 @@ export class Shape {
   get types(): ReadonlySet<JsonType> {
     if (this.#types) return this.#types
     const declared = this.#parts.flatMap((part) => [...(typesOf(part) ?? []), ...listedIn(part).map(typeOf)])
-    const implied = declared.length === 0 || this.#isCondition ? this.#parts.flatMap(constrainedTypes) : []
+    const ignored = this.#isCondition ? [] : IMPLY_NO_TYPE
+    const implied =
+      declared.length === 0 || this.#isCondition ? this.#parts.flatMap((part) => constrainedTypes(part, ignored)) : []
     this.#types = new Set([...declared, ...implied])
     return this.#types
   }

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { compilePattern } from '../../src/validate/pattern.js'
 import { Validator } from '../../src/validate/validator.js'
 import { bodyOf, object, oneTool, query } from './support.js'
+import { codeOfRequest } from './ways.js'
 
 const ref = (name) => ({ $ref: `#/$defs/${name}` })
 
@@ -179,6 +180,12 @@ test.each([
 ])('keywords that plain Ajv gets wrong together: %j', (schema, valid, invalid) => {
   const validator = new Validator({})
   expect([valid, invalid].map((value) => validator.accepts(schema, value))).toEqual([true, false])
+})
+
+test('a limit on fields alone does not open the query to any key', async () => {
+  const api = await oneTool({ parameters: [query('filter', { minProperties: 1 })] })
+  const codes = ['filter=x', 'admin=1'].map((pair) => codeOfRequest(api, `POST /things?${pair}`))
+  expect(codes).toEqual(['allowed', 'undeclared-parameter'])
 })
 
 test('users get exactly the Ajv that these tests ran on', () => {
