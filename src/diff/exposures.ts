@@ -64,7 +64,7 @@ function otherReadings(route: MountedRoute): MountedRoute[] {
   const [start = '', ...rest] = route.path.split('{', 2)
   const readings = readingsOf(start)
   const paths = rest.length > 0 ? readings.flatMap((path) => [path, `${path}{rest}`]) : readings.slice(1)
-  return paths.map((path) => ({ ...route, path, multiSegment: ['rest'] }))
+  return paths.map((path) => ({ ...route, path, multiSegment: ['rest'], template: undefined }))
 }
 
 /** Visits the pairs of groups that one request could lead to. Frameworks answer HEAD with a GET handler. */

@@ -192,6 +192,12 @@ describe('a route that goes', () => {
     expect(codesOf(diffManifests(before, after))).toEqual({ [direction]: [code] })
   })
 
+  test('is judged alike when others go with it', async () => {
+    const before = await manifestOf('GET /orders/dump', ['GET /orders/{id}/log', granted], 'GET /orders/{id}')
+    const { loosened } = diffManifests(before, await manifestOf('GET /orders/{id}'))
+    expect(loosened.map(({ code }) => code).sort()).toEqual(['route-falls-through', 'route-unguarded'])
+  })
+
   test('tightens if it stays behind as withheld', async () => {
     const before = await manifestOf('GET /orders/dump', 'GET /orders/{id}')
     const after = await manifestOf(['GET /orders/dump', hidden], 'GET /orders/{id}')
