@@ -1,3 +1,4 @@
+import { groupBy } from '../base/maps.js'
 import type { Route, Tool, Withheld } from '../manifest/types.js'
 import { type PairSearch, pairUp } from '../router/overlaps.js'
 import { readingsOf } from '../router/path.js'
@@ -39,7 +40,7 @@ export function findExposures(gone: Operation[], remaining: Tool[], apiServers: 
     const mount = (operations: Operation[]): MountedRoute[] => mountRoutes(operations, apiServers, baseUrl)
     const toolRoutes = mount(remaining)
     search(FALLS_THROUGH, mount(gone), toolRoutes)
-    search(UNGUARDED, mount(gone.filter(isGuarded)), toolRoutes.flatMap(otherReadings))
+    search(UNGUARDED, mount(gone.filter(isGuarded)), onePerStart(toolRoutes).flatMap(otherReadings))
   }
   return exposures
 }
@@ -57,6 +58,13 @@ function isGuarded(operation: Operation): boolean {
     operation.annotations.requiresApproval ||
     Boolean(require ?? approveWhen ?? secrets ?? mask)
   )
+}
+
+/** Routes that are alike up to their first variable have the same other readings, and large APIs have few starts. */
+function onePerStart(routes: MountedRoute[]): MountedRoute[] {
+  const keyOf = (route: MountedRoute): unknown =>
+    routeOf(route.operation).selectors ? route : `${route.method} ${route.path.replace(/\{.*/s, '{')}`
+  return [...groupBy(routes, keyOf).values()].map(([first]) => first as MountedRoute)
 }
 
 /** What else a backend could take a route's requests for. With `%2F` and `%3F`, its first variable can end it in any way. */
