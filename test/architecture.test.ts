@@ -23,11 +23,12 @@ const COMPILER = 'src/(compile|openapi)/'
 const MCP = '@modelcontextprotocol'
 
 test.each([
-  ['index', `src/(gateway|mcp)/|${MCP}`],
+  ['index', `src/(gateway|proxy|mcp)/|${MCP}`],
   ['verify/index', `${COMPILER}|yaml|ajv|node:`],
   ['policy/index', `${COMPILER}|yaml|${MCP}`],
   ['export/index', `${COMPILER}|${MCP}`],
   ['toolkit/index', `${COMPILER}|${MCP}`],
+  ['proxy/index', `${COMPILER}|${MCP}`],
   ['gateway/index', `${COMPILER}|${MCP}`],
 ])('src/%s.ts never loads %s', async (entry, forbidden) => {
   const options = { bundle: true, packages: 'external', platform: 'node', format: 'esm', write: false, metafile: true }

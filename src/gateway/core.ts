@@ -71,7 +71,7 @@ async function assemble(
   const audience = audienceOf(options, api)
   const authenticate = authenticator({ ...options, audience }, keys, notify)
   const limitRate = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, api, redis)
-  const { usedApprovals } = shared ?? own
+  const { usedApprovals, offeredLinks } = shared ?? own
 
   redis?.addProbe(floor.share)
   if (keys.approvals.length > 0) redis?.addProbe(async () => usedApprovals.spend('probe', await usedApprovals.scope()))
@@ -95,7 +95,7 @@ async function assemble(
     get current() {
       return deployments.current
     },
-    ...{ audience, notify, admit, limitRate, record, close },
+    ...{ audience, notify, admit, limitRate, record, offeredLinks, close },
     authenticate: async (token) => admit(await authenticate(token)),
     askApproval: signedApprovals(keys.approvals, usedApprovals),
     refuse: (via, decision, caller) =>

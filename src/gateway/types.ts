@@ -4,6 +4,7 @@ import type { Config } from '../config/types.js'
 import type { HeldCall, Host, HostDecision, Identity } from '../pipeline/types.js'
 import type { Approval, Caller, Policy } from '../policy/types.js'
 import type { VerifyFileOptions } from '../verify/files.js'
+import type { OfferedLinks } from './store/store.js'
 
 /** Whose tokens are accepted. */
 export interface CallerOptions {
@@ -72,6 +73,7 @@ export interface Core extends Host<RecordedDecision> {
   readonly current: Deployment
   readonly audience: string | string[]
   readonly notify: Notify
+  readonly offeredLinks: OfferedLinks
   /** Checks a token, and admits its caller. */
   authenticate(token: string | undefined): Promise<Identity>
   /** Adds a denial while the replicas are known to have had a newer seal at our start. */

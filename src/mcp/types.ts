@@ -18,7 +18,7 @@ export interface McpStdioOptions extends Omit<McpOptions, keyof CallerOptions> {
   caller?: Caller
 }
 
-export interface McpHttpOptions extends McpOptions, Omit<ServeOptions, 'onClientError'> {
+export interface McpHttpOptions extends McpOptions, Omit<ServeOptions, 'onClientError' | 'tls'> {
   /** The endpoint's URL as clients see it, where a proxy stands in front. */
   publicUrl?: string
   /** Further host names to accept in `Host` and `Origin`, beside loopback, `listen` and `publicUrl`. */

@@ -1,5 +1,6 @@
 import { Denial } from '../base/denial.js'
 import type { Approval, Caller, Decision } from '../policy/types.js'
+import type { Awaitable } from '../upstream/types.js'
 import { withoutCredentials } from './sent-arguments.js'
 import type { ApprovedCall, DecisionEvent, Host, HostDecision, PolicySource, WayIn } from './types.js'
 
@@ -29,7 +30,8 @@ export async function runPipeline<Source extends PolicySource, Recorded extends 
     const identity = await way.identify()
     call.caller = identity.caller
     // A body is read after the rate limit, so that only an admitted caller can make us hold one.
-    judged = identity.denial ?? (await host.limitRate?.(identity.caller)) ?? (await way.read?.()) ?? decide(way, call)
+    judged =
+      identity.denial ?? (await host.limitRate?.(identity.caller)) ?? (await way.read?.()) ?? (await decide(way, call))
     if (judged.outcome === 'needs-approval') judged = await approve(way, call, judged)
   } catch (error) {
     judged =
@@ -42,7 +44,7 @@ export async function runPipeline<Source extends PolicySource, Recorded extends 
   return { source, caller, decision, result: await way.send({ source, caller: caller as Caller, decision, record }) }
 }
 
-function decide(way: WayIn, call: Progress, approved?: ApprovedCall): Decision {
+function decide(way: WayIn, call: Progress, approved?: ApprovedCall): Awaitable<HostDecision> {
   call.source = way.current()
   return way.decide(call.source, call.caller as Caller, approved)
 }
@@ -55,7 +57,7 @@ async function approve(way: WayIn, call: Progress, held: Decision): Promise<Host
   const answer = await way.askApproval({ policy: call.source.policy, caller: call.caller as Caller, decision: held })
   if (!('approvedBy' in answer)) return answer
   call.approval = answer
-  const decision = decide(way, call, { call: shown, approval: answer })
+  const decision = await decide(way, call, { call: shown, approval: answer })
   if (decision.outcome === 'deny' || effectOf(decision) === effect) return decision
   return denial('approval-stale', 'The manifest changed while the approval was sought. Call again.', shown.tool)
 }

@@ -8,6 +8,8 @@ export interface HostDecision extends Decision {
   challenge?: string
   /** For `rate-limited`: seconds until the caller may try again. */
   retryAfter?: number
+  /** From the proxy: the names of the caller's headers that do not go on to the API. */
+  droppedHeaders?: string[]
   /** For `not-evaluated`: the code of the error that stopped the call. */
   errorCode?: ErrorCode
 }
@@ -71,7 +73,7 @@ export interface WayIn<Source extends PolicySource = PolicySource, Result = unkn
   /** Reads the rest of the call, and gives a denial if it cannot be decided. */
   read?(): Awaitable<HostDecision | undefined>
   /** Asks the policy. It may throw a `Denial`. */
-  decide(source: Source, caller: Caller, approved?: ApprovedCall): Decision
+  decide(source: Source, caller: Caller, approved?: ApprovedCall): Awaitable<HostDecision>
   /** Gives the approval, or the decision that says why there is none. */
   askApproval(held: HeldCall): Promise<Approval | HostDecision>
   /** The call as far as it can be read, valid or not. It may hold credentials. */

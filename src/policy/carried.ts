@@ -105,3 +105,20 @@ function isOmitted({ tool }: Layout, place: 'header' | 'cookie', name: string): 
 function fingerprint(secret: string): string {
   return `sha256:${hash('sha256', secret).slice(0, 32)}`
 }
+
+/** The same for the headers and the caller's own credentials that a proxy adds to a rebuilt request. */
+export function carriedByHost(
+  headers: Record<string, string>,
+  credentials: Partial<Record<string, Record<string, string>>>,
+): Record<string, string> | undefined {
+  const isBound = ([name, value]: Pair): boolean =>
+    !(ATTEMPT_ID.test(name) || INCIDENTAL.test(name) || (name === 'accept' && value === '*/*'))
+  const own = Object.entries(credentials).flatMap(([place, values = {}]) =>
+    Object.entries(values).map(([name, value]): Pair => [`${place.replace(/s$/, '')} ${name}`, fingerprint(value)]),
+  )
+  const shown = Object.entries(headers).filter(isBound)
+  return byName([
+    ...shown.map(([name, value]): Pair => [`header ${name}`, MAY_BE_SECRET.test(name) ? fingerprint(value) : value]),
+    ...own,
+  ])
+}

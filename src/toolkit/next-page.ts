@@ -3,7 +3,7 @@ import { getOwn, isObject, pointerKeys } from '../base/json.js'
 import { denial } from '../pipeline/pipeline.js'
 import { REDACTED } from '../policy/secrets/mask.js'
 import type { Decision } from '../policy/types.js'
-import { resolveLink } from '../upstream/url.js'
+import { NEXT_LINK_FIELDS, resolveLink } from '../upstream/url.js'
 import type { CallToSend, Hop } from './redirects.js'
 import type { CursorPlace } from './types.js'
 
@@ -17,15 +17,6 @@ export interface Onward {
 export const MASKED = 'masked'
 
 const HOLDERS = ['', '/meta', '/response_metadata', '/pagination', '/paging']
-const LINK_FIELDS = [
-  '/next',
-  '/nextLink',
-  '/@odata.nextLink',
-  '/next_page',
-  '/links/next',
-  '/_links/next/href',
-  '/paging/next',
-]
 const CURSORS: [field: string, ...arguments: string[]][] = [
   ['next_cursor', 'cursor', 'start_cursor', 'next_cursor'],
   ['nextCursor', 'cursor'],
@@ -71,11 +62,11 @@ export function decideNextPage(
       ),
     }
   }
-  for (const field of LINK_FIELDS) {
+  for (const field of NEXT_LINK_FIELDS) {
     const link = valueAt(body, field)
     if (typeof link === 'string' && /^(https?:\/\/|[/?])/.test(link)) return follow(link, field)
   }
-  return LINK_FIELDS.some((field) => isMaskedAt(body, field)) ? MASKED : undefined
+  return NEXT_LINK_FIELDS.some((field) => isMaskedAt(body, field)) ? MASKED : undefined
 }
 
 /** A link repeats the query that it continues, so a value that is masked in it is the one that was sent. */

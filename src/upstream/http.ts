@@ -5,6 +5,7 @@ import { messageOf } from '../base/errors.js'
 import type { OutgoingRequest } from '../wire/types.js'
 import { ExchangeFailure } from './failure.js'
 import type { Redactor } from './redact.js'
+import { PIECE } from './streams.js'
 import type { ApiResponse } from './types.js'
 import { splitUrl } from './url.js'
 
@@ -12,7 +13,17 @@ export interface HttpOptions {
   timeoutMs: number
   maxResponseBytes: number
   dispatcher?: Dispatcher
+  /** A long or slow body is left to be read, where it would otherwise be cut or waited for. */
+  mayStream?: boolean
 }
+
+export interface Transmitted extends ApiResponse {
+  /** The body, if it is left to be read. */
+  stream?: Readable
+}
+
+/** How often a body of unknown length is looked at, to see whether it is a stream. */
+const PATIENCE_MS = 100
 
 const DECODERS = new Map<string, () => Transform>([
   ['gzip', createUnzip],
@@ -37,9 +48,9 @@ export async function transmit(
   { method, url, headers, body }: OutgoingRequest,
   signal: AbortSignal,
   redactor: Redactor,
-  { maxResponseBytes, dispatcher }: HttpOptions,
+  { maxResponseBytes, dispatcher, mayStream }: HttpOptions,
   onStatus?: (status: number) => void,
-): Promise<ApiResponse> {
+): Promise<Transmitted> {
   const { origin, target } = splitUrl(url)
   let status: number | undefined
   try {
@@ -59,9 +70,15 @@ export async function transmit(
     const received = readHeaders(response.headers)
     const hasBody = method !== 'HEAD' && status !== 204 && status !== 304 && received['content-length'] !== '0'
     const content = decompress(response.body, hasBody ? received['content-encoding'] : undefined)
-    const bytes = await readUpTo(content, maxResponseBytes + redactor.overlap)
-    const whole = { status, headers: received, body: bytes }
-    return bytes.length > maxResponseBytes ? { ...whole, truncated: true } : whole
+    if (content !== response.body) delete received['content-length']
+    const limit = mayStream ? Math.min(PIECE, maxResponseBytes) : maxResponseBytes + redactor.overlap
+    const { bytes, isWhole } = await readUpTo(content, limit, mayStream && hasBody ? streamSign(received) : undefined)
+    if (mayStream && !isWhole) {
+      content.unshift(bytes)
+      return { status, headers: received, body: new Uint8Array(), stream: content }
+    }
+    if (!isWhole) content.destroy()
+    return { status, headers: received, body: bytes, ...(bytes.length > maxResponseBytes && { truncated: true }) }
   } catch (error) {
     throw failureOf(error, status, redactor)
   }
@@ -81,16 +98,36 @@ function decompress(body: Readable, encoding = 'identity'): Readable {
   throw new Error(`its Content-Encoding, "${encoding}", is not gzip, deflate or br`)
 }
 
-/** Stops reading, and closes the connection, as soon as there is more than `limit`. */
-async function readUpTo(stream: Readable, limit: number): Promise<Buffer> {
+/** Whether a body that has paused after this byte is a stream. In the midst of a JSON value it is only slow. */
+function streamSign(headers: Record<string, string>): ((lastByte?: number) => boolean) | undefined {
+  if (Number(headers['content-length']) <= PIECE) return undefined
+  const isJson = /json/i.test(headers['content-type'] ?? '')
+  return (lastByte) => !isJson || lastByte === undefined || '\n}'.includes(String.fromCharCode(lastByte))
+}
+
+/** Pauses the stream as soon as there is more than `limit`, or it shows the sign of a stream. */
+function readUpTo(
+  stream: Readable,
+  limit: number,
+  isStream?: (lastByte?: number) => boolean,
+): Promise<{ bytes: Buffer; isWhole: boolean }> {
   const chunks: Buffer[] = []
   let size = 0
-  for await (const chunk of stream) {
-    chunks.push(chunk)
-    size += chunk.length
-    if (size > limit) break
-  }
-  return Buffer.concat(chunks, size)
+  let timer: NodeJS.Timeout | undefined
+  return new Promise<{ bytes: Buffer; isWhole: boolean }>((resolve, reject) => {
+    const stop = (isWhole: boolean): void => {
+      stream.off('data', onData).off('end', onEnd).pause()
+      resolve({ bytes: Buffer.concat(chunks.splice(0), size), isWhole })
+    }
+    const onEnd = (): void => stop(true)
+    const onData = (chunk: Buffer): void => {
+      chunks.push(chunk)
+      size += chunk.length
+      if (size > limit) stop(false)
+    }
+    timer = isStream && setInterval(() => isStream(chunks.at(-1)?.at(-1)) && stop(false), PATIENCE_MS)
+    stream.on('data', onData).on('end', onEnd).on('error', reject)
+  }).finally(() => clearInterval(timer))
 }
 
 function failureOf(error: unknown, status: number | undefined, redactor: Redactor): ExchangeFailure {

@@ -48,8 +48,7 @@ export function maskResponse(tool: Tool, request: OutgoingRequest, response: Api
   const { status, headers, body, removed } = response
   if (body.length === 0) return response
   const type = essenceOf(headers['content-type'] ?? '')
-  const isJson = HOLDS_JSON.test(type)
-  if (!isJson && !mustMask(tool) && status < 400 && !expectsJson(tool, request, response)) return response
+  if (!mayHoldFields(tool, request, response)) return response
 
   const charset = /;\s*charset="?([^\s";]+)/i.exec(headers['content-type'] ?? '')?.[1]
   const { text, encode } = decodeJson(body, charset)
@@ -59,7 +58,7 @@ export function maskResponse(tool: Tool, request: OutgoingRequest, response: Api
     if (status < 300) throw new ExchangeFailure('response-unmaskable', message, { sent: true, status })
     return { ...response, body: new Uint8Array(), truncated: undefined, removed: { ...removed, body: message } }
   }
-  if (!isJson && !JSON_START.test(text)) return response
+  if (!isLabelledJson(response) && !JSON_START.test(text)) return response
 
   const masked = maskText(tool, text, status)
   if (masked.names.length === 0) return response
@@ -74,6 +73,15 @@ export function maskResponse(tool: Tool, request: OutgoingRequest, response: Api
       headers: [...(removed?.headers ?? []), ...Object.keys(changed)],
     },
   }
+}
+
+/** Whether the body is to be searched for secrets, if it turns out to be JSON. */
+export function mayHoldFields(tool: Tool, request: OutgoingRequest, response: ApiResponse): boolean {
+  return isLabelledJson(response) || mustMask(tool) || response.status >= 400 || expectsJson(tool, request, response)
+}
+
+export function isLabelledJson({ headers }: ApiResponse): boolean {
+  return HOLDS_JSON.test(essenceOf(headers['content-type'] ?? ''))
 }
 
 /** Whether JSON under another label is the API's own answer. A file that happens to be JSON is data. */

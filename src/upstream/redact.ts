@@ -19,11 +19,18 @@ export interface Redactor {
   overlap: number
   /** For text that was read a byte to a character, as headers are. */
   text(text: string): string
+  /** The same, with as many characters as before. */
+  inPlace(text: string): string
   /** The first `limit` bytes, without the values. */
   bytes(bytes: Uint8Array, limit: number): Uint8Array
 }
 
-const NOTHING: Redactor = { overlap: 0, text: (text) => text, bytes: (bytes, limit) => bytes.subarray(0, limit) }
+const NOTHING: Redactor = {
+  overlap: 0,
+  text: (text) => text,
+  inPlace: (text) => text,
+  bytes: (bytes, limit) => bytes.subarray(0, limit),
+}
 /** Compiling a redactor takes about 0.15 ms, and most requests carry the same credentials. */
 const recent = new LRUCache<string, Redactor>({ max: 200 })
 
@@ -42,7 +49,7 @@ export function createRedactor(values: string[]): Redactor {
   const anyStart = new RegExp(piecesOf.map(([start]) => startPatternOf(start as string)).join('|'), 'g')
   const matchers = piecesOf.map(createMatcher)
 
-  const redact = (text: string, limit = text.length): string => {
+  const redact = (text: string, limit = text.length, keepsLength = false): string => {
     let result = ''
     let position = 0
     anyStart.lastIndex = 0
@@ -51,7 +58,8 @@ export function createRedactor(values: string[]): Redactor {
       const end = Math.max(...matchers.map((endOfMatch) => endOfMatch(text, index)))
       anyStart.lastIndex = Math.max(end, index + 1)
       if (end === -1) continue
-      result += text.slice(position, index) + (found[0].includes('\0') ? spread(REDACTED) : REDACTED)
+      const mark = found[0].includes('\0') ? spread(REDACTED) : REDACTED
+      result += text.slice(position, index) + (keepsLength ? mark.padEnd(end - index, '*').slice(0, end - index) : mark)
       position = end
     }
     return result + text.slice(position, limit)
@@ -59,6 +67,7 @@ export function createRedactor(values: string[]): Redactor {
   return {
     overlap: Buffer.byteLength(forms[0]) * LONGEST_SPELLING,
     text: (text) => redact(text),
+    inPlace: (text) => redact(text, text.length, true),
     bytes: (bytes, limit) => Buffer.from(redact(Buffer.from(bytes).toString('latin1'), limit), 'latin1'),
   }
 }

@@ -1,4 +1,6 @@
+import { addAbortSignal } from 'node:stream'
 import type { Credential } from '../manifest/types.js'
+import { mustMask } from '../policy/secrets/mask.js'
 import type { OutgoingRequest } from '../wire/types.js'
 import { isShownHeader } from './content.js'
 import { withCredentials } from './credentials/attach.js'
@@ -6,9 +8,10 @@ import type { Provided, Provider } from './credentials/providers.js'
 import { credentialsIn, mayBeCredential } from './credentials/recognize.js'
 import { cancelled, ExchangeFailure, type Progress } from './failure.js'
 import { type HttpOptions, transmit } from './http.js'
-import { askingForJson, maskResponse } from './mask-response.js'
+import { askingForJson, maskResponse, mayHoldFields } from './mask-response.js'
 import { type Redactor, redactorFor } from './redact.js'
-import type { ApiResponse, Exchange } from './types.js'
+import { piecesOf } from './streams.js'
+import type { ApiResponse, Exchange, StreamedResponse } from './types.js'
 
 export interface TransportOptions extends HttpOptions {
   providers: Provider[]
@@ -23,7 +26,7 @@ export async function transport(
   exchange: Exchange,
   decided: Pick<Exchange, 'tool' | 'request'>,
   options: TransportOptions,
-): Promise<ApiResponse> {
+): Promise<StreamedResponse> {
   const { tool, request } = exchange
   if (tool !== decided.tool || !keepsDecision(request, decided.request))
     throw new ExchangeFailure('request-changed', 'A middleware changed the request that the policy allowed.')
@@ -33,7 +36,8 @@ export async function transport(
 
   const first = await sendOnce(exchange, added, options)
   // The refused token is gone by now, so a second attempt gets a new one.
-  const again = first.discarded && tool.annotations.idempotent
+  const again =
+    first.discarded && !first.response.pieces && tool.annotations[options.mayStream ? 'readOnly' : 'idempotent']
   return again ? (await sendOnce(exchange, added, options)).response : first.response
 }
 
@@ -52,7 +56,7 @@ function sendOnce(
   exchange: Exchange,
   addedByMiddleware: string[],
   options: TransportOptions,
-): Promise<{ response: ApiResponse; discarded: boolean }> {
+): Promise<{ response: StreamedResponse; discarded: boolean }> {
   return withDeadline(options.timeoutMs, exchange.signal, async (signal, progress) => {
     const provided: Provided[] = []
     for (const provide of options.providers) provided.push(await provide({ ...exchange, signal }))
@@ -62,7 +66,9 @@ function sendOnce(
     const authenticated = provided.reduce((sofar, one) => withCredentials(sofar, exchange.tool, one), exchange.request)
     const request = askingForJson(exchange.tool, authenticated)
     progress.sent = true
-    const received = await transmit(request, signal, redactor, options, (status) => {
+    // A tool with fields to mask gives only whole JSON.
+    const mayStream = options.mayStream && !mustMask(exchange.tool)
+    const { stream, ...received } = await transmit(request, signal, redactor, { ...options, mayStream }, (status) => {
       progress.status = status
     })
     const refused = received.status === 401 ? provided.filter(({ discard }) => discard) : []
@@ -73,7 +79,17 @@ function sendOnce(
     const unsure = Math.min(redactor.overlap, received.body.length - maxResponseBytes)
     const limit = masked.truncated ? Math.min(maxResponseBytes, masked.body.length - unsure) : masked.body.length
     const response = withoutCredentials(masked, redactor, Math.max(limit, 0), request.method)
-    return { response, discarded: refused.length > 0 }
+    const discarded = refused.length > 0
+    if (!stream) return { response, discarded }
+    if (exchange.signal) addAbortSignal(exchange.signal, stream)
+    const isSearched = mayHoldFields(exchange.tool, request, received)
+    if (isSearched) delete response.headers['content-length']
+    const mask = (piece: string): string => {
+      const { body } = maskResponse(exchange.tool, request, { ...received, body: Buffer.from(piece, 'latin1') })
+      return redactor.text(Buffer.from(body).toString('latin1'))
+    }
+    const pieces = piecesOf(stream, received, isSearched ? mask : undefined, redactor, maxResponseBytes)
+    return { response: { ...response, pieces }, discarded }
   })
 }
 

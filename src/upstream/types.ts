@@ -25,6 +25,11 @@ export interface ApiResponse {
   removed?: Removed
 }
 
+export interface StreamedResponse extends ApiResponse {
+  /** In the place of `body`, for a response that is too long or too slow to hold. Each is masked and redacted. */
+  pieces?: AsyncIterable<Buffer>
+}
+
 /** What was taken out of a response. */
 export interface Removed {
   /** The names of the fields that were masked. */

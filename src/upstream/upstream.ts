@@ -2,24 +2,32 @@ import { ToolsealError } from '../base/errors.js'
 import type { Credential } from '../manifest/types.js'
 import { connectionOf } from './connection.js'
 import { authProvider, headersProvider } from './credentials/providers.js'
-import { mayBeCredential } from './credentials/recognize.js'
+import { credentialsIn, mayBeCredential } from './credentials/recognize.js'
 import { cache } from './middleware/cache.js'
 import { logging } from './middleware/log.js'
 import { rateLimit } from './middleware/rate-limit.js'
 import { retry } from './middleware/retry.js'
 import type { UpstreamOptions } from './options.js'
 import { transport } from './transport.js'
-import type { ApiResponse, Exchange, Middleware, Removed, Send } from './types.js'
+import type { ApiResponse, Auth, Exchange, Middleware, Removed, Send, StreamedResponse } from './types.js'
 import { isAbsolute, isClearText } from './url.js'
 
 /** What all callers, and all versions of the manifest, share: connections, tokens, the cache and the rate limit. */
 export interface Upstream {
   baseUrl?: string
   maxResponseBytes: number
+  /** The headers that every request gets, with their names in lower case. */
+  headers: Record<string, string>
+  /** The names of those, and of `auth`'s, that may hold a key. */
+  keyHeaders: string[]
+  /** Whether it adds a credential. */
+  isAuthenticated: boolean
   /** Throws unless requests, with their credentials, may go to this URL. */
   checkDestination(url: string | undefined): void
   /** `declared` are the credentials that the manifest declares for the whole API. */
   send(exchange: Exchange, declared?: Credential[]): Promise<ApiResponse>
+  /** The same with no middleware, for a host that passes a long or slow response on as it comes. A write is sent once. */
+  stream(exchange: Exchange, declared?: Credential[]): Promise<StreamedResponse>
 }
 
 export function createUpstream(options: UpstreamOptions): Upstream {
@@ -37,11 +45,22 @@ export function createUpstream(options: UpstreamOptions): Upstream {
   }
   for (const auth of auths) if (typeof auth !== 'function' && auth.type === 'oauth2') checkPrivate(tokenUrlOf(auth))
 
+  const fixed = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]))
   const chain = middlewareOf(options)
   const settings = { ...http, providers, checkPrivate }
   return {
     baseUrl,
     maxResponseBytes,
+    headers: fixed,
+    keyHeaders: [
+      ...Object.keys(fixed).filter((name) => credentialsIn({ headers: { [name]: fixed[name] as string } }).length > 0),
+      ...auths.flatMap(keyHeaderOf),
+    ],
+    isAuthenticated: hasCredentials,
+    stream(exchange, ofApi = []) {
+      const declared = [...ofApi, ...(exchange.tool.http.credentials ?? [])]
+      return transport(exchange, exchange, { ...settings, declared, mayStream: true })
+    },
     checkDestination(url) {
       if (url === undefined || !isAbsolute(url) || !URL.canParse(url)) throw noBaseUrl()
       if (hasCredentials) checkPrivate(url)
@@ -61,6 +80,10 @@ export function createUpstream(options: UpstreamOptions): Upstream {
       return { removed, ...response }
     },
   }
+}
+
+function keyHeaderOf(auth: Auth): string[] {
+  return typeof auth !== 'function' && auth.type === 'apiKey' && auth.in === 'header' ? [auth.name.toLowerCase()] : []
 }
 
 function around(steps: Middleware[], innermost: Send): Send {

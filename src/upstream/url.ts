@@ -34,3 +34,16 @@ export function resolveLink(link: string, requestUrl: string): string | undefine
   const pairs = search.slice(1).split('&')
   return withQuery(origin + pathname, pairs.filter((pair) => !pair.endsWith(`=${REDACTED}`)).join('&'))
 }
+
+/** Where a JSON page names the next, as JSON Pointers. */
+export const NEXT_LINK_FIELDS = [
+  '/next',
+  '/nextLink',
+  '/@odata.nextLink',
+  '/next_page',
+  '/next_page_uri',
+  '/links/next',
+  '/links/pages/next',
+  '/_links/next/href',
+  '/paging/next',
+]

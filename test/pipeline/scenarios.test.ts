@@ -6,8 +6,9 @@ import { canonicalText } from '../../src/base/canonical.js'
 import { createGateway } from '../../src/gateway/index.js'
 import { compile } from '../../src/index.js'
 import { loadPolicy } from '../../src/policy/index.js'
+import { serveProxy } from '../../src/proxy/index.js'
 import { createToolkit } from '../../src/toolkit/index.js'
-import { authz, description, listening, send } from '../gateway/support.js'
+import { ANY_PORT, authz, description, listening, send } from '../gateway/support.js'
 import { approve, deploy, overHttp, overStdio, REVISIONS, said, startHttp, tokenFor } from '../mcp/harness.js'
 import { writeSealed } from '../support/seal.js'
 
@@ -58,6 +59,15 @@ const SERVERS = {
       )
       return { ...(await response.json()), status: response.status }
     })
+  },
+  async proxy(site, caller, options) {
+    const proxy = await serveProxy({ ...options, baseUrl: `${site.api.url}/v1`, listen: ANY_PORT })
+    onTestFinished(proxy.close)
+    const token = await tokenFor(caller, manifest.api.id)
+    return async ({ line, body }, approval) => {
+      const answer = await send(proxy.url, line, { token, approval, body })
+      return answer.status === 200 ? undefined : answer
+    }
   },
   async mcp(site, caller, options) {
     const service = await startHttp(site, { ...options, baseUrl: `${site.api.url}/v1` })

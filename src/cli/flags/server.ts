@@ -45,7 +45,7 @@ export function addServerFlags(command: Command): Command {
       new Option('--redis <url>', 'share the newest seal, used approvals and rate limits').env('TOOLSEAL_REDIS_URL'),
     )
     .option('--admin-listen <host:port>', 'serve /healthz, /readyz and /metrics here', parseAddress)
-    .option('--max-body <bytes>', 'the largest request body (default: 1048576)', bytes)
+    .option('--max-body <bytes>', 'the largest request body (default: 1 MiB, and 32 MiB for `serve proxy`)', bytes)
     .option('--max-headers <bytes>', "the largest size of a request's headers (default: 65536)", bytes)
 }
 

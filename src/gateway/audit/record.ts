@@ -9,6 +9,8 @@ import type { Refusals } from './summary.js'
 
 const MOST_REASONS = 8
 const LONGEST_TEXT = 400
+const MOST_HEADERS = 16
+const LONGEST_NAME = 64
 const UNWRITTEN = 'The audit log cannot be written. Try again later.'
 
 /** Gives the decision its receipt, and puts it in the log or in the summary to come. If it cannot, it is a denial. */
@@ -39,6 +41,7 @@ function decisionRecord(event: AuditEvent, receipt: string): AuditRecord {
     manifest: digest,
     argumentsHash: argumentsHash(event),
     approvedBy: approval && shorten(approval.approvedBy),
+    droppedHeaders: decision.droppedHeaders?.slice(0, MOST_HEADERS).map((name) => name.slice(0, LONGEST_NAME)),
   }
 }
 

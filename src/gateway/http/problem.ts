@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http'
+import type { ErrorCode } from '../../base/codes.js'
 import type { HostDecision } from '../../pipeline/types.js'
-
 import type { RecordedDecision } from '../types.js'
 import { RECEIPT } from './headers.js'
 
@@ -20,7 +20,14 @@ const STATUSES: Partial<Record<HostDecision['code'], number>> = {
   'manifest-outdated': 503,
 }
 
-export function statusOf({ code }: HostDecision): number {
+/** Why an allowed request has no response to pass on. */
+export interface Failure {
+  failure: ErrorCode
+  reasons: string[]
+}
+
+export function statusOf({ code, failure }: HostDecision & Partial<Failure>): number {
+  if (failure) return failure === 'timeout' ? 504 : 502
   return STATUSES[code] ?? 403
 }
 
@@ -30,21 +37,36 @@ export interface Problem {
   body: string
 }
 
-/** A refusal as RFC 9457 problem details. The body is ASCII, so that it can also travel in a header. */
-export function problemOf(decision: RecordedDecision, status = statusOf(decision)): Problem {
-  const { outcome, code, tool, reasons, receipt, challenge, retryAfter } = decision
-  const body = JSON.stringify({
-    title: STATUS_CODES[status],
-    status,
-    outcome,
-    code,
-    detail: reasons.join(' '),
-    tool,
-    receipt,
-    challenge,
-  }).replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+/**
+ * A refusal as RFC 9457 problem details, with the reason also where common clients look: Stripe's takes a body without
+ * `error` for a success. The body is ASCII, so that it can also travel in a header.
+ */
+export function problemOf(
+  decision: RecordedDecision & Partial<Failure>,
+  status = statusOf(decision),
+  userAgent = '',
+): Problem {
+  const { outcome, tool, reasons, receipt, challenge, retryAfter } = decision
+  const [code, message] = [decision.failure ?? decision.code, reasons.join(' ')]
+  const title = STATUS_CODES[status]
+  // Kubernetes' clients show the reason only from their own type of object.
+  const isKubernetes = /\bkubernetes\//.test(userAgent)
+  const details = isKubernetes
+    ? {
+        kind: 'Status',
+        apiVersion: 'v1',
+        status: 'Failure',
+        code: status,
+        reason: title?.replaceAll(' ', ''),
+        message: `[${code}] ${message}`,
+      }
+    : { title, status, outcome, code, detail: message, message, error: { code, message } }
+  const body = JSON.stringify({ ...details, tool, receipt, challenge }).replace(
+    /[\u007f-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
   const headers: Record<string, string> = {
-    'content-type': 'application/problem+json',
+    'content-type': isKubernetes ? 'application/json' : 'application/problem+json',
     'content-length': String(body.length),
     'cache-control': 'no-store',
     [RECEIPT]: receipt,

@@ -3,6 +3,7 @@ import { createServer, type RequestListener, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, ToolsealError } from '../../base/errors.js'
+import { readText } from '../../base/files.js'
 import type { Core } from '../types.js'
 
 export interface Address {
@@ -17,6 +18,8 @@ export interface ServeOptions {
   /** Where `/healthz`, `/readyz` and `/metrics` are served. */
   adminListen?: Address
   maxHeaders?: number
+  /** The files of a certificate chain and its private key, to serve TLS. */
+  tls?: { cert: string; key: string }
   /** Answers what Node could not parse as a request. */
   onClientError?: (error: NodeJS.ErrnoException, socket: Duplex) => void
 }
@@ -35,13 +38,14 @@ const KEEP_ALIVE_MS = 125_000
 
 /** Listens for `handler`. The service owns the core from here on, and closes it if it cannot start. */
 export async function serve(core: Core, handler: RequestListener, options: ServeOptions): Promise<Service> {
-  const main = createServer(
-    { maxHeaderSize: options.maxHeaders ?? DEFAULT_MAX_HEADERS, keepAliveTimeout: KEEP_ALIVE_MS },
-    (request, response) => {
-      if (!main.listening) response.setHeader('connection', 'close')
-      handler(request, response)
-    },
-  )
+  const main = await createMain(options).catch(async (error) => {
+    await core.close()
+    throw error
+  })
+  main.on('request', (request, response) => {
+    if (!main.listening) response.setHeader('connection', 'close')
+    handler(request, response)
+  })
   // By default Node drops headers past a count, and the API would then see some that we did not.
   main.maxHeadersCount = 0
   if (options.onClientError) main.on('clientError', options.onClientError)
@@ -58,6 +62,20 @@ export async function serve(core: Core, handler: RequestListener, options: Serve
   } catch (error) {
     await close()
     throw error
+  }
+}
+
+async function createMain({ maxHeaders = DEFAULT_MAX_HEADERS, tls }: ServeOptions): Promise<Server> {
+  const settings = { maxHeaderSize: maxHeaders, keepAliveTimeout: KEEP_ALIVE_MS }
+  if (!tls) return createServer(settings)
+  const [cert, key] = [readText(tls.cert, 'the TLS certificate'), readText(tls.key, 'the TLS key')]
+  try {
+    return (await import('node:https')).createServer({ ...settings, cert, key })
+  } catch (error) {
+    throw new ToolsealError(
+      'listen-failed',
+      `${tls.cert} and ${tls.key} are not a PEM certificate and its key: ${messageOf(error)}.`,
+    )
   }
 }
 
@@ -87,7 +105,7 @@ export async function listen(server: Server, { host, port }: Address): Promise<s
   } catch (error) {
     throw new ToolsealError('listen-failed', `Cannot listen on ${host}:${port}: ${messageOf(error)}.`)
   }
-  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
+  return `${'setSecureContext' in server ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
 }
 
 async function drain(server: Server): Promise<void> {

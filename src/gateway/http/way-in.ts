@@ -54,7 +54,7 @@ export function judgeRequest(
   })
 }
 
-async function readBody(
+export async function readBody(
   request: IncomingRequest,
   read: (maxBytes: number) => Promise<Uint8Array | undefined>,
   { maxBody = DEFAULT_MAX_BODY }: BodyOptions,
@@ -87,7 +87,7 @@ function decide(
 }
 
 /** The arguments in the URL and headers, and the hash of any body that was read. Failing that, the method and path. */
-function asSent(policy: Policy, request: IncomingRequest): Partial<ToolCall> {
+export function asSent(policy: Policy, request: IncomingRequest): Partial<ToolCall> {
   const { method, url, body } = request
   const call = policy.readCall(request)
   if ('outcome' in call) return { arguments: { method, path: url.split('?', 1)[0] } }

@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs
 import { join } from 'node:path'
 import { ToolsealError } from '../../base/errors.js'
 import { causeOf, writeAtomically } from '../../base/files.js'
-import { memoryUsedApprovals } from './memory.js'
+import { memoryStore } from './memory.js'
 import type { SealRecord, Store } from './store.js'
 import { readSealRecord, supersedes, writeSealRecord } from './store.js'
 
@@ -29,7 +29,7 @@ export function folderStore(folder: string): Store {
   }
 
   return {
-    usedApprovals: memoryUsedApprovals(),
+    ...memoryStore(),
     seals: {
       read: (api, keyIds) => inFolder(() => recordsIn(folderOf(api)).filter(({ keyId }) => keyIds.includes(keyId))),
       add: (record) =>

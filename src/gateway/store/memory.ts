@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
-import type { SealRecord, Seals, Store, UsedApprovals } from './store.js'
-import { supersedes, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
+import { LRUCache } from 'lru-cache'
+import type { OfferedLinks, SealRecord, Seals, Store, UsedApprovals } from './store.js'
+import { LINK_KEPT_SECONDS, supersedes, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
 
 export function memoryStore(): Store {
-  return { seals: memorySeals(), usedApprovals: memoryUsedApprovals() }
+  return { seals: memorySeals(), usedApprovals: memoryUsedApprovals(), offeredLinks: memoryOfferedLinks() }
 }
 
 function memorySeals(): Seals {
@@ -18,7 +19,7 @@ function memorySeals(): Seals {
   }
 }
 
-export function memoryUsedApprovals(): UsedApprovals {
+function memoryUsedApprovals(): UsedApprovals {
   const ownScope = randomUUID()
   const used = new Set<string>()
   return {
@@ -31,4 +32,15 @@ export function memoryUsedApprovals(): UsedApprovals {
       return 'spent'
     },
   }
+}
+
+const MOST_LINK_CHARACTERS = 16 * 1024 * 1024
+
+function memoryOfferedLinks(): OfferedLinks {
+  const links = new LRUCache<string, string>({
+    ttl: LINK_KEPT_SECONDS * 1000,
+    maxSize: MOST_LINK_CHARACTERS,
+    sizeCalculation: (ownPath, key) => ownPath.length + key.length,
+  })
+  return { add: async (key, ownPath) => void links.set(key, ownPath), find: async (key) => links.get(key) }
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { ToolsealError } from '../../base/errors.js'
 import type { RedisConnection } from './connection.js'
-import type { SealRecord, Seals, Store, UsedApprovals } from './store.js'
-import { readSealRecord, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
+import type { OfferedLinks, SealRecord, Seals, Store, UsedApprovals } from './store.js'
+import { LINK_KEPT_SECONDS, readSealRecord, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
 
 export function redisStore(redis: RedisConnection): Store {
-  return { seals: redisSeals(redis), usedApprovals: redisUsedApprovals(redis) }
+  return { seals: redisSeals(redis), usedApprovals: redisUsedApprovals(redis), offeredLinks: redisOfferedLinks(redis) }
 }
 
 /** A sorted set for each API and key, scored by serial. */
@@ -52,4 +52,14 @@ function redisUsedApprovals({ client, run }: RedisConnection): UsedApprovals {
   const evaluate = <T>(script: string, ...args: string[]): Promise<T> =>
     run(client.eval(script, 1, APPROVALS_KEY, randomUUID(), ...args) as Promise<T>)
   return { scope: () => evaluate(`${FIND_SCOPE} return scope`), spend: (id, scope) => evaluate(SPEND, scope, id) }
+}
+
+/** `run` has reported a fault by the time that it rejects. */
+function redisOfferedLinks({ client, run }: RedisConnection): OfferedLinks {
+  const keyOf = (key: string): string => `toolseal:links:${key}`
+  return {
+    add: async (key, ownPath) =>
+      void (await run(client.set(keyOf(key), ownPath, 'EX', LINK_KEPT_SECONDS)).catch(() => {})),
+    find: async (key) => (await run(client.get(keyOf(key))).catch(() => null)) ?? undefined,
+  }
 }

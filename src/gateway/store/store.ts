@@ -7,6 +7,7 @@ import { isSerial, isUtcTime } from '../../verify/statement.js'
 export interface Store {
   seals: Seals
   usedApprovals: UsedApprovals
+  offeredLinks: OfferedLinks
 }
 
 /** A seal that took effect, with one of the trusted keys that signed it. */
@@ -31,6 +32,14 @@ export interface UsedApprovals {
   scope(): Promise<string>
   spend(id: string, scope: string): Promise<'spent' | 'approval-used' | 'approval-stale'>
 }
+
+/** The page links that an API gave, each with the path of the read that it answered. One that is lost is just denied. */
+export interface OfferedLinks {
+  add(key: string, ownPath: string): Promise<void>
+  find(key: string): Promise<string | undefined>
+}
+
+export const LINK_KEPT_SECONDS = 3600
 
 export function redisUnavailable(tool?: string): Decision {
   return denial('redis-unavailable', 'The gateway cannot use Redis, which this request needs. Try again later.', tool)

@@ -1,0 +1,1 @@
+export { type ProxyOptions, type ProxyService, serveProxy } from './serve.js'

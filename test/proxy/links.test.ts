@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest'
+import { answerJson, proxied, writer } from './support.js'
+
+/** Answers as GitHub does: the next page has a path and a parameter that the description lacks. */
+const linkingTo = (target) => (_, response, origin) =>
+  answerJson(response, [{ password: 'pw' }], { link: `<${origin}${target}>; rel="next"` })
+const NEXT = '/v1/shops/1/orders?page=2&after=Y3Vy%3D'
+
+test('a redirect leads back through the proxy, and one to another origin is left alone', async () => {
+  const { ask, proxy, seen } = await proxied(({ url }, response, origin) => {
+    const location = { '/v1/orders/1': `${origin}/v1/orders/2`, '/v1/orders/2': '3?a=b#c' }[url]
+    response.writeHead(302, { location: location ?? 'https://files.example.test/f?sig=1' }).end()
+  })
+  const locations = []
+  for (const id of [1, 2, 3]) locations.push((await ask(`GET /v1/orders/${id}`)).headers.location)
+  expect(locations).toEqual([
+    `${proxy.url}/v1/orders/2`,
+    `${proxy.url}/v1/orders/3?a=b#c`,
+    'https://files.example.test/f?sig=1',
+  ])
+  expect(seen).toHaveLength(3)
+})
+
+test('a page link that the API gave may be followed, by that caller and as it was given', async () => {
+  const { ask, proxy, seen } = await proxied(linkingTo(NEXT))
+  expect((await ask(`GET ${NEXT}`)).code).toBe('unknown-route')
+  expect((await ask('GET /v1/orders')).headers.link).toBe(`<${proxy.url}${NEXT}>; rel="next"`)
+  expect(await ask(`GET ${NEXT}`)).toMatchObject({ status: 200, text: '[{"password":"[redacted]"}]' })
+  expect(seen.at(-1).url).toBe(NEXT)
+  expect((await ask('GET /v1/shops/1/orders?after=Y3Vy=&page=2')).status).toBe(200)
+  expect((await ask(`GET ${NEXT}`, { token: writer })).code).toBe('unknown-route')
+  for (const line of [`GET ${NEXT}x`, `GET ${NEXT.replace('/1/', '/2/')}`, `DELETE ${NEXT}`])
+    expect((await ask(line)).code, line).toBe('unknown-route')
+})
+
+test('each page offers the next', async () => {
+  const { get } = await proxied(({ url }, response, origin) => {
+    const page = Number(/page=(\d)/.exec(url)?.[1] ?? 1)
+    answerJson(
+      response,
+      [page],
+      page < 4 ? { link: `<${origin}/v1/shops/1/orders?page=${page + 1}&after=c>; rel="next"` } : {},
+    )
+  })
+  const pages = []
+  for (let next = '/v1/orders'; next; ) {
+    const answer = await get(next)
+    pages.push(...(await answer.json()))
+    next = /<(.*)>/.exec(answer.headers.get('link'))?.[1]
+  }
+  expect(pages).toEqual([1, 2, 3, 4])
+})
+
+test.each([
+  ['/v1/orders/dump?after=c', 'withheld'],
+  ['/v1/reports?after=c', 'grant-required'],
+  ['/v1/shop?after=c', 'undeclared-parameter'],
+  ['/v1/shops/1/orders?after=c&limit=51', 'unknown-route'],
+  ['/v1/shops/1/orders?after=c&sudo=alice', 'unknown-route'],
+])('a link to %s gets round no policy', async (target, code) => {
+  const { ask, seen } = await proxied(linkingTo(target))
+  await ask('GET /v1/orders')
+  expect([(await ask(`GET ${target}`)).code, seen.length]).toEqual([code, 1])
+})
+
+test("a body's link to its own path leads through the proxy, whatever host it names", async () => {
+  const body = (origin) => ({
+    next: `${origin}/v1/orders?cursor=c`,
+    results: [{ next: 'http://inner:8000/v1/orders?a=1' }],
+  })
+  const { ask, proxy, seen } = await proxied((_, response) => answerJson(response, body('http://inner:8000')))
+  expect(JSON.parse((await ask('GET /v1/orders')).text)).toEqual(body(proxy.url))
+  expect((await ask('GET /v1/orders?cursor=c')).status).toBe(200)
+  expect(seen.at(-1).url).toBe('/v1/orders?cursor=c')
+  expect((await ask('GET /v1/orders?a=1')).code).toBe('undeclared-parameter')
+})
+
+test('a body, which a user may have written, offers no other path', async () => {
+  const { ask } = await proxied((_, response, origin) => answerJson(response, { next: `${origin}/v1/admin` }))
+  await ask('GET /v1/orders/7')
+  expect((await ask('GET /v1/admin')).code).toBe('unknown-route')
+})
+
+test('links name the public URL, where one is given', async () => {
+  const { ask } = await proxied(linkingTo('/v1/orders?page=2'), { publicUrl: 'https://edge.example.test/shop/' })
+  expect((await ask('GET /v1/orders')).headers.link).toBe(
+    '<https://edge.example.test/shop/v1/orders?page=2>; rel="next"',
+  )
+})

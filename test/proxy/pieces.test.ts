@@ -1,0 +1,48 @@
+import { Readable } from 'node:stream'
+import { buffer } from 'node:stream/consumers'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { maskText } from '../../src/policy/secrets/mask.js'
+import { createRedactor } from '../../src/upstream/redact.js'
+import { piecesOf } from '../../src/upstream/streams.js'
+
+const CREDENTIAL = 'k3y/With+Signs'
+const redactor = createRedactor([CREDENTIAL])
+const tool = { policy: { reveal: ['open.password'] } }
+const mask = (piece) => redactor.text(maskText(tool, piece).text)
+
+async function inChunks(text, size, type, clean) {
+  const chunks = text.match(new RegExp(`[^]{1,${size}}`, 'g')).map((chunk) => Buffer.from(chunk, 'latin1'))
+  const pieces = piecesOf(Readable.from(chunks), { headers: { 'content-type': type } }, clean, redactor, 160)
+  return (await buffer(pieces)).toString('latin1')
+}
+
+const { value } = fc.letrec((tie) => ({
+  value: fc.oneof({ maxDepth: 4 }, fc.constantFrom(1, null, 'a,b', '"},{\\', CREDENTIAL), tie('list'), tie('object')),
+  list: fc.array(tie('value'), { maxLength: 6 }),
+  object: fc.dictionary(fc.constantFrom('password', 'open', 'a', '",{'), tie('value'), { noNullPrototype: true }),
+}))
+const size = fc.integer({ min: 1, max: 20 })
+
+test('however JSON arrives and is cut, it is masked as it would be whole', async () => {
+  const values = fc.array(fc.dictionary(fc.constantFrom('password', 'open', 'items'), value), {
+    minLength: 1,
+    maxLength: 3,
+  })
+  const property = fc.asyncProperty(values, size, async (all, size) => {
+    const text = all.map((each) => JSON.stringify(each)).join('\n')
+    expect(await inChunks(text, size, 'application/json', mask)).toBe(mask(text))
+  })
+  await fc.assert(property, { seed: 3, numRuns: 500 })
+})
+
+test('however other bytes arrive, they lose the credential and keep their length', async () => {
+  const parts = fc.array(fc.constantFrom('\n', '\0\xff', 'x'.repeat(90), CREDENTIAL, encodeURIComponent(CREDENTIAL)), {
+    minLength: 1,
+  })
+  const property = fc.asyncProperty(parts, size, async (all, size) => {
+    const expected = all.map((part) => (part.startsWith('k3y') ? '[redacted]'.padEnd(part.length, '*') : part))
+    expect(await inChunks(all.join(''), size, 'application/zip')).toBe(expected.join(''))
+  })
+  await fc.assert(property, { seed: 3, numRuns: 300 })
+})
