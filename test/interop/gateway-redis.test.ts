@@ -2,14 +2,13 @@ import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
-import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createServer as createTlsServer } from 'node:tls'
 import { expect, onTestFinished, test } from 'vitest'
 import { approve, manifest, reader, send, site, subrequest, writer } from '../gateway/support.js'
 import { scratch } from '../support/cli.js'
 import { writeSealed } from '../support/seal.js'
-import { freePort, start, startGateway, whenListening } from './gateway-support.js'
+import { freePort, selfSigned, start, startGateway, whenListening } from './gateway-support.js'
 
 const DELETE = 'DELETE /v1/orders/7'
 const READ = 'GET /v1/orders/7'
@@ -209,10 +208,7 @@ test.each([
 test('over TLS a host name is sent as SNI, and an address is not', async () => {
   const [{ port, startRedis }, folder] = [await redisServer(), scratch()]
   await startRedis()
-  const [key, cert] = [join(folder, 'tls.key'), join(folder, 'tls.crt')]
-  const request =
-    'req -x509 -newkey ed25519 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1'
-  execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' })
+  const { key, cert } = selfSigned(folder)
   const names = []
   const listener = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) })
   const tlsPort = await relay(listener, 'secureConnection', ({ servername }) => names.push(servername) && port)

@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { connect } from 'node:net'
+import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { vi } from 'vitest'
 import { listening } from '../gateway/support.js'
@@ -10,6 +11,15 @@ export async function freePort() {
   const { port, close } = await listening()
   close()
   return port
+}
+
+/** Writes a certificate for loopback and its key, and names the files. */
+export function selfSigned(folder) {
+  const [key, cert] = [join(folder, 'tls.key'), join(folder, 'tls.crt')]
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1'
+  execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' })
+  return { key, cert }
 }
 
 /** Starts a program. `stop` ends that process, and gives its exit status. */
