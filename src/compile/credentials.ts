@@ -28,16 +28,20 @@ export class Credentials {
   readonly #configured: Set<string>
 
   constructor(description: Description, options: CompileOptions) {
-    const supplied = ['authorization', ...Object.keys(options.headers ?? {})].map((name) =>
-      credentialAt('header', name),
-    )
+    const keys = [options.auth ?? []].flat().filter((auth) => auth.type === 'apiKey')
+    const supplied = [
+      ...['authorization', ...Object.keys(options.headers ?? {})].map((name) => credentialAt('header', name)),
+      ...keys.flatMap((key) => (key.in === 'body' ? [] : credentialAt(key.in, key.name))),
+    ]
     const schemes = componentMaps(description, 'securitySchemes').flatMap((schemes) => keySchemes(description, schemes))
     const chosen = (isImpersonation: boolean): Credential[] =>
       schemes.filter(([place, about]) => choosesUser(place, about, true) === isImpersonation).map(([place]) => place)
     this.impersonation = distinct(chosen(true))
     this.shared = distinct([...supplied, ...chosen(false)])
     this.#sharedKeys = new Set(this.shared.map(keyOf))
-    this.#configured = new Set(options.credentials?.map((name) => name.toLowerCase()))
+    // A field is a credential only of the operations whose body has it.
+    const fields = keys.flatMap((key) => (key.in === 'body' ? key.name : []))
+    this.#configured = new Set([...(options.credentials ?? []), ...fields].map((name) => name.toLowerCase()))
   }
 
   isShared(credential: Credential): boolean {

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../base/errors.js'
-import type { Filters, Rule } from '../config/types.js'
+import type { AuthConfig, Filters, Rule } from '../config/types.js'
 import type { Manifest } from '../manifest/types.js'
 
 export interface CompileOptions {
@@ -21,6 +21,8 @@ export interface CompileOptions {
   configFile?: string
   /** Headers that the executor supplies. Only their names are read, and those are never arguments. @checkedOnUse */
   headers?: Record<string, string>
+  /** The configuration's `auth`. Only the name of an `apiKey` is read, and that is never an argument. */
+  auth?: AuthConfig | AuthConfig[]
   /** Names of further parameters that are credentials. */
   credentials?: string[]
   /** Parsed OpenAPI Overlay documents, applied in order. */

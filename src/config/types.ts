@@ -27,6 +27,44 @@ export interface ConnectionConfig {
   base_url?: string
   /** Sent with every request. A build reads only the names, which are never arguments. */
   headers?: Record<string, string>
+  /** The API's credential. A build reads only the name of an `apiKey`, which is never an argument. */
+  auth?: AuthConfig | AuthConfig[]
+}
+
+export type AuthConfig = BearerConfig | BasicConfig | ApiKeyConfig | OAuth2Config
+
+/** @pattern \S */
+type Text = string
+
+export interface BearerConfig {
+  type: 'bearer'
+  token: Text
+}
+
+export interface BasicConfig {
+  type: 'basic'
+  username: string
+  password: string
+}
+
+export interface ApiKeyConfig {
+  type: 'apiKey'
+  in: 'header' | 'query' | 'cookie' | 'body'
+  name: Text
+  value: Text
+}
+
+/** The client credentials grant. */
+export interface OAuth2Config {
+  type: 'oauth2'
+  token_url: Text
+  client_id: Text
+  client_secret: Text
+  scopes?: string[]
+  /** Further fields of the token request, such as `audience`. */
+  parameters?: Record<string, string>
+  /** Where the client's id and secret go. Default: `header`. */
+  client_auth?: 'header' | 'body'
 }
 
 /** An operation matches when it fits one entry of every list that is given. */

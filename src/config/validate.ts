@@ -1,4 +1,4 @@
-import type { ErrorObject } from 'ajv'
+import type { Ajv2020, ErrorObject } from 'ajv/dist/2020.js'
 import schema from '../../schemas/config.schema.json' with { type: 'json' }
 import { canonicalText } from '../base/canonical.js'
 import type { Diagnostic } from '../base/errors.js'
@@ -29,8 +29,37 @@ export async function configProblems(config: unknown): Promise<Diagnostic[]> {
     validateSchema: false,
     code: { optimize: false },
   })
+  const { auth, ...rest } = isObject(config) ? config : { auth: undefined }
   const validate = ajv.compile(schema)
-  return validate(config) ? [] : (validate.errors ?? []).map(explain)
+  const problems = validate(isObject(config) ? rest : config) ? [] : (validate.errors ?? []).map(explain)
+  if (auth === undefined) return problems
+  if (!Array.isArray(auth)) return [...problems, ...providerProblems(ajv, auth, '/auth')]
+  return [...problems, ...auth.flatMap((provider, index) => providerProblems(ajv, provider, `/auth/${index}`))]
+}
+
+const { BearerConfig, BasicConfig, ApiKeyConfig, OAuth2Config } = schema.$defs
+const PROVIDERS = [BearerConfig, BasicConfig, ApiKeyConfig, OAuth2Config]
+
+/** A provider is held to the schema of its own type, since a union's errors speak of every other type too. */
+function providerProblems(ajv: Ajv2020, provider: unknown, pointer: string): Diagnostic[] {
+  const refuse = (fault: string, code: Diagnostic['code'] = 'config-invalid'): Diagnostic[] => [
+    { severity: 'error', code, message: `${subjectAt(pointer)} ${fault}.`, pointer },
+  ]
+  const given = isObject(provider) ? provider : {}
+  const own = PROVIDERS.find(({ properties }) => properties.type.const === given.type)
+  if (!own) return refuse(`needs a \`type\`: ${PROVIDERS.map(({ properties }) => properties.type.const).join(', ')}`)
+  const keys = Object.keys(own.properties)
+  // A missing colon makes a value part of its key, so the key is not shown.
+  if (Object.keys(given).some((key) => !keys.includes(key)))
+    return refuse(`has an unknown key. Its keys are ${keys.join(', ')}`, 'config-unknown-key')
+  if (String(given.name).includes('${')) return refuse('cannot have a variable in its `name`, which a build reads')
+  const validate = ajv.compile(own)
+  const errors = validate(given) ? [] : (validate.errors ?? [])
+  return errors.map((error) => explain({ ...error, instancePath: pointer + error.instancePath }))
+}
+
+function subjectAt(pointer: string): string {
+  return pointer ? `\`${pointerKeys(pointer).join('.')}\`` : 'The configuration'
 }
 
 function explain({ keyword, instancePath: pointer, params, parentSchema, message }: ErrorObject): Diagnostic {
@@ -46,14 +75,15 @@ function explain({ keyword, instancePath: pointer, params, parentSchema, message
       pointer: pointerTo(pointer, key),
     }
   }
-  const subject = pointer ? `\`${pointerKeys(pointer).join('.')}\`` : 'The configuration'
   const allowed = params.allowedValues ?? (keyword === 'const' && [params.allowedValue])
   const fault = allowed
     ? `must be ${allowed.join(' or ')}`
     : keyword === 'type'
       ? `must be ${TYPES[params.type]}`
-      : message
-  return { severity: 'error', code: 'config-invalid', message: `${subject} ${fault}.`, pointer }
+      : params.pattern === '\\S'
+        ? 'must not be empty'
+        : message
+  return { severity: 'error', code: 'config-invalid', message: `${subjectAt(pointer)} ${fault}.`, pointer }
 }
 
 const TYPES: Record<string, string> = {

@@ -8,7 +8,7 @@ import type { Auth, Middleware } from './types.js'
 
 /** Where the API is, and how requests are sent to it. */
 export interface UpstreamOptions {
-  /** A loaded configuration. Its `base_url` and `headers` are used, with each `${VARIABLE}` filled in from `env`. */
+  /** A loaded configuration. Its `base_url`, `headers` and `auth` are used, with each `${VARIABLE}` filled in from `env`. */
   config?: Config
   /** Default: `process.env`. @checkedOnUse */
   env?: Record<string, string | undefined>
@@ -16,7 +16,7 @@ export interface UpstreamOptions {
   baseUrl?: string
   /** Sent with every request, over the configuration's. @errorCode auth-invalid */
   headers?: Record<string, string>
-  /** @errorCode auth-invalid */
+  /** Replaces the configuration's. @errorCode auth-invalid */
   auth?: Auth | Auth[]
   /** Lets credentials go over plain HTTP to a host other than loopback. */
   allowInsecure?: boolean

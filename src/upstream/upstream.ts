@@ -32,8 +32,7 @@ export interface Upstream {
 
 export function createUpstream(options: UpstreamOptions): Upstream {
   const { timeoutMs = 30_000, maxResponseBytes = 1024 * 1024, dispatcher } = options
-  const { baseUrl, headers } = connectionOf(options)
-  const auths = [options.auth ?? []].flat()
+  const { baseUrl, headers, auths } = connectionOf(options)
   const http = { timeoutMs, maxResponseBytes, dispatcher }
   const providers = [headersProvider(headers), ...auths.map((auth) => authProvider(auth, http))]
   const hasCredentials = auths.length > 0 || Object.keys(headers).some(mayBeCredential)

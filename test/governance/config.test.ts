@@ -84,6 +84,7 @@ test('variables are filled in once, and a missing one fails by name', () => {
   const URL = 'http://127.0.0.1:1'
   const resolveConnection = (config, env) => connectionOf({ config, env })
   expect(resolveConnection(config, { URL, B: '$&${URL}\n' })).toEqual({
+    auths: [],
     baseUrl: `${URL}/v2`,
     headers: { A: 'Bearer $&${URL}' },
   })

@@ -66,10 +66,10 @@ async function build(given: string | undefined, flags: BuildFlags): Promise<void
   const signing = flags.check ? undefined : signingOptions(flags)
 
   const { id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid } = flags
-  const { rules, headers, credentials } = config
+  const { rules, headers, auth, credentials } = config
   const result = await compileFile(spec, {
     ...{ id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid, allowOrigins: flags.allowOrigin },
-    ...{ configFile, rules, headers, credentials, overlays },
+    ...{ configFile, rules, headers, auth, credentials, overlays },
     operations: combineFilters(config.operations, filtersFrom(flags)),
   }).catch(async (error: unknown) => {
     if (configFile && error instanceof ToolsealError) await locateInConfig(configFile, error.diagnostics)
