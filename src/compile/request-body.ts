@@ -12,7 +12,7 @@ import { readSerialization } from './parameters.js'
 import { addToAllOf, applyBase64, isBinary } from './schema/assertions.js'
 import type { SchemaUsage } from './schema/definitions.js'
 
-export interface CompiledBody {
+interface CompiledBody {
   body: Body
   schema: SchemaObject
   credentials: Credential[]

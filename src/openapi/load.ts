@@ -11,7 +11,7 @@ import { documentUrl, type SourceFiles } from './references.js'
 import { survey } from './survey.js'
 
 /** Where the references of a description may lead. */
-export interface LoadOptions {
+interface LoadOptions {
   root?: string
   allowOrigins?: string[]
 }

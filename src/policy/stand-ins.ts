@@ -1,6 +1,6 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { spend } from '../base/request-limits.js'
-import { isEmptyDefault } from '../manifest/defaults.js'
+import { isEmptyDefault } from '../schema/keywords.js'
 import type { Shape } from '../wire/shape.js'
 import { isText } from './binding.js'
 import type { Call } from './call.js'

@@ -103,3 +103,8 @@ export function refusedNames({ propertyNames }: SchemaObject): unknown[] | undef
   const refused = isObject(propertyNames) && propertyNames.not
   return isObject(refused) && Object.keys(refused).length === 1 ? (refused.enum as unknown[] | undefined) : undefined
 }
+
+/** Whether a default switches nothing on: false, zero, null, or an empty text, list or object. */
+export function isEmptyDefault(value: unknown): boolean {
+  return !value || (typeof value === 'object' && Object.keys(value).length === 0)
+}

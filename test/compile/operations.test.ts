@@ -381,6 +381,12 @@ describe('invalid operations', () => {
     expect((await failure(operation('/x', fields))).code).toBe('operation-invalid')
   })
 
+  test('report a fault in the schema of a parameter beside one in its style', async () => {
+    const parameters = [{ name: 'q', in: 'query', style: 'matrix', schema: { minimum: 'low' } }]
+    const { diagnostics } = await failure(operation('/x', { parameters }))
+    expect(diagnostics.map(({ pointer }) => pointer.split('/parameters')[1])).toEqual(['/0/schema/minimum', '/0'])
+  })
+
   test('do not fail the build when a filter leaves them out', async () => {
     expect(names(await compile(description, { operations: { paths: ['/fine'] } }))).toEqual(['get_fine'])
   })

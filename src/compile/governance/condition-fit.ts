@@ -1,13 +1,13 @@
 import type { Report } from '../../base/errors.js'
 import { getOwn, isObject, pointerTo } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
-import { isEmptyDefault } from '../../manifest/defaults.js'
 import type { JsonSchema, SchemaObject, Tool } from '../../manifest/types.js'
 import {
   BRANCH_KEYWORDS,
   declaredNames,
   IN_PLACE_KEYWORDS,
   ITEM_KEYWORDS,
+  isEmptyDefault,
   OTHER_FIELD_KEYWORDS,
   propertiesOf,
   requiredOf,

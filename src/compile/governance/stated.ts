@@ -7,7 +7,7 @@ import { isTightening, SCALES, SETTING_NAMES, type SettingName, type SettingValu
 export const PREFIX = 'x-tool-'
 
 /** What one object of the description says about policy. */
-export interface StatedPolicy {
+interface StatedPolicy {
   extensions: Required<Reason>[]
   hints: Required<Reason>[]
 }

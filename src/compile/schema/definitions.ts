@@ -45,11 +45,18 @@ const UNTELLING_KEYS =
 /** The shared schemas that tools reach: each is converted once, and named when all are known. */
 export class Definitions {
   readonly #all = { input: new Map<string, Definition>(), output: new Map<string, Definition>() }
+  /** Most uses are of a whole schema, and its node is a much quicker key than its location. */
+  readonly #whole = { input: new Map<Node<unknown>, Definition>(), output: new Map<Node<unknown>, Definition>() }
   readonly #partialVariants = new Map<Node<unknown>, number>()
   /** Those that await conversion. A list, not recursion, so that no chain of references can overflow the stack. */
   readonly pending: Definition[] = []
 
-  of(node: Node<unknown>, { direction, isBase, without }: Variant): Definition {
+  of(node: Node<unknown>, variant: Variant): Definition {
+    const find = (): Definition => this.#byLocation(node, variant)
+    return variant.isBase || variant.without ? find() : getOrCreate(this.#whole[variant.direction], node, find)
+  }
+
+  #byLocation(node: Node<unknown>, { direction, isBase, without }: Variant): Definition {
     const identity = locationOf(node) + (isBase || without ? ` ${JSON.stringify([isBase === true, without])}` : '')
     return getOrCreate(this.#all[direction], identity, () => {
       if (without) this.#countPartial(node)

@@ -33,7 +33,7 @@ export class Fields {
 
   /** The schema and all that it takes in through `$ref` and these keywords. The converter reports a broken link. */
   parts(node: Node<unknown>, keywords = ['allOf']): Node[] {
-    const parts = new Map([[node.value, node]])
+    const parts = new Map<unknown, Node<unknown>>().set(node.value, node)
     for (const part of parts.values()) {
       for (const member of this.#members(part, keywords)) if (!parts.has(member.value)) parts.set(member.value, member)
     }

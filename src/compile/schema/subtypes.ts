@@ -7,7 +7,7 @@ import { COMPOSITION_KEYWORDS } from '../../schema/keywords.js'
 import type { Fields } from './fields.js'
 
 /** A schema that a discriminator can choose, and the values that choose it. */
-export interface Subtype {
+interface Subtype {
   node: Node<unknown>
   values: string[]
 }

@@ -12,7 +12,7 @@ import {
 } from './vocabulary.js'
 
 /** What is known of a field, all in lower-case words. */
-export interface Clues {
+interface Clues {
   name: string
   prose: string
   holders: string[]
