@@ -94,6 +94,7 @@ type SetupErrorCode =
   | 'tool-call-invalid'
   | 'callers-not-configured'
   | 'key-reused'
+  | 'api-repeated'
   | 'jwks-invalid'
   | 'listen-failed'
   | 'state-unavailable'
@@ -258,6 +259,7 @@ export type ApprovalRefusalCode =
   | 'approval-used'
   | 'approval-stale'
   | 'approval-declined'
+  | 'unknown-api'
 
 /** Why a toolkit, a gateway or an MCP server denies, apart from its policy. */
 export type HostDenialCode =

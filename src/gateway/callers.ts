@@ -5,7 +5,7 @@ import { getOwn } from '../base/json.js'
 import { refuseOption } from '../base/options.js'
 import { denial } from '../pipeline/pipeline.js'
 import type { Identity } from '../pipeline/types.js'
-import { ANONYMOUS, GRANT_TYPE, isCallerId } from './grant.js'
+import { ANONYMOUS, GRANT_TYPE, grantsIn, isCallerId } from './grant.js'
 import { JwksUnavailable, providerKeys } from './jwks.js'
 import { type Keys, keyFinder } from './keys.js'
 import type { CallerOptions, Core, Notify } from './types.js'
@@ -33,24 +33,28 @@ export function assertCallersConfigured({ grantKeys, jwks, anonymous }: CallerOp
 }
 
 /** One audience is text, however it was given. */
-export function audienceOf({ audience }: CallerOptions, api: string): Core['audience'] {
-  const names = [...new Set([audience ?? api].flat())]
+export function audienceOf({ audience }: CallerOptions, apis: string[]): Core['audience'] {
+  const names = [...new Set([audience ?? apis].flat())]
   if (names.length === 0 || names.some((name) => typeof name !== 'string' || name === ''))
     refuseOption('Give --audience (audience) a name, or a list of names.')
   return names.length === 1 ? (names[0] as string) : names
 }
 
 export function describeAudience(audience: Core['audience']): string {
-  return `"${[audience].flat().join('" or "')}"`
+  return `"${[...new Set([audience].flat())].join('" or "')}"`
 }
 
+/** What a token is worth in the API with this id, or in none. */
+type IdentityIn = (api?: string) => Identity
+
 export function authenticator(
-  options: CallerOptions & Pick<Core, 'audience'>,
+  options: CallerOptions,
+  apis: string[],
   keys: Keys,
   notify: Notify,
-): (token: string | undefined) => Identity | Promise<Identity> {
-  const verify = tokenVerifier(options, keys)
-  const remembered = new LRUCache<string, { token: string; identity: Identity; until: number }>({
+): (token: string | undefined, api?: string) => Identity | Promise<Identity> {
+  const verify = tokenVerifier({ ...options, audience: audienceOf(options, apis) }, keys)
+  const remembered = new LRUCache<string, { token: string; identityIn: IdentityIn; until: number }>({
     maxSize: REMEMBERED_CHARACTERS,
     sizeCalculation: ({ token }) => token.length,
   })
@@ -58,27 +62,41 @@ export function authenticator(
     ? { caller: Object.freeze({ id: ANONYMOUS }) }
     : { denial: denial('token-missing', NO_TOKEN) }
 
-  async function admit(token: string): Promise<Identity> {
+  /** An audience of the operator's choice stands for all the APIs. */
+  function scoped(identity: Identity, { aud }: JWTPayload): IdentityIn {
+    if (identity.denial) return () => identity
+    const { caller } = identity
+    const reached = options.audience === undefined ? apis.filter((api) => [aud].flat().includes(api)) : apis
+    const holding = (grants: string[]): Identity => ({
+      caller: Object.freeze({ ...caller, grants: Object.freeze(grants) }),
+    })
+    const byApi = new Map(
+      reached.map((api) => [api, holding(grantsIn(api, caller.grants ?? [], reached.length === 1))]),
+    )
+    return (api) => (api === undefined ? holding([]) : (byApi.get(api) ?? invalid(wrongAudience(api))))
+  }
+
+  async function admit(token: string, api?: string): Promise<Identity> {
     try {
       const header = decodeProtectedHeader(token)
       const objection = headerObjection(header)
       if (objection) return invalid(objection)
       const { claims, grantsClaim } = await verify(token, header.kid)
-      const identity = identityOf(claims, grantsClaim)
+      const identityIn = scoped(identityOf(claims, grantsClaim), claims)
       const until = Math.min(Number(claims.exp) * 1000, Date.now() + REMEMBERED_MS)
-      remembered.set(keyOf(token), { token, identity, until })
-      return identity
+      remembered.set(keyOf(token), { token, identityIn, until })
+      return identityIn(api)
     } catch (error) {
-      if (!(error instanceof JwksUnavailable)) return refusalOf(error, token, options.audience)
+      if (!(error instanceof JwksUnavailable)) return refusalOf(error, token, options.audience ?? api)
       notify('jwks-unavailable', `Cannot fetch the identity provider's keys: ${error.message}`)
       return { denial: denial('jwks-unavailable', "The identity provider's keys cannot be fetched. Try again later.") }
     }
   }
 
-  return (token) => {
+  return (token, api) => {
     if (!token) return withoutToken
     const known = remembered.get(keyOf(token))
-    return known?.token === token && Date.now() < known.until ? known.identity : admit(token)
+    return known?.token === token && Date.now() < known.until ? known.identityIn(api) : admit(token, api)
   }
 }
 
@@ -124,17 +142,17 @@ function identityOf(claims: JWTPayload, grantsClaim: string): Identity {
 }
 
 /** The reasons are ours and not the library's, which may quote the token. */
-function refusalOf(error: unknown, token: string, audience: Core['audience']): Identity {
+function refusalOf(error: unknown, token: string, audience?: Core['audience']): Identity {
   if (!/^[\w-]+\.[\w-]+\.[\w-]*$/.test(token)) return { denial: denial('token-invalid', NOT_A_JWT) }
   if (error instanceof errors.JWTExpired)
     return { denial: denial('token-expired', 'The token has expired. Get a new one.') }
   if (error instanceof errors.JWTClaimValidationFailed)
-    return invalid(
-      error.claim === 'aud'
-        ? `its "aud" must be ${describeAudience(audience)}`
-        : `its "${error.claim}" is missing or wrong`,
-    )
+    return invalid(error.claim === 'aud' ? wrongAudience(audience) : `its "${error.claim}" is missing or wrong`)
   return invalid('it is not a JWT that a key trusted for callers signed')
+}
+
+function wrongAudience(audience?: Core['audience']): string {
+  return `its "aud" must be ${audience === undefined ? 'the id of an API that is served here' : describeAudience(audience)}`
 }
 
 function invalid(cause: string): Identity {

@@ -1,20 +1,22 @@
 import { resolve } from 'node:path'
 import { messageOf } from '../base/errors.js'
 import { denial } from '../pipeline/pipeline.js'
+import { readTrust } from '../verify/files.js'
+import { type ApiSetup, faultsOf, openApi, type ServedApi } from './api.js'
 import { signedApprovals } from './approvals/signed.js'
 import type { AuditLog } from './audit/log.js'
 import { recordDecision } from './audit/record.js'
 import { countRefusals } from './audit/summary.js'
 import { audienceOf, authenticator } from './callers.js'
-import { type Prepare, watchDeployment } from './deployment.js'
+import type { Prepare } from './deployment.js'
 import { notifier } from './events.js'
-import { createFloor } from './floor.js'
+import { withGrantAdvice } from './grant.js'
 import { readKeys } from './keys.js'
 import { createMetrics } from './metrics.js'
 import type { RedisConnection } from './store/connection.js'
 import { folderStore } from './store/folder.js'
 import { memoryStore } from './store/memory.js'
-import type { Core, CoreOptions } from './types.js'
+import type { Core, CoreOptions, Cores, Shared, SharedOptions } from './types.js'
 
 const DEFAULT_STATE = '.toolseal'
 
@@ -27,14 +29,22 @@ export interface CoreSetup {
 
 type Cleanup = () => unknown
 
-/** Verifies the manifest and starts what the options ask for. Each optional part loads its library only then. */
-export async function createCore(options: CoreOptions, setup: CoreSetup = {}): Promise<Core> {
+/** The core of a server with one API. */
+export async function createCore(options: CoreOptions, { prepare, hasNoFolder }: CoreSetup = {}): Promise<Core> {
+  const { byApi } = await createCores(options, [{ ...options, prepare }], hasNoFolder)
+  return [...byApi.values()][0] as Core
+}
+
+/** Verifies each manifest and starts what the options ask for. Each optional part loads its library only then. */
+export async function createCores(options: SharedOptions, setups: ApiSetup[], hasNoFolder = false): Promise<Cores> {
   const cleanups: Cleanup[] = []
   const close = async (): Promise<void> => {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup()
   }
   try {
-    return await assemble(options, setup, cleanups, close)
+    const state = options.state ?? (hasNoFolder ? undefined : DEFAULT_STATE)
+    const withKeys = setups.map((setup) => ({ ...setup, trust: readTrust(setup.trust) }))
+    return await assemble({ ...options, state }, withKeys, cleanups, close)
   } catch (error) {
     await close()
     throw error
@@ -42,38 +52,36 @@ export async function createCore(options: CoreOptions, setup: CoreSetup = {}): P
 }
 
 async function assemble(
-  options: CoreOptions,
-  setup: CoreSetup,
+  options: SharedOptions,
+  setups: ApiSetup[],
   cleanups: Cleanup[],
-  close: Core['close'],
-): Promise<Core> {
+  close: Shared['close'],
+): Promise<Cores> {
   const metrics = options.metrics ? createMetrics() : undefined
-  const notify = notifier(options.onEvent ?? undefined, metrics)
-  const keys = await readKeys(options)
+  const notify = notifier(options.onEvent ?? undefined, metrics, setups.length > 1)
+  const keys = await readKeys({ ...options, trust: setups.flatMap(({ trust }) => trust) })
 
   let redis: RedisConnection | undefined
   if (options.redis !== undefined) {
     redis = await (await import('./store/connection.js')).connectRedis(options.redis, notify)
     cleanups.push(redis.close)
   }
-  const folder = options.state ?? (setup.hasNoFolder ? undefined : DEFAULT_STATE)
-  const own = folder === undefined ? memoryStore() : folderStore(resolve(folder))
-  const shared = redis && (await import('./store/redis.js')).redisStore(redis)
-  const floor = createFloor(own.seals, shared?.seals, keys.manifestKeyIds, notify)
+  const own = options.state === undefined ? memoryStore() : folderStore(resolve(options.state))
+  const replicas = redis && (await import('./store/redis.js')).redisStore(redis)
+  const { usedApprovals, offeredLinks } = replicas ?? own
 
-  const prepare: Prepare = async (deployment) => {
-    await setup.prepare?.(deployment)
-    await floor.admit(deployment)
+  const apis: ServedApi[] = []
+  for (const setup of setups) {
+    const api = await openApi(setup, { own: own.seals, replicas: replicas?.seals, notify, others: [...apis] })
+    apis.push(api)
+    cleanups.push(api.deployments.close)
+    redis?.addProbe(api.floor.share)
   }
-  const deployments = await watchDeployment({ ...options, trust: keys.manifests }, prepare, notify)
-  cleanups.push(deployments.close)
-  const api = deployments.current.policy.manifest.api.id
-  const audience = audienceOf(options, api)
-  const authenticate = authenticator({ ...options, audience }, keys, notify)
-  const limitRate = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, api, redis)
-  const { usedApprovals, offeredLinks } = shared ?? own
+  const ids = apis.map(({ id }) => id)
+  const audience = audienceOf(options, ids)
+  const authenticate = authenticator(options, ids, keys, notify)
+  const limitRate = options.rateLimit && (await import('./rate-limit.js')).rateLimiter(options.rateLimit, ids, redis)
 
-  redis?.addProbe(floor.share)
   if (keys.approvals.length > 0) redis?.addProbe(async () => usedApprovals.spend('probe', await usedApprovals.scope()))
   await redis?.check()
 
@@ -84,41 +92,45 @@ async function assemble(
   }
   const refusals = log && countRefusals(log)
   cleanups.push(() => refusals?.close())
-  const record: Core['record'] = async (event) => {
-    const decision = await recordDecision(event, log, refusals)
-    metrics?.countDecision(decision)
-    return decision
-  }
-  const admit: Core['admit'] = (identity) => (floor.denial ? { denial: floor.denial, ...identity } : identity)
 
-  return {
-    get current() {
-      return deployments.current
-    },
-    ...{ audience, notify, admit, limitRate, record, offeredLinks, close },
-    authenticate: async (token) => admit(await authenticate(token)),
+  const shared: Shared = {
+    ...{ audience, notify, limitRate, offeredLinks, close },
+    identify: async (token, api) => authenticate(token, api),
     askApproval: signedApprovals(keys.approvals, usedApprovals),
-    refuse: (via, decision, caller) =>
-      record({ via, decision, caller, cause: 'call', digest: deployments.current.policy.digest }),
+    async record(event, api) {
+      const advised = apis.length > 1 && api ? { ...event, decision: withGrantAdvice(event.decision, api) } : event
+      const decision = await recordDecision(advised, log, refusals)
+      metrics?.countDecision(decision, api)
+      return decision
+    },
     denialFor(error) {
       notify('gateway-error', `A request could not be decided: ${messageOf(error)}`)
       return denial('gateway-error', 'The gateway could not decide this request.')
     },
-    reload: deployments.reload,
-    onReload: deployments.onReload,
-    metrics: async () => metrics?.render(deployments.current.policy) ?? '',
+    reload: async () => (await Promise.all(apis.map(({ deployments }) => deployments.reload()))).includes(true),
+    metrics: async () => metrics?.render(apis.map(({ deployments }) => deployments.current.policy)) ?? '',
     async faults() {
       const redisWorks = redis?.check()
       // Without a rate limit only approvals need Redis, and the gateway is still of use.
       const lacksRedis = limitRate && (await redisWorks) === false
-      const { expiresAt } = deployments.current.policy.seal
-      const found = {
-        'seal-expired': expiresAt !== undefined && Date.parse(expiresAt) <= Date.now(),
-        'manifest-outdated': floor.denial,
-        'redis-unavailable': lacksRedis,
-      }
-      const codes = Object.keys(found) as (keyof typeof found)[]
-      return [...codes.filter((code) => found[code]), ...(log?.faults() ?? [])]
+      return [...faultsOf(apis), ...(lacksRedis ? ['redis-unavailable' as const] : []), ...(log?.faults() ?? [])]
     },
+  }
+  return { shared, byApi: new Map(apis.map((api) => [api.id, coreOf(api, shared)])) }
+}
+
+function coreOf({ id, deployments, floor }: ServedApi, shared: Shared): Core {
+  const admit: Core['admit'] = (identity) => (floor.denial ? { denial: floor.denial, ...identity } : identity)
+  return {
+    ...shared,
+    get current() {
+      return deployments.current
+    },
+    onReload: deployments.onReload,
+    admit,
+    authenticate: async (token) => admit(await shared.identify(token, id)),
+    record: (event) => shared.record(event, id),
+    refuse: (via, decision, caller) =>
+      shared.record({ via, decision, caller, cause: 'call', digest: deployments.current.policy.digest }, id),
   }
 }

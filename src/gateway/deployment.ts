@@ -2,11 +2,12 @@ import { stat } from 'node:fs/promises'
 import { messageOf, ToolsealError } from '../base/errors.js'
 import { assertBuiltWith } from '../config/assert-built-with.js'
 import { loadConfig } from '../config/load.js'
+import type { Config } from '../config/types.js'
 import { loadSignedPolicy } from '../policy/load.js'
 import type { Policy } from '../policy/types.js'
 import { baseUrlOf } from '../upstream/connection.js'
 import { sealFileOf } from '../verify/files.js'
-import type { Core, CoreOptions, Deployment, Notify } from './types.js'
+import type { ApiOptions, Core, Deployment, Notify } from './types.js'
 
 const POLL_MS = 500
 const RETRY_MS = 2000
@@ -14,15 +15,32 @@ const RETRY_MS = 2000
 /** Sees each deployment just before it takes over, and refuses it by throwing. */
 export type Prepare = (deployment: Deployment) => void | Promise<void>
 
+/** A build that never was in files. It is verified like any other. */
+export interface Build {
+  bytes: Uint8Array
+  seal: string
+  config: Config
+}
+
+export interface DeploymentOptions extends Omit<ApiOptions, 'manifest'> {
+  /** A file, or what gives the latest build whenever a reload is asked for. */
+  manifest: string | (() => Build)
+}
+
 export type Deployments = Pick<Core, 'current' | 'reload' | 'onReload'> & { close(): void }
 
 /**
  * Loads the deployment and keeps it up to date. It polls, because file events miss a swapped symbolic link, which is
  * how Kubernetes updates a volume, and network file systems have none.
  */
-export async function watchDeployment(options: CoreOptions, prepare: Prepare, notify: Notify): Promise<Deployments> {
+export async function watchDeployment(
+  options: DeploymentOptions,
+  prepare: Prepare,
+  notify: Notify,
+): Promise<Deployments> {
   const configFiles = options.config === undefined ? [] : [options.config]
-  const files = [options.manifest, options.seal ?? sealFileOf(options.manifest), ...configFiles]
+  const { manifest, seal } = options
+  const files = typeof manifest === 'string' ? [manifest, seal ?? sealFileOf(manifest), ...configFiles] : []
   const listeners: ((deployment: Deployment) => void)[] = []
   let settled = await stampOf(files)
   let lastConfigStamp = await stampOf(configFiles)
@@ -80,18 +98,19 @@ export async function watchDeployment(options: CoreOptions, prepare: Prepare, no
   }
 }
 
-async function load(options: CoreOptions): Promise<Deployment> {
-  const { trust, threshold, minSerial, api, seal } = options
-  const { policy, keyIds } = await loadSignedPolicy(options.manifest, {
+async function load(options: DeploymentOptions): Promise<Deployment> {
+  const { manifest, trust, threshold, minSerial, api } = options
+  const build = typeof manifest === 'string' ? undefined : manifest()
+  const { policy, keyIds } = await loadSignedPolicy(build?.bytes ?? String(manifest), {
     trust,
     threshold,
     minSerial,
     api,
-    seal,
+    seal: build?.seal ?? options.seal,
     baseUrl: options.baseUrl,
   })
-  if (options.config === undefined) return { policy, keyIds }
-  const config = await loadConfig(options.config)
+  const config = options.config === undefined ? build?.config : await loadConfig(options.config)
+  if (config === undefined) return { policy, keyIds }
   assertBuiltWith(config, policy.manifest)
   if (options.baseUrl) return { policy, keyIds, config }
   const baseUrl = baseUrlOf(config, process.env)

@@ -9,7 +9,7 @@ const MOST_MESSAGES = 3
 const OF_A_REQUEST = ['jwks-unavailable', 'gateway-error', 'mcp-error']
 
 /** A fault that every request meets is told once in a while, and counted every time. */
-export function notifier(onEvent = tellStandardError, metrics?: Metrics): Notify {
+export function notifier(onEvent = tellStandardError, metrics?: Metrics, hasSeveralApis = false): Notify {
   const told = new Map<string, { since: number; messages: string[] }>()
 
   function isNews(code: EventCode, message: string): boolean {
@@ -21,10 +21,10 @@ export function notifier(onEvent = tellStandardError, metrics?: Metrics): Notify
     return true
   }
 
-  return (code, message) => {
-    metrics?.countEvent(code)
+  return (code, message, api) => {
+    metrics?.countEvent(code, api)
     if (!isNews(code, message)) return
-    const event = { code, message }
+    const event = { code, message: hasSeveralApis && api ? `${api}: ${message}` : message }
     // A listener's fault must not change a decision or end the process, and the event must still be told.
     new Promise((resolve) => resolve(onEvent(event))).catch(() => tellStandardError(event))
   }

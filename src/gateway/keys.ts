@@ -7,7 +7,7 @@ import { readTrust } from '../verify/files.js'
 import { keyIdOf, trustedKeys } from '../verify/keys.js'
 import { isPemText } from '../verify/pem.js'
 import type { Pem } from '../verify/types.js'
-import type { CoreOptions } from './types.js'
+import type { ApiOptions, SharedOptions } from './types.js'
 
 export interface NamedKey {
   /** The RFC 7638 thumbprint. */
@@ -17,8 +17,6 @@ export interface NamedKey {
 
 /** Read once, at the start: a key that appears in a trust folder later has not been checked against the others. */
 export interface Keys {
-  manifests: Pem[]
-  manifestKeyIds: string[]
   grants: NamedKey[]
   approvals: NamedKey[]
   audit?: NamedKey
@@ -27,12 +25,12 @@ export interface Keys {
 }
 
 /** Refuses a key with two purposes: whoever may issue grants could otherwise approve their own calls. */
-export async function readKeys(options: CoreOptions): Promise<Keys> {
-  const manifests = readTrust(options.trust)
+export async function readKeys(options: SharedOptions & Pick<ApiOptions, 'trust'>): Promise<Keys> {
+  const manifests = await readPublicKeys([options.trust].flat())
   const grants = options.grantKeys?.length ? await readPublicKeys(options.grantKeys) : []
   const approvals = options.approvalKeys?.length ? await readPublicKeys(options.approvalKeys) : []
   const audit = options.audit && (await readPrivateKey(options.audit.key))
-  const uses = { manifests: await readPublicKeys(manifests), approvals, 'the audit log': audit ? [audit] : [], grants }
+  const uses = { manifests, approvals, 'the audit log': audit ? [audit] : [], grants }
   const purposes = new Map<string, string>()
   for (const [purpose, keys] of Object.entries(uses)) {
     for (const { id } of keys) {
@@ -42,7 +40,7 @@ export async function readKeys(options: CoreOptions): Promise<Keys> {
     }
   }
   const notForGrants = new Set([...purposes.keys()].filter((id) => purposes.get(id) !== 'grants'))
-  return { manifests, manifestKeyIds: uses.manifests.map(({ id }) => id), grants, approvals, audit, notForGrants }
+  return { grants, approvals, audit, notForGrants }
 }
 
 function reused(id: string, first: string, second: string): ToolsealError {

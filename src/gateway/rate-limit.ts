@@ -9,10 +9,10 @@ import type { Core, CoreOptions } from './types.js'
 /** The limiter ends a window with a timer, and Node fires one of over 24.8 days at once. */
 const LONGEST_WINDOW_SECONDS = 24 * 86_400
 
-/** Counts each caller's requests to one API in fixed windows. */
+/** Counts each caller's requests to all of a server's APIs together, in fixed windows. */
 export function rateLimiter(
   limit: NonNullable<CoreOptions['rateLimit']>,
-  api: string,
+  apis: string[],
   redis?: RedisConnection,
 ): Core['limitRate'] {
   const { requests, seconds } = limit
@@ -21,7 +21,8 @@ export function rateLimiter(
   }
   if (seconds > LONGEST_WINDOW_SECONDS)
     throw new ToolsealError('usage', "A rate limit's period is at most 24 days (576h).")
-  const settings = { points: requests, duration: seconds, keyPrefix: `toolseal:rate:${encodeURIComponent(api)}` }
+  const keyPrefix = `toolseal:rate:${apis.map(encodeURIComponent).sort().join()}`
+  const settings = { points: requests, duration: seconds, keyPrefix }
   const limiter = redis
     ? new RateLimiterRedis({ ...settings, storeClient: redis.client })
     : new RateLimiterMemory(settings)

@@ -1,7 +1,7 @@
 import type { EventCode, ReadinessCode } from '../base/codes.js'
 import type { NonBlank } from '../base/options.js'
 import type { Config } from '../config/types.js'
-import type { HeldCall, Host, HostDecision, Identity } from '../pipeline/types.js'
+import type { AuditEvent, HeldCall, Host, HostDecision, Identity } from '../pipeline/types.js'
 import type { Approval, Caller, Policy } from '../policy/types.js'
 import type { VerifyFileOptions } from '../verify/files.js'
 import type { OfferedLinks } from './store/store.js'
@@ -22,7 +22,8 @@ export interface CallerOptions {
   anonymous?: boolean
 }
 
-export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now'> {
+/** What is each API's own. */
+export interface ApiOptions extends Omit<VerifyFileOptions, 'now'> {
   /** The manifest's file. It is reloaded, with the configuration, when it or its seal changes. */
   manifest: string
   /** The seal's file. Default: the manifest's, with `.sig` added. */
@@ -31,6 +32,10 @@ export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now
   baseUrl?: string
   /** The configuration's file. Its rules and filters must be those that the manifest was built with. */
   config?: string
+}
+
+/** What all the APIs of one server share. */
+export interface SharedOptions extends CallerOptions {
   /** Public keys of `toolseal approve`. Without one, no signed approval is accepted. */
   approvalKeys?: string[]
   /** The audit log's file, and the private key, as a file or PEM text, that signs its checkpoints. */
@@ -47,12 +52,15 @@ export interface CoreOptions extends CallerOptions, Omit<VerifyFileOptions, 'now
   onEvent?: (event: GatewayEvent) => void
 }
 
+export interface CoreOptions extends ApiOptions, SharedOptions {}
+
 export interface GatewayEvent {
   code: EventCode
   message: string
 }
 
-export type Notify = (code: EventCode, message: string) => void
+/** `api` is the id of the API that the event is about, if it is about one. */
+export type Notify = (code: EventCode, message: string, api?: string) => void
 
 /** A verified manifest and the configuration that goes with it. A reload replaces the whole object. */
 export interface Deployment {
@@ -67,27 +75,40 @@ export interface RecordedDecision extends HostDecision {
   receipt: string
 }
 
-/** What every server shares. No method rejects on a caller's input, or because Redis or the log has failed. */
-export interface Core extends Host<RecordedDecision> {
-  /** The last good deployment. */
-  readonly current: Deployment
+/** What a server has once, however many its APIs. No method rejects on a caller's input, or as Redis or the log fails. */
+export interface Shared extends Host<RecordedDecision> {
   readonly audience: string | string[]
   readonly notify: Notify
   readonly offeredLinks: OfferedLinks
-  /** Checks a token, and admits its caller. */
-  authenticate(token: string | undefined): Promise<Identity>
-  /** Adds a denial while the replicas are known to have had a newer seal at our start. */
-  admit(identity: Identity): Identity
+  /** Checks a token, and gives its caller with the grants that hold in `api`. Without `api` there are none. */
+  identify(token: string | undefined, api?: string): Promise<Identity>
+  record(event: AuditEvent, api?: string): Promise<RecordedDecision>
   /** Uses up a signed approval of this very call, or gives a challenge and says why there is none. */
   askApproval(held: HeldCall, token: string | undefined): Promise<Approval | HostDecision>
-  /** Records a denial that comes before there is a call to decide. */
-  refuse(via: string, decision: HostDecision, caller?: Caller): Promise<RecordedDecision>
   /** Looks at the files now, and says whether a new deployment took over. */
   reload(): Promise<boolean>
-  onReload(listener: (deployment: Deployment) => void): void
   /** The codes of the faults for which the gateway is not ready. */
   faults(): Promise<ReadinessCode[]>
   /** Prometheus text. Empty without the option `metrics`. */
   metrics(): Promise<string>
   close(): Promise<void>
+}
+
+/** The server as a way in to one API sees it. */
+export interface Core extends Shared {
+  /** The last good deployment. */
+  readonly current: Deployment
+  onReload(listener: (deployment: Deployment) => void): void
+  /** Checks a token, and admits its caller. */
+  authenticate(token: string | undefined): Promise<Identity>
+  /** Adds a denial while the replicas are known to have had a newer seal at our start. */
+  admit(identity: Identity): Identity
+  /** Records a denial that comes before there is a call to decide. */
+  refuse(via: string, decision: HostDecision, caller?: Caller): Promise<RecordedDecision>
+}
+
+export interface Cores {
+  shared: Shared
+  /** By the API's id, in the order given. */
+  byApi: Map<string, Core>
 }

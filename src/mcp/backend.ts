@@ -1,6 +1,7 @@
 import { createExporter } from '../export/index.js'
 import type { Exporter } from '../export/types.js'
 import { type CoreSetup, createCore } from '../gateway/core.js'
+import type { Prepare } from '../gateway/deployment.js'
 import type { Core, Deployment } from '../gateway/types.js'
 import { type Catalog, createCatalog } from '../toolkit/catalog.js'
 import { createUpstream } from '../upstream/upstream.js'
@@ -31,18 +32,25 @@ const SCHEMA_CHARACTERS_A_PAGE = 8_000_000
 
 /** Verifies the manifest. A deployment that the options do not fit fails the start, or is refused at a reload. */
 export async function openBackend(options: McpOptions, setup: CoreSetup = {}): Promise<Backend> {
+  const { prepare, backendOf } = mcpParts(options)
+  return backendOf(await createCore(options, { ...setup, prepare }))
+}
+
+/** MCP's side of an API: `prepare` sees each deployment of the core that `backendOf` is then given. */
+export function mcpParts(options: Partial<McpOptions>): { prepare: Prepare; backendOf(core: Core): Backend } {
   const catalogs = new WeakMap<Deployment, McpCatalog>()
-  const prepare = (deployment: Deployment): void => void catalogs.set(deployment, catalogOf(deployment, options))
-  const core = await createCore(options, { ...setup, prepare })
   return {
-    core,
-    catalog: () => catalogs.get(core.current) as McpCatalog,
-    elicitations: options.clientApprovals ? createElicitations() : undefined,
-    acceptsSigned: Boolean(options.approvalKeys?.length),
+    prepare: (deployment) => void catalogs.set(deployment, catalogOf(deployment, options)),
+    backendOf: (core) => ({
+      core,
+      catalog: () => catalogs.get(core.current) as McpCatalog,
+      elicitations: options.clientApprovals ? createElicitations() : undefined,
+      acceptsSigned: Boolean(options.approvalKeys?.length),
+    }),
   }
 }
 
-function catalogOf({ policy, config }: Deployment, { toolkit, baseUrl }: McpOptions): McpCatalog {
+function catalogOf({ policy, config }: Deployment, { toolkit, baseUrl }: Partial<McpOptions>): McpCatalog {
   const options = { ...toolkit, config, baseUrl }
   const pageSize = Math.max(SMALLEST_PAGE, Math.ceil(policy.manifest.tools.length / MOST_PAGES))
   const schemaLimit = Math.floor(SCHEMA_CHARACTERS_A_PAGE / pageSize)

@@ -2,11 +2,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { hostHeaderValidation, originValidation, toNodeHandler } from '@modelcontextprotocol/node'
 import { createMcpHandler, localhostAllowedHostnames } from '@modelcontextprotocol/server'
 import optionsSchema from '../../schemas/options/McpHttpOptions.json' with { type: 'json' }
-import { messageOf, ToolsealError } from '../base/errors.js'
+import { ToolsealError } from '../base/errors.js'
 import { checkOptions } from '../base/options.js'
 import { assertCallersConfigured } from '../gateway/callers.js'
 import { DEFAULT_MAX_BODY } from '../gateway/http/body.js'
-import { serve } from '../gateway/http/serve.js'
+import { type ServeOptions, serve } from '../gateway/http/serve.js'
 import type { Caller } from '../policy/types.js'
 import { type Backend, openBackend } from './backend.js'
 import { admitBearer, describeResource, isMetadataPath } from './bearer.js'
@@ -27,8 +27,18 @@ export async function serveMcpHttp(options: McpHttpOptions): Promise<McpHttpServ
   checkOptions(options, optionsSchema)
   assertCallersConfigured(options)
   const hosts = allowedHosts(options)
+  return listenForMcp(await openBackend(options), options, hosts)
+}
+
+type ListenOptions = ServeOptions & Pick<McpHttpOptions, 'issuer' | 'publicUrl' | 'maxBody'>
+
+/** `hosts` are the names to accept in `Host` and `Origin`. */
+export async function listenForMcp(
+  backend: Backend,
+  options: ListenOptions,
+  hosts = localhostAllowedHostnames(),
+): Promise<McpHttpService> {
   const guards = [hostHeaderValidation(hosts), originValidation(hosts)]
-  const backend = await openBackend(options)
   const { core } = backend
   const endpoint = createEndpoint(backend, options.maxBody ?? DEFAULT_MAX_BODY)
 
@@ -43,15 +53,7 @@ export async function serveMcpHttp(options: McpHttpOptions): Promise<McpHttpServ
     return caller && endpoint.answer(request, response, caller)
   }
 
-  const service = await serve(
-    core,
-    (request, response) =>
-      route(request, response).catch((error) => {
-        core.notify('gateway-error', `A request could not be answered: ${messageOf(error)}`)
-        response.destroy()
-      }),
-    options,
-  )
+  const service = await serve(core, route, options)
   const close = (): Promise<void> => {
     endpoint.endSubscriptions()
     return service.close()

@@ -3,9 +3,10 @@ import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/s
 import optionsSchema from '../../schemas/options/McpStdioOptions.json' with { type: 'json' }
 import { messageOf } from '../base/errors.js'
 import { checkOptions } from '../base/options.js'
-import type { Deployment } from '../gateway/types.js'
+import type { Core, Deployment } from '../gateway/types.js'
 import { unmatchedGrants } from '../policy/suggest.js'
-import { openBackend } from './backend.js'
+import type { Caller } from '../policy/types.js'
+import { type Backend, openBackend } from './backend.js'
 import { linesWithoutRoundedNumbers } from './numbers.js'
 import { createServer } from './server.js'
 import type { McpStdioOptions, McpStdioService } from './types.js'
@@ -19,14 +20,13 @@ import type { McpStdioOptions, McpStdioService } from './types.js'
 export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioService> {
   checkOptions(options, optionsSchema)
   const { caller = { id: 'launcher' }, clientApprovals = !options.approvalKeys?.length } = options
-  const backend = await openBackend({ ...options, clientApprovals }, { hasNoFolder: true })
+  return connectStdio(await openBackend({ ...options, clientApprovals }, { hasNoFolder: true }), caller)
+}
+
+export function connectStdio(backend: Backend, caller: Caller): McpStdioService {
   const { core } = backend
   const onerror = (error: unknown): void => core.notify('mcp-error', messageOf(error))
-  const checkGrants = ({ policy }: Deployment): void => {
-    for (const message of unmatchedGrants(policy.manifest, caller.grants)) core.notify('grant-unmatched', message)
-  }
-  checkGrants(core.current)
-  core.onReload(checkGrants)
+  watchGrants(core, caller)
 
   let server: Server | undefined
   const lines = linesWithoutRoundedNumbers()
@@ -46,4 +46,13 @@ export async function serveMcpStdio(options: McpStdioOptions): Promise<McpStdioS
   })
   const closed = ended.then(() => process.stdin.unpipe(lines).pause()).then(core.close)
   return { reload: core.reload, closed, close: () => connection.close().then(() => closed) }
+}
+
+/** Tells of each grant that matches no tool, now and after every reload. */
+export function watchGrants(core: Core, { grants }: Caller): void {
+  const check = ({ policy }: Deployment): void => {
+    for (const message of unmatchedGrants(policy.manifest, grants)) core.notify('grant-unmatched', message)
+  }
+  check(core.current)
+  core.onReload(check)
 }

@@ -1,1 +1,1 @@
-export { type ProxyOptions, type ProxyService, serveProxy } from './serve.js'
+export { type ProxiedApiOptions, type ProxyOptions, type ProxyService, serveProxy } from './serve.js'

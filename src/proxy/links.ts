@@ -45,7 +45,9 @@ export class Links {
       const link = PAGE_FIELDS.has(`/${path.join('/')}`) ? textOfString(token) : ''
       if (!/^(?:https?:\/\/|[/?])/.test(link)) return undefined
       const target = this.#pageAt(link, false)
-      return target !== undefined && isAbsolute(link) ? JSON.stringify(this.#publicBase + target) : undefined
+      // A link from the root needs only the path under which the proxy serves this API.
+      const base = isAbsolute(link) ? this.#publicBase : this.#publicBase.replace(/^\w+:\/\/[^/]*/, '')
+      return target !== undefined && base && !link.startsWith('?') ? JSON.stringify(base + target) : undefined
     })
   }
 

@@ -247,8 +247,8 @@ describe('operation', () => {
     expect((await send(adminUrl, 'GET /v1/orders/7')).status).toBe(404)
     await ask('GET /v1/orders/7')
     const { text } = await send(adminUrl, 'GET /metrics')
-    expect(text).toMatch(/^toolseal_decisions_total\{outcome="allow",code="[\w-]+"\} 1$/m)
-    expect(text).toMatch(/^toolseal_decisions_total\{outcome="deny",code="[\w-]+"\} 3$/m)
+    expect(text).toMatch(/^toolseal_decisions_total\{api="orders",outcome="allow",code="[\w-]+"\} 1$/m)
+    expect(text).toMatch(/^toolseal_decisions_total\{api="orders",outcome="deny",code="[\w-]+"\} 3$/m)
     expect(text).toMatch(/^toolseal_manifest_serial\{api="orders",digest="\w{64}"\} 10$/m)
   })
 

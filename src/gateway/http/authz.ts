@@ -1,11 +1,11 @@
-import { type RequestListener, type ServerResponse, STATUS_CODES } from 'node:http'
+import { type ServerResponse, STATUS_CODES } from 'node:http'
 import { denial } from '../../pipeline/pipeline.js'
 import type { Caller } from '../../policy/types.js'
 import type { Core, RecordedDecision } from '../types.js'
 import { APPROVAL, allowedHeaders, PROBLEM, TOKEN } from './headers.js'
 import { type Problem, problemOf, statusOf } from './problem.js'
 import { CONVENTIONS, type ProxyName, readSubrequest } from './proxies.js'
-import { type ServeOptions, type Service, serve } from './serve.js'
+import { type Handler, type ServeOptions, type Service, serve } from './serve.js'
 import { type BodyOptions, judgeRequest } from './way-in.js'
 
 export interface AuthzOptions extends BodyOptions, Omit<ServeOptions, 'onClientError'> {
@@ -19,7 +19,7 @@ export function serveAuthz(core: Core, options: AuthzOptions): Promise<Service> 
   const { proxy } = options
   // Node may find a request malformed after it has shown us the headers. That refusal is then the only answer.
   const broken = new WeakSet<object>()
-  const answer: RequestListener = (subrequest, response) =>
+  const answer: Handler = (subrequest, response) =>
     judgeRequest(core, readSubrequest(proxy, subrequest), options).then(({ decision, caller }) => {
       if (!broken.has(subrequest.socket)) respond(proxy, decision, caller, response)
     })

@@ -1,10 +1,10 @@
 import { once } from 'node:events'
-import { createServer, type RequestListener, type Server } from 'node:http'
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, ToolsealError } from '../../base/errors.js'
 import { readText } from '../../base/files.js'
-import type { Core } from '../types.js'
+import type { Shared } from '../types.js'
 
 export interface Address {
   /** Without one, Node would listen on every interface. @notBlank */
@@ -31,20 +31,25 @@ export interface Service {
   close(): Promise<void>
 }
 
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown> | undefined
+
 const DEFAULT_MAX_HEADERS = 64 * 1024
 const GRACE_MS = 10_000
 /** Longer than the proxies keep an idle connection, so that they never send on one that we are closing. */
 const KEEP_ALIVE_MS = 125_000
 
 /** Listens for `handler`. The service owns the core from here on, and closes it if it cannot start. */
-export async function serve(core: Core, handler: RequestListener, options: ServeOptions): Promise<Service> {
+export async function serve(core: Shared, handler: Handler, options: ServeOptions): Promise<Service> {
   const main = await createMain(options).catch(async (error) => {
     await core.close()
     throw error
   })
   main.on('request', (request, response) => {
     if (!main.listening) response.setHeader('connection', 'close')
-    handler(request, response)
+    handler(request, response)?.catch((error) => {
+      core.notify('gateway-error', `A request could not be answered: ${messageOf(error)}`)
+      response.destroy()
+    })
   })
   // By default Node drops headers past a count, and the API would then see some that we did not.
   main.maxHeadersCount = 0
@@ -80,13 +85,13 @@ async function createMain({ maxHeaders = DEFAULT_MAX_HEADERS, tls }: ServeOption
 }
 
 /** SIGTERM and SIGINT close the service, and SIGHUP reloads it. Resolves once it is closed. */
-export async function runUntilSignal(core: Pick<Core, 'reload'>, service: Pick<Service, 'close'>): Promise<void> {
+export async function runUntilSignal(core: Pick<Shared, 'reload'>, service: Pick<Service, 'close'>): Promise<void> {
   process.on('SIGHUP', () => core.reload())
   await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')])
   await service.close()
 }
 
-function adminHandler(core: Core, main: Server): RequestListener {
+function adminHandler(core: Shared, main: Server): RequestListener {
   return async ({ url = '' }, response) => {
     const answer = (status: number, text: string): unknown =>
       response.writeHead(status, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(text)
