@@ -7,7 +7,7 @@ test.each([
   ['--out', 'build api.yaml -o a.json --out=b.json'],
   ['--config', 'build -c a.yaml -cb.yaml'],
   ['--min-serial', 'verify manifest.json --trust a.pub --min-serial 9 --min-serial 1'],
-  ['--audience', 'grant agent --key a.key --audience a --audience b'],
+  ['--key', 'grant agent --key a.key --audience a --key b.key'],
   ['--format', 'export manifest.json --format mcp --format mcp'],
   ['--proxy', 'serve authz manifest.json --trust a.pub --proxy nginx --proxy caddy'],
   ['--redis', 'serve mcp manifest.json --trust a.pub --redis redis://127.0.0.1:1 --redis redis://127.0.0.1:2'],
