@@ -34,6 +34,9 @@ export async function chooseConfig(description: string | undefined, named: strin
   if (own.spec !== undefined && !isSameFile(own.spec, spec)) {
     refuse(`${neighbour} lies beside ${spec}, but its \`spec\` is ${own.spec}. Choose it, or another, with -c.`)
   }
+  // It may have come with the description, and must not write over a file, or sign with a key, of the user's.
+  const outside = [own.manifest, own.key].find((path) => path !== undefined && !holds(dirname(neighbour), path))
+  if (outside) refuse(`${neighbour} lies beside ${spec}, but names ${outside}, outside its folder. Choose it with -c.`)
   return { file: neighbour, config: own, passedOver: [] }
 }
 
@@ -42,10 +45,11 @@ export async function chooseConfig(description: string | undefined, named: strin
  * where credentials go, so it is taken only from a folder that the user evidently controls.
  */
 export function findManifestConfig(
-  manifest: string,
-  trust: string[],
+  manifest: string | undefined,
+  trust: string[] | undefined,
   isLaunchedByHost: boolean,
 ): Omit<ChosenConfig, 'config'> {
+  if (manifest === undefined) return { file: findConfig('.'), passedOver: [] }
   const folder = dirname(manifest)
   // An MCP host may start a server anywhere. A relative path shows that the user counts on the working folder.
   const hasWorkingFolder = !isLaunchedByHost || !isAbsolute(manifest)
@@ -56,11 +60,29 @@ export function findManifestConfig(
   if (here !== undefined)
     refuse(`Both ${here} and ${beside} could be the configuration of ${manifest}. Choose with -c.`)
   // The place where manifests are stored is not trusted, unless whoever can write there could change the keys too.
-  if ((!isAbsolute(manifest) && isWithin('.', folder)) || trust.every((key) => isWithin(folder, key))) {
+  if ((!isAbsolute(manifest) && isWithin('.', folder)) || holdsKeys(folder, trust)) {
     return { file: beside, passedOver }
   }
   return refuse(
     `${beside} lies beside the manifest, but away from the trusted keys, and has no seal. Choose it, or another, with -c.`,
+  )
+}
+
+/**
+ * A file that was only found may have come with the manifest. It then has no say in whom a server trusts or how it
+ * runs, unless the command leaves both the manifest and the keys to it, or whoever wrote it could change the keys too.
+ */
+export function assertMayChooseSettings(
+  { file, config }: { file: string; config: Config },
+  manifest: string | undefined,
+  trust: string[] | undefined,
+): void {
+  const chooses = config.serve ? 'serve' : config.trust && !trust ? 'trust' : undefined
+  if (!chooses || (manifest ?? trust) === undefined || holdsKeys(dirname(file), trust)) return
+  const [folder, stored] = [dirname(file), dirname(manifest ?? file)]
+  if (!isWithin(folder, stored) && !holds(folder, stored)) return
+  refuse(
+    `${file} may have come with the manifest, and has no seal, so its \`${chooses}\` is not taken unasked. If it is yours, pass -c ${file}.`,
   )
 }
 
@@ -93,6 +115,21 @@ function namesIn(folder: string): string[] {
     // A folder may let its files be read, and not be listed.
     return NAMES.filter((name) => existsSync(join(folder, name)))
   }
+}
+
+function holdsKeys(folder: string, trust: string[] | undefined): boolean {
+  // A key's text would pass for a relative path.
+  return trust?.every((key) => !key.includes('-----BEGIN') && isWithin(folder, key)) ?? false
+}
+
+/** Whether a path stays in a folder, even through its symbolic links. */
+function holds(folder: string, path: string): boolean {
+  return isWithin(realPathOf(folder), realPathOf(path))
+}
+
+function realPathOf(path: string): string {
+  if (existsSync(path)) return realpathSync(path)
+  return path === dirname(path) ? path : join(realPathOf(dirname(path)), basename(path))
 }
 
 function isWithin(folder: string, path: string): boolean {

@@ -5,7 +5,7 @@ import { positionsIn } from './positions.js'
 import type { Config } from './types.js'
 import { configProblems } from './validate.js'
 
-/** Reads and checks a configuration file. `spec` and `overlays` come back resolved against its folder. */
+/** Reads and checks a configuration file. Its paths, but for those under `serve`, come back resolved against its folder. */
 export async function loadConfig(file: string): Promise<Config> {
   const text = readUtf8(file)
   // A file cut short by a failed write must not pass for one with no rules.
@@ -14,7 +14,7 @@ export async function loadConfig(file: string): Promise<Config> {
   const problems = (await configProblems(config)).map((problem) => ({ ...problem, file }))
   await locateInConfig(file, problems)
   throwOnErrors(problems)
-  return resolvePaths(config as Config, dirname(file))
+  return resolvePaths(config as Config, file)
 }
 
 /** Adds a line and a column to the diagnostics that point into the file. The TOML parser keeps no positions. */
@@ -38,10 +38,21 @@ function readUtf8(file: string): string {
   }
 }
 
-function resolvePaths(config: Config, folder: string): Config {
-  const resolve = (path: string): string => (isAbsolute(path) || /^https?:\/\//i.test(path) ? path : join(folder, path))
-  const { spec, overlays } = config
-  return { ...config, ...(spec && { spec: resolve(spec) }), ...(overlays && { overlays: overlays.map(resolve) }) }
+function resolvePaths(config: Config, file: string): Config {
+  const resolved = { ...config }
+  for (const key of ['spec', 'manifest', 'key', 'grant_key'] as const)
+    if (config[key]) resolved[key] = pathFrom(file, config[key], `/${key}`)
+  for (const key of ['overlays', 'trust'] as const)
+    if (config[key]) resolved[key] = config[key].map((path) => pathFrom(file, path, `/${key}`))
+  return resolved
+}
+
+/** Where a path that the configuration holds at `pointer` leads. */
+export function pathFrom(file: string, path: string, pointer: string): string {
+  // An error about a missing file would print its name, and so the key.
+  if (path.includes('PRIVATE KEY-----'))
+    throw new ToolsealError('config-invalid', "Name the key's file here, and not its text.", { file, pointer })
+  return isAbsolute(path) || /^https?:\/\//i.test(path) ? path : join(dirname(file), path)
 }
 
 /** The parsers' own messages quote the file, which may hold a secret, so only their causes are passed on. */

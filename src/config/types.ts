@@ -1,12 +1,27 @@
 import type { Filters } from '../manifest/filter.js'
 import type { PolicySettings, SchemaObject } from '../manifest/types.js'
+import type { ServeConfig } from './serve.js'
 
 export type { Filters }
 
 /** The configuration file: `toolseal.yaml`, `toolseal.json` or `toolseal.toml`. Paths are relative to it. */
-export interface Config extends BuildConfig, ConnectionConfig {
+export interface Config extends BuildConfig, ConnectionConfig, CommandConfig {
   $schema?: string
   kind?: 'openapi'
+}
+
+/** What the commands would otherwise take as flags. A flag wins, and the library reads none of these. */
+export interface CommandConfig {
+  /** What `build` writes, and `serve`, `check` and `grant` read. */
+  manifest?: Text
+  /** The private key that `build` signs with. */
+  key?: Text
+  /** The public keys, or folders of them, whose seals `serve` and `check` accept. */
+  trust?: Text[]
+  /** The private key that `grant` signs with. */
+  grant_key?: Text
+  /** The flags of `serve`, in snake_case. @checkedOnUse */
+  serve?: ServeConfig
 }
 
 /** What a build reads. At request time only the manifest that it made counts. */

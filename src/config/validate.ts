@@ -24,6 +24,7 @@ export async function configProblems(config: unknown): Promise<Diagnostic[]> {
   // Our own schema is checked by a test. Checking it here would double the cost of reading a configuration.
   const ajv = new Ajv2020({
     allErrors: true,
+    allowUnionTypes: true,
     verbose: true,
     meta: false,
     validateSchema: false,
@@ -65,9 +66,8 @@ function subjectAt(pointer: string): string {
 function explain({ keyword, instancePath: pointer, params, parentSchema, message }: ErrorObject): Diagnostic {
   if (keyword === 'additionalProperties') {
     const key: string = params.additionalProperty
-    const advice = key.endsWith('multi-segment')
-      ? ' It belongs on a path parameter: set x-tool-multi-segment there with an overlay.'
-      : didYouMean(key.replace(/^x-tool-/, ''), Object.keys(parentSchema?.properties ?? {}))
+    const advice =
+      rightPlaceOf(key, pointer) ?? didYouMean(key.replace(/^x-tool-/, ''), Object.keys(parentSchema?.properties ?? {}))
     return {
       severity: 'error',
       code: 'config-unknown-key',
@@ -79,16 +79,37 @@ function explain({ keyword, instancePath: pointer, params, parentSchema, message
   const fault = allowed
     ? `must be ${allowed.join(' or ')}`
     : keyword === 'type'
-      ? `must be ${TYPES[params.type]}`
+      ? `must be ${[params.type]
+          .flat()
+          .map((type) => TYPES[type])
+          .join(', or ')}`
       : params.pattern === '\\S'
         ? 'must not be empty'
         : message
   return { severity: 'error', code: 'config-invalid', message: `${subjectAt(pointer)} ${fault}.`, pointer }
 }
 
+const SECTIONS = {
+  'serve.proxy': schema.$defs.ProxySettings,
+  'serve.authz': schema.$defs.AuthzSettings,
+  'serve.mcp': schema.$defs.McpSettings,
+}
+
+/** Advice for a key that exists, but elsewhere. */
+function rightPlaceOf(key: string, pointer: string): string | undefined {
+  if (key.endsWith('multi-segment'))
+    return ' It belongs on a path parameter: set x-tool-multi-segment there with an overlay.'
+  if (!/^(\/serve(\/\w+)?)?$/.test(pointer)) return undefined
+  if (Object.hasOwn(schema.properties, key)) return ' It belongs at the top of the file.'
+  if (Object.hasOwn(schema.$defs.ServeConfig.properties, key)) return ' It belongs under `serve`.'
+  const places = Object.entries(SECTIONS).filter(([, { properties }]) => Object.hasOwn(properties, key))
+  return places.length > 0 ? ` It belongs under ${places.map(([name]) => `\`${name}\``).join(' or ')}.` : undefined
+}
+
 const TYPES: Record<string, string> = {
   object: 'a mapping',
   array: 'a list',
   string: 'a string, in quotes if it looks like a number',
+  number: 'a number',
   boolean: 'true or false',
 }

@@ -22,7 +22,7 @@ interface BuildFlags
   extends SigningFlags,
     OutputFlags,
     Pick<CompileFileOptions, 'id' | 'root' | 'includeDeprecated' | 'includeHeaders' | 'flattenBody' | 'skipInvalid'> {
-  out: string
+  out?: string
   config?: string
   check?: boolean
   overlay?: string[]
@@ -32,7 +32,11 @@ interface BuildFlags
 export function define(command: Command): void {
   command
     .argument('[spec]', "a file, an https URL, or - for standard input (default: the configuration's spec)")
-    .option('-o, --out <file>', 'where to write the manifest', outputPath, 'manifest.json')
+    .option(
+      '-o, --out <file>',
+      "where to write the manifest (default: the configuration's, or manifest.json)",
+      outputPath,
+    )
     .option(
       '-c, --config <file>',
       'the configuration (default: toolseal.yaml, .json or .toml, here or beside the spec)',
@@ -62,8 +66,9 @@ async function build(given: string | undefined, flags: BuildFlags): Promise<void
     )
   }
   const overlays = [...(config.overlays ?? []), ...(flags.overlay ?? [])]
-  refuseOverwritingInput(flags.out, [spec, configFile, flags.key, ...overlays])
-  const signing = flags.check ? undefined : signingOptions(flags)
+  const out = flags.out ?? config.manifest ?? 'manifest.json'
+  refuseOverwritingInput(out, [spec, configFile, flags.key, config.key, ...overlays])
+  const signing = flags.check ? undefined : signingOptions(flags, config.key)
 
   const { id, root, includeDeprecated, includeHeaders, flattenBody, skipInvalid } = flags
   const { rules, headers, auth, credentials } = config
@@ -76,25 +81,25 @@ async function build(given: string | undefined, flags: BuildFlags): Promise<void
     throw error
   })
   if (!flags.json) tellDiagnostics(result.diagnostics)
-  if (flags.check) return check(result, flags)
+  if (flags.check) return check(result, out, flags)
 
   const seal = signing && (await sealBytes(result.bytes, result.manifest.api.id, signing))
-  const sealFile = sealFileOf(flags.out)
-  await recoverSealed(flags.out)
-  const staleSeal = !seal && existsSync(sealFile) && !isCurrent(flags.out, result)
-  await (seal ? writeSealed(flags.out, result.bytes, seal.text) : writeAtomically(flags.out, result.bytes))
+  const sealFile = sealFileOf(out)
+  await recoverSealed(out)
+  const staleSeal = !seal && existsSync(sealFile) && !isCurrent(out, result)
+  await (seal ? writeSealed(out, result.bytes, seal.text) : writeAtomically(out, result.bytes))
 
   if (!seal)
     tell(
-      `The manifest is not signed${staleSeal ? `, and ${sealFile} is for the one before` : ''}. To sign it: toolseal sign ${flags.out} --key FILE`,
+      `The manifest is not signed${staleSeal ? `, and ${sealFile} is for the one before` : ''}. To sign it: toolseal sign ${out} --key FILE`,
     )
   if (flags.json) {
     const { manifest, diagnostics } = result
-    return printJson({ manifest: flags.out, seal: seal ? sealFile : null, summary: summarize(manifest), diagnostics })
+    return printJson({ manifest: out, seal: seal ? sealFile : null, summary: summarize(manifest), diagnostics })
   }
   print(
     ...summaryLines(result.manifest),
-    seal ? `Wrote ${flags.out} and ${sealFile}: ${describeClaims(seal)}.` : `Wrote ${flags.out}.`,
+    seal ? `Wrote ${out} and ${sealFile}: ${describeClaims(seal)}.` : `Wrote ${out}.`,
   )
 }
 
@@ -130,7 +135,7 @@ function isCurrent(file: string, { bytes }: CompileResult): boolean {
   return existsSync(file) && Buffer.compare(readBytes(file, 'the manifest'), bytes) === 0
 }
 
-function check(result: CompileResult, { out, json }: BuildFlags): void {
+function check(result: CompileResult, out: string, { json }: OutputFlags): void {
   const current = isCurrent(out, result)
   if (!current) process.exitCode = EXIT_NO
   const state = current

@@ -3,14 +3,13 @@ import { Denial } from '../../base/denial.js'
 import { attempt, messageOf, ToolsealError } from '../../base/errors.js'
 import { readBytes } from '../../base/files.js'
 import { assertBuiltWith } from '../../config/assert-built-with.js'
-import { loadConfig } from '../../config/load.js'
 import { loadPolicy } from '../../policy/index.js'
 import { unmatchedGrants } from '../../policy/suggest.js'
 import type { Decision, Policy, ToolCall } from '../../policy/types.js'
 import { baseUrlOf } from '../../upstream/connection.js'
 import { parseJson } from '../../wire/json.js'
 import type { IncomingRequest } from '../../wire/types.js'
-import { CONFIG_FLAG, type ConfigFlags, configFileFor } from '../flags/config.js'
+import { CONFIG_FLAG, type ConfigFlags, configure, MANIFEST_ARGUMENT } from '../flags/config.js'
 import { addTrustFlags, exitNoIfUnverified, type TrustFlags, trustOptions } from '../flags/trust.js'
 import { collect } from '../flags/values.js'
 import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
@@ -26,7 +25,7 @@ interface CheckFlags extends TrustFlags, ConfigFlags, OutputFlags {
 }
 
 export function define(command: Command): void {
-  command.argument('<manifest>')
+  command.argument(...MANIFEST_ARGUMENT)
   addTrustFlags(command)
     .addOption(new Option('--tool <name>', 'the tool to call').conflicts(['request', 'header', 'body']))
     .addOption(new Option('--args <json>', 'its arguments, or @FILE (default: {})').conflicts('request'))
@@ -40,9 +39,9 @@ export function define(command: Command): void {
     .action(check)
 }
 
-async function check(manifest: string, flags: CheckFlags): Promise<void> {
+async function check(_: unknown, flags: CheckFlags, command: Command): Promise<void> {
   const question = flags.tool === undefined ? toRequest(flags) : toCall(flags.tool, flags.args)
-  const policy = await configuredPolicy(manifest, flags).catch(exitNoIfUnverified)
+  const policy = await configuredPolicy(command, flags).catch(exitNoIfUnverified)
   for (const message of unmatchedGrants(policy.manifest, flags.grant)) tell(`warning [grant-unmatched] ${message}`)
   const caller = { id: 'toolseal check', grants: flags.grant }
   const approval = flags.approved ? { approvedBy: '--approved' } : undefined
@@ -56,9 +55,8 @@ async function check(manifest: string, flags: CheckFlags): Promise<void> {
 }
 
 /** The policy that a server started with these flags would have. Nothing is sent, so `headers` need no secrets. */
-async function configuredPolicy(manifest: string, flags: CheckFlags): Promise<Policy> {
-  const file = configFileFor(manifest, flags)
-  const config = file === undefined ? {} : await loadConfig(file)
+async function configuredPolicy(command: Command, flags: CheckFlags): Promise<Policy> {
+  const { manifest, config } = await configure(command)
   const baseUrl = flags.baseUrl ?? baseUrlOf(config, process.env)
   const policy = await loadPolicy(manifest, { ...trustOptions(flags), baseUrl, masking: true })
   // A server would stop here, but trying an earlier manifest is a fair use of `check`.

@@ -1,25 +1,33 @@
 import type { Command } from 'commander'
+import { findConfig } from '../../config/find.js'
+import { loadConfig } from '../../config/load.js'
+import type { Config } from '../../config/types.js'
+import { expand } from '../../config/variables.js'
 import { audienceOf } from '../../gateway/callers.js'
 import { signGrant } from '../../gateway/grant.js'
 import { readPrivateKey } from '../../gateway/keys.js'
 import { durationSeconds } from '../../seal/seal.js'
+import { refuseMissing } from '../flags/config.js'
 import { collect } from '../flags/values.js'
 import { type OutputFlags, print, printJson } from '../output.js'
+import { withManifest } from '../read-manifest.js'
 
 interface Flags extends OutputFlags {
-  key: string
+  config?: string
+  key?: string
   expires: string
-  audience: string[]
+  audience?: string[]
   grant?: string[]
 }
 
 export function define(command: Command): void {
   command
     .argument('<caller>', "the caller's id")
-    .requiredOption('--key <file>', 'the private key for grants')
-    .requiredOption(
+    .option('-c, --config <file>', 'the configuration (default: toolseal.yaml, .json or .toml)')
+    .option('--key <file>', 'the private key for grants (default: grant_key)')
+    .option(
       '--audience <aud>',
-      "the gateway's audience, which by default is the manifest's API id (repeatable)",
+      "the server's audience (repeatable; default: the configuration's, or its manifest's API id)",
       collect,
     )
     .option(
@@ -32,14 +40,18 @@ export function define(command: Command): void {
 }
 
 async function grant(id: string, flags: Flags): Promise<void> {
-  const { grant: grants = [] } = flags
-  const audience = audienceOf(flags, [])
-  const token = await signGrant(
-    { id, grants },
-    audience,
-    await readPrivateKey(flags.key),
-    durationSeconds(flags.expires),
-  )
+  const file = flags.config ?? (flags.key && flags.audience ? undefined : findConfig('.'))
+  const config = file === undefined ? {} : await loadConfig(file)
+  const { key = config.grant_key ?? refuseMissing('--key', 'grant_key'), grant: grants = [] } = flags
+  const audience = flags.audience ? audienceOf(flags, []) : await audienceIn(config)
+  const token = await signGrant({ id, grants }, audience, await readPrivateKey(key), durationSeconds(flags.expires))
   if (flags.json) printJson({ token, caller: id, audience, grants })
   else print(token)
+}
+
+/** An audience that the proxy accepts, when it is started with this configuration. */
+async function audienceIn({ serve, manifest }: Config): Promise<string> {
+  const [named] = serve?.proxy?.audience ?? serve?.audience ?? []
+  if (named !== undefined) return expand(named, process.env, '/serve')
+  return withManifest(manifest ?? refuseMissing('--audience', 'manifest'), ({ api }) => api.id)
 }

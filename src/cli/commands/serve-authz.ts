@@ -4,7 +4,7 @@ import { createCore } from '../../gateway/core.js'
 import { serveAuthz } from '../../gateway/http/authz.js'
 import type { ProxyName } from '../../gateway/http/proxies.js'
 import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
-import { CONFIG_FLAG } from '../flags/config.js'
+import { CONFIG_FLAG, configure, MANIFEST_ARGUMENT, refuseMissing } from '../flags/config.js'
 import {
   addServerFlags,
   callerOptions,
@@ -23,12 +23,14 @@ interface AuthzFlags extends ServerFlags {
 
 export function define(command: Command): void {
   command
-    .argument('<manifest>')
-    .usage('<manifest> --trust <file|dir...> --proxy <name> [options]')
+    .argument(...MANIFEST_ARGUMENT)
     .addOption(
-      new Option('--proxy <name>', 'the proxy whose headers are read')
-        .choices(['nginx', 'traefik', 'caddy', 'envoy'] satisfies ProxyName[])
-        .makeOptionMandatory(),
+      new Option('--proxy <name>', 'the proxy whose headers are read').choices([
+        'nginx',
+        'traefik',
+        'caddy',
+        'envoy',
+      ] satisfies ProxyName[]),
     )
     .addOption(
       new Option('--listen <host:port>', 'where the proxy asks')
@@ -41,7 +43,9 @@ export function define(command: Command): void {
   addServerFlags(addTrustFlags(command)).action(serveAuthzCommand)
 }
 
-async function serveAuthzCommand(manifest: string, flags: AuthzFlags): Promise<void> {
+async function serveAuthzCommand(_: unknown, flags: AuthzFlags, command: Command): Promise<void> {
+  const { manifest } = await configure(command, 'authz')
+  if (!flags.proxy) refuseMissing('--proxy', 'serve.authz.proxy')
   const options = { ...serverOptions(manifest, flags), ...callerOptions(flags) }
   assertCallersConfigured(options)
   const core = await createCore(options).catch(exitNoIfUnverified)

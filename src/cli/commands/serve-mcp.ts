@@ -3,7 +3,7 @@ import { ToolsealError } from '../../base/errors.js'
 import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
 import { serveMcpHttp, serveMcpStdio } from '../../mcp/index.js'
 import type { McpOptions } from '../../mcp/types.js'
-import { CONFIG_FLAG } from '../flags/config.js'
+import { CONFIG_FLAG, configure, MANIFEST_ARGUMENT } from '../flags/config.js'
 import {
   addServerFlags,
   callerOptions,
@@ -35,7 +35,7 @@ const HTTP_FLAGS: (keyof McpFlags)[] = [
 ]
 
 export function define(command: Command): void {
-  command.argument('<manifest>').usage('<manifest> --trust <file|dir...> [options]')
+  command.argument(...MANIFEST_ARGUMENT)
   addToolSetFlags(addTrustFlags(command))
     .option(...CONFIG_FLAG)
     .option('--base-url <url>', "where the API is (default: base_url, else the manifest's server)")
@@ -51,18 +51,19 @@ export function define(command: Command): void {
   addServerFlags(command).action(serveMcpCommand)
 }
 
-async function serveMcpCommand(manifest: string, flags: McpFlags, command: Command): Promise<void> {
+async function serveMcpCommand(_: unknown, flags: McpFlags, command: Command): Promise<void> {
+  const { manifest } = await configure(command, 'mcp', !flags.listen)
   refuseIdleFlags(flags, command)
   const { clientApprovals, allowInsecure, listen } = flags
   const limits = { timeoutMs: flags.timeout, maxResponseBytes: flags.maxResponse }
   const toolkit = { ...toolSetFrom(flags), ...limits, allowInsecure }
-  const options = { ...serverOptions(manifest, flags, !listen), clientApprovals, toolkit }
+  const options = { ...serverOptions(manifest, flags), clientApprovals, toolkit }
   await (listen ? overHttp(options, listen, flags) : overStdio(options, flags)).catch(exitNoIfUnverified)
 }
 
-/** An operator who gives a flag believes that it is in force. */
+/** An operator who gives a flag believes that it is in force. The configuration may serve both transports. */
 function refuseIdleFlags(flags: McpFlags, command: Command): void {
-  const idle = (flags.listen ? STDIO_FLAGS : HTTP_FLAGS).find((name) => flags[name] !== undefined)
+  const idle = (flags.listen ? STDIO_FLAGS : HTTP_FLAGS).find((name) => command.getOptionValueSource(name) === 'cli')
   if (!idle) return
   const flag = command.options.find((option) => option.attributeName() === idle)?.long
   const cause = flags.listen

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { type Address, runUntilSignal } from '../../gateway/http/serve.js'
 import { serveProxy } from '../../proxy/serve.js'
-import { CONFIG_FLAG } from '../flags/config.js'
+import { CONFIG_FLAG, configure, MANIFEST_ARGUMENT } from '../flags/config.js'
 import {
   addServerFlags,
   callerOptions,
@@ -27,8 +27,7 @@ interface ProxyFlags extends ServerFlags {
 
 export function define(command: Command): void {
   command
-    .argument('<manifest>')
-    .usage('<manifest> --trust <file|dir...> [options]')
+    .argument(...MANIFEST_ARGUMENT)
     .addOption(
       new Option('--listen <host:port>', 'where callers connect')
         .argParser(parseAddress)
@@ -46,7 +45,8 @@ export function define(command: Command): void {
   addServerFlags(addTrustFlags(command)).action(serveProxyCommand)
 }
 
-async function serveProxyCommand(manifest: string, flags: ProxyFlags): Promise<void> {
+async function serveProxyCommand(_: unknown, flags: ProxyFlags, command: Command): Promise<void> {
+  const { manifest } = await configure(command, 'proxy')
   const { listen, adminListen, maxBody, maxHeaders, publicUrl, allowInsecure, tlsCert: cert, tlsKey: key } = flags
   if (!cert !== !key) throw new ToolsealError('usage', 'Give --tls-cert and --tls-key together.')
   const service = await serveProxy({

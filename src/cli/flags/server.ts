@@ -4,7 +4,7 @@ import { describeAudience } from '../../gateway/callers.js'
 import type { Address } from '../../gateway/http/serve.js'
 import type { CallerOptions, Core, CoreOptions } from '../../gateway/types.js'
 import { type OutputFlags, print, printJson } from '../output.js'
-import { type ConfigFlags, configFileFor } from './config.js'
+import type { ConfigFlags } from './config.js'
 import { type TrustFlags, trustOptions } from './trust.js'
 import { collect, outputPath, wholeNumber } from './values.js'
 
@@ -50,19 +50,14 @@ export function addServerFlags(command: Command): Command {
 }
 
 /** The options that every server takes. */
-export function serverOptions(
-  manifest: string,
-  flags: ServerFlags,
-  isLaunchedByHost = false,
-): Omit<CoreOptions, keyof CallerOptions> {
-  const { seal, baseUrl, state, redis, rateLimit, audit, auditKey } = flags
+export function serverOptions(manifest: string, flags: ServerFlags): Omit<CoreOptions, keyof CallerOptions> {
+  const { seal, config, baseUrl, state, redis, rateLimit, audit, auditKey } = flags
   if ((audit ?? auditKey) !== undefined && !(audit && auditKey)) {
     throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
   }
   return {
     ...trustOptions(flags),
-    ...{ manifest, seal, baseUrl, state, redis, rateLimit },
-    config: configFileFor(manifest, flags, isLaunchedByHost),
+    ...{ manifest, seal, config, baseUrl, state, redis, rateLimit },
     approvalKeys: flags.trustApprovals,
     audit: audit && auditKey ? { file: audit, key: auditKey } : undefined,
     metrics: flags.adminListen !== undefined,

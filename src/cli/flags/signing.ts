@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { readBytes } from '../../base/files.js'
@@ -22,7 +23,8 @@ export function addSigningFlags(command: Command): Command {
 }
 
 /** What to sign with, or nothing where there is no key and no flag that needs one. */
-export function signingOptions({ key: file, expires, serial }: SigningFlags): SignOptions | undefined {
+export function signingOptions(flags: SigningFlags, configuredKey?: string): SignOptions | undefined {
+  const { key: file = process.env[KEY_VARIABLE] ? undefined : existing(configuredKey), expires, serial } = flags
   // An error about a missing file would print its name, and so the key.
   if (file?.includes('PRIVATE KEY-----')) {
     throw new ToolsealError('private-key-invalid', `--key takes a file. Put the key's text in ${KEY_VARIABLE}.`)
@@ -32,6 +34,13 @@ export function signingOptions({ key: file, expires, serial }: SigningFlags): Si
   // A bad key is reported with its source, and before a long build.
   parsePrivateKey(key, file ?? KEY_VARIABLE)
   return { key, expires, serial }
+}
+
+/** Git ignores a private key, so a fresh clone has the configuration without it. */
+function existing(file: string | undefined): string | undefined {
+  if (file === undefined || existsSync(file)) return file
+  const message = `The configuration's \`key\` does not exist. Put it there, give --key FILE or set ${KEY_VARIABLE}. To build with no seal, remove \`key\`.`
+  throw new ToolsealError('private-key-missing', message, { file })
 }
 
 export function refuseMissingKey(): never {

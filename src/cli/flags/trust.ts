@@ -1,4 +1,5 @@
-import type { Command } from 'commander'
+import { statSync } from 'node:fs'
+import { type Command, Option } from 'commander'
 import { VerificationError } from '../../verify/errors.js'
 import type { VerifyFileOptions } from '../../verify/files.js'
 import type { SealClaims } from '../../verify/types.js'
@@ -15,23 +16,30 @@ export interface TrustFlags {
 
 /**
  * Adds `--trust` to a command with an argument. The flag takes every word up to the next flag, so in
- * `--trust KEY MANIFEST` it has the argument too, and gives its last word back.
+ * `--trust KEY MANIFEST` it has the argument too, and gives its last word back. Where the configuration may name
+ * the argument, it may name the keys as well.
  */
 export function addTrustedKeys(command: Command, description: string): Command {
+  const [argument] = command.registeredArguments
+  const isRequired = argument?.required ?? true
   const parseOptions = command.parseOptions.bind(command)
   command.parseOptions = (words) => {
     const parsed = parseOptions(words)
     const trust: string[] = command.getOptionValue('trust') ?? []
     if (parsed.operands.length + parsed.unknown.length > 0 || trust.length < 2) return parsed
+    if (!isRequired && looksLikeKeys(trust.at(-1) as string)) return parsed
     const last = trust.pop() as string
-    const [argument] = command.registeredArguments
     // Where there may be several arguments, nothing shows where the keys end.
     const isClear = !argument?.variadic || trust.length === 1
     if (isClear && words[words.lastIndexOf(last) - 1] === trust.at(-1)) return { ...parsed, operands: [last] }
     const name = argument?.name()
     return command.error(`error: --trust takes every word after it, so no ${name} is left. Name the ${name} first.`)
   }
-  return command.requiredOption('--trust <file|dir...>', description)
+  return command.addOption(new Option('--trust <file|dir...>', description).makeOptionMandatory(isRequired))
+}
+
+function looksLikeKeys(path: string): boolean {
+  return /\.(pub|pem)$/.test(path) || statSync(path, { throwIfNoEntry: false })?.isDirectory() === true
 }
 
 /** Adds the flags of every command that verifies a manifest. */
