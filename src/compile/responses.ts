@@ -1,7 +1,7 @@
 import { compareText } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { JsonSchema, ToolPolicy } from '../manifest/types.js'
-import { readResponses, SUCCESS } from '../openapi/content.js'
+import { readSuccesses } from '../openapi/content.js'
 import type { Content, Operation } from '../openapi/types.js'
 import type { Context } from './context.js'
 import { compareFormats, concreteType, encodingOf, shapeOf } from './media-types.js'
@@ -14,7 +14,7 @@ export function compileResponses(
   { secrets, mask }: ToolPolicy,
   usage: SchemaUsage,
 ): { outputSchema?: JsonSchema; accept?: string } {
-  const offered = readResponses(context.description, operation, SUCCESS).map(preferred)
+  const offered = readSuccesses(context.description, operation).map(preferred)
   const types = offered
     .flat()
     .map(({ mediaType }) => mediaType)

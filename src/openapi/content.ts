@@ -1,4 +1,5 @@
 import { compareText } from '../base/json.js'
+import { getOrCreate } from '../base/maps.js'
 import type { Description } from './description.js'
 import { at, invalid, isTrue, type Node } from './node.js'
 import { swaggerBody, swaggerResponseContents } from './swagger.js'
@@ -39,8 +40,12 @@ export function readRequestBody(
   return undefined
 }
 
-/** The statuses of success. The `default` response stands for it where none is declared. */
-export const SUCCESS = /^2(\d\d|XX)$/i
+/** They are read once for their secrets, and once for the tool. */
+const knownSuccesses = new WeakMap<Operation, Content[][]>()
+
+export function readSuccesses(description: Description, operation: Operation): Content[][] {
+  return getOrCreate(knownSuccesses, operation, () => readResponses(description, operation, /^2(\d\d|XX)$/i))
+}
 
 /** The contents of each response with such a status, lowest first. */
 export function readResponses(description: Description, operation: Operation, statuses: RegExp): Content[][] {

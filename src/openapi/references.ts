@@ -36,7 +36,7 @@ export class References {
     }
     const scope = this.#scopeOf(from)
     const key = scope ? `${from.source.url} ${scope}` : from.source.url
-    const known = getOrCreate(this.#targets, key, () => new Map<string, Node<unknown>>())
+    const known = getOrCreate(this.#targets, key, () => new Map())
     return getOrCreate(known, reference, () => {
       const target = (scope ? this.#find(reference, scope) : undefined) ?? this.#find(reference, from.source.url)
       if (!target) throw this.#unresolved(reference, from)

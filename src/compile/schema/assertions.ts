@@ -87,7 +87,9 @@ export function applyEnum(keyword: Node<unknown>, schema: SchemaObject, problems
     holder = schema.items as SchemaObject
   }
   const typed = values.map((value) => retyped(value, holder.type))
-  const distinct = new Map(typed.map((value) => [canonicalText(value), value]))
+  const distinct = new Map(
+    typed.map((value) => [typeof value === 'string' ? `"${value}` : canonicalText(value), value]),
+  )
   if (typed.some((value, index) => value !== values[index]))
     warn(`Some values of this \`enum\` are not of type ${holder.type}, and are read as if they were.`)
   else if (distinct.size < values.length) warn('This `enum` repeats a value.')
@@ -105,7 +107,7 @@ export function requiredNames(schema: Node, { warn, fail }: KeywordProblems): Se
   const listed = Array.isArray(required) ? required.map(textOf) : isOneName ? [required] : []
   const fields = (isObject(properties) ? properties : {}) as Record<string, JsonObject | null>
   const marked = Object.keys(fields).filter((name) => fields[name]?.required === true)
-  return new Set([...listed, ...marked.sort(compareText)])
+  return new Set(listed.concat(marked.sort(compareText)))
 }
 
 /** YAML reads an unquoted `1` or `true` as no string, and people quote numbers. */

@@ -209,7 +209,7 @@ export class Converter {
   /** The keywords whose meaning depends on others. */
   #dependentKeywords(node: Node, schema: SchemaObject, around?: InPlace): void {
     const { value } = node
-    const inPlace = around && { ...around, inherits: false }
+    const inPlace = around?.inherits ? { ...around, inherits: false } : around
     if (value.exclusiveMinimum === true || value.exclusiveMaximum === true) applyExclusiveFlags(value, schema)
     if (value.enum !== undefined && value.enum !== null) {
       const values = isReference(value.enum) ? this.#follow(value.enum.$ref, node)?.value : value.enum
@@ -242,12 +242,12 @@ export class Converter {
   }
 
   /** Sets `required`, less the hidden fields. An input refuses those in a way that every validator enforces. */
-  #required(node: Node, schema: SchemaObject, hidden: Iterable<string> = []): void {
+  #required(node: Node, schema: SchemaObject, hidden?: ReadonlySet<string>): void {
     const names = requiredNames(node, this.#problems)
     const { properties } = node.value
     const isProperty = (name: string): boolean =>
       isReference(properties) || (isObject(properties) && Object.hasOwn(properties, name))
-    const leftOut = [...hidden].filter((name) => names.delete(name) || isProperty(name))
+    const leftOut = hidden ? [...hidden].filter((name) => names.delete(name) || isProperty(name)) : []
     if (names.size > 0) schema.required = this.#context.size.count([...names])
     if (leftOut.length === 0) return
     this.#usage.hidesFields = true

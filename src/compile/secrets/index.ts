@@ -3,7 +3,7 @@ import { compareText, isObject } from '../../base/json.js'
 import { groupBy } from '../../base/maps.js'
 import { ANY_KEY, coveredBy, fieldAt, overlapOf } from '../../manifest/response-fields.js'
 import type { ToolPolicy } from '../../manifest/types.js'
-import { readResponses, SUCCESS } from '../../openapi/content.js'
+import { readResponses, readSuccesses } from '../../openapi/content.js'
 import type { Node } from '../../openapi/node.js'
 import type { Content, Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
@@ -118,7 +118,7 @@ function successSchemas(
 ): { content: ResponseSummary['content']; schemas: Node[] } {
   const { description } = context
   const read = (): Content[][] => {
-    const successes = readResponses(description, operation, SUCCESS)
+    const successes = readSuccesses(description, operation)
     return successes.length > 0 ? successes : readResponses(description, operation, /^default$/)
   }
   let content: ResponseSummary['content'] = 'none'
