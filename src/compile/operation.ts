@@ -11,13 +11,7 @@ import type { Context } from './context.js'
 import { compareCredentials } from './credentials.js'
 import type { Governance, Governed } from './governance/index.js'
 import { nameArguments, nameOperations } from './names.js'
-import {
-  type ClassifiedParameters,
-  classifyParameters,
-  compileOmitted,
-  parameterPlace,
-  parameterSchema,
-} from './parameters.js'
+import { type ClassifiedParameters, classifyParameters, compileOmitted, compileParameter } from './parameters.js'
 import { compileRequestBody } from './request-body.js'
 import { compileResponses } from './responses.js'
 import { addSelectors, placeParameters, routeOfKey } from './route.js'
@@ -112,8 +106,9 @@ function compileInput(
   const names = nameArguments(offered, compiled ? ['body'] : [])
   offered.forEach((parameter, index) => {
     const name = context.size.count(names[index] as string)
-    setOwn(inputSchema.properties, name, parameterSchema(context, parameter, usage))
-    setOwn(http.arguments, name, parameterPlace(context, parameter))
+    const { schema, place } = compileParameter(context, parameter, usage)
+    setOwn(inputSchema.properties, name, schema)
+    setOwn(http.arguments, name, place)
     if (parameter.required) required.push(name)
   })
   if (compiled) {

@@ -104,7 +104,29 @@ function isPlainCredential(
   return true
 }
 
-export function parameterSchema(
+type CompiledParameter = { schema: SchemaObject; place: ParameterPlace; characters: number }
+
+/** A parameter that many operations share is compiled once, unless its schema ties it to the operation's fate. */
+const compiledParameters = new WeakMap<Parameter, CompiledParameter>()
+
+export function compileParameter(context: Context, parameter: Parameter, usage: SchemaUsage): CompiledParameter {
+  const { size } = context
+  const known = compiledParameters.get(parameter)
+  if (known) {
+    size.add(known.characters)
+    return known
+  }
+  const own: SchemaUsage = { uses: new Set(), errors: [] }
+  const before = size.characters
+  const schema = parameterSchema(context, parameter, own)
+  for (const used of own.uses) usage.uses.add(used)
+  for (const error of own.errors) usage.errors.push(error)
+  const compiled = { schema, place: parameterPlace(context, parameter), characters: size.characters - before }
+  if (own.uses.size + own.errors.length === 0) compiledParameters.set(parameter, compiled)
+  return compiled
+}
+
+function parameterSchema(
   { schemas, description, size }: Context,
   parameter: Parameter,
   usage: SchemaUsage,
@@ -121,7 +143,7 @@ export function parameterSchema(
   return schema
 }
 
-export function parameterPlace(
+function parameterPlace(
   { description, size }: Context,
   { in: place, name, mediaType, node }: Parameter,
 ): ParameterPlace {

@@ -38,21 +38,21 @@ const SCHEMA_SIZE = 100
 
 /** Holds the manifest to its size limit while it grows, since references let a small file make a huge one. */
 export class ManifestSize {
-  #characters = 0
+  characters = 0
 
   countSchemas(count: number): void {
-    this.#add(count * SCHEMA_SIZE)
+    this.add(count * SCHEMA_SIZE)
   }
 
   /** Counts a value that is copied into the manifest, and returns it. */
   count<T>(value: T): T {
-    if (typeof value === 'string' || typeof value === 'object') this.#add(textOf(value).length)
+    if (typeof value === 'string' || typeof value === 'object') this.add(textOf(value).length)
     return value
   }
 
-  #add(characters: number): void {
-    this.#characters += characters
-    if (this.#characters <= LIMITS.manifest) return
+  add(characters: number): void {
+    this.characters += characters
+    if (this.characters <= LIMITS.manifest) return
     const message = `The manifest would be larger than the limit of ${LIMITS.manifest / MB} MB. Build a part of the API, with filters.`
     throw new ToolsealError('manifest-too-large', message)
   }
