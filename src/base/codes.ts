@@ -289,6 +289,7 @@ export type ResultCode = 'ok' | 'redirect' | 'http-error' | DecisionCode | Error
 
 /** Of a `GatewayEvent`. */
 export type EventCode =
+  | 'observing'
   | 'reloaded'
   | 'reload-refused'
   | 'manifest-outdated'

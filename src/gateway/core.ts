@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { messageOf } from '../base/errors.js'
+import { type ObserveOptions, observingNotice } from '../pipeline/observe.js'
 import { denial } from '../pipeline/pipeline.js'
 import { readTrust } from '../verify/files.js'
 import { type ApiSetup, faultsOf, openApi, type ServedApi } from './api.js'
@@ -30,13 +31,20 @@ export interface CoreSetup {
 type Cleanup = () => unknown
 
 /** The core of a server with one API. */
-export async function createCore(options: CoreOptions, { prepare, hasNoFolder }: CoreSetup = {}): Promise<Core> {
+export async function createCore(
+  options: CoreOptions & ObserveOptions,
+  { prepare, hasNoFolder }: CoreSetup = {},
+): Promise<Core> {
   const { byApi } = await createCores(options, [{ ...options, prepare }], hasNoFolder)
   return [...byApi.values()][0] as Core
 }
 
 /** Verifies each manifest and starts what the options ask for. Each optional part loads its library only then. */
-export async function createCores(options: SharedOptions, setups: ApiSetup[], hasNoFolder = false): Promise<Cores> {
+export async function createCores(
+  options: SharedOptions & ObserveOptions,
+  setups: ApiSetup[],
+  hasNoFolder = false,
+): Promise<Cores> {
   const cleanups: Cleanup[] = []
   const close = async (): Promise<void> => {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup()
@@ -52,12 +60,12 @@ export async function createCores(options: SharedOptions, setups: ApiSetup[], ha
 }
 
 async function assemble(
-  options: SharedOptions,
+  options: SharedOptions & ObserveOptions,
   setups: ApiSetup[],
   cleanups: Cleanup[],
   close: Shared['close'],
 ): Promise<Cores> {
-  const metrics = options.metrics ? createMetrics() : undefined
+  const metrics = options.metrics ? createMetrics(options.observe) : undefined
   const notify = notifier(options.onEvent ?? undefined, metrics, setups.length > 1)
   const keys = await readKeys({ ...options, trust: setups.flatMap(({ trust }) => trust) })
 
@@ -90,16 +98,22 @@ async function assemble(
     log = await (await import('./audit/log.js')).openAuditLog(resolve(options.audit.file), keys.audit, notify)
     cleanups.push(log.close)
   }
+  if (options.observe) notify('observing', observingNotice(log !== undefined))
   const refusals = log && countRefusals(log)
   cleanups.push(() => refusals?.close())
 
   const shared: Shared = {
     ...{ audience, notify, limitRate, offeredLinks, close },
+    isObserving: options.observe,
     identify: async (token, api) => authenticate(token, api),
     askApproval: signedApprovals(keys.approvals, usedApprovals),
     async record(event, api) {
       const advised = apis.length > 1 && api ? { ...event, decision: withGrantAdvice(event.decision, api) } : event
-      const decision = await recordDecision(advised, log, refusals)
+      const decision = await recordDecision(
+        { ...advised, api, mode: options.observe ? 'observe' : undefined },
+        log,
+        refusals,
+      )
       metrics?.countDecision(decision, api)
       return decision
     },

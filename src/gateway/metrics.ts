@@ -1,8 +1,9 @@
 import type { EventCode } from '../base/codes.js'
-import type { Decision, Policy } from '../policy/types.js'
+import type { HostDecision } from '../pipeline/types.js'
+import type { Policy } from '../policy/types.js'
 
 export interface Metrics {
-  countDecision(decision: Decision, api?: string): void
+  countDecision(decision: HostDecision, api?: string): void
   countEvent(code: EventCode, api?: string): void
   /** In Prometheus's text format. */
   render(policies: Policy[]): string
@@ -11,12 +12,13 @@ export interface Metrics {
 type Series = [labels: string, value: number | '+Inf'][]
 
 /** No label holds a caller's text, so the number of series is bounded. */
-export function createMetrics(): Metrics {
+export function createMetrics(isObserving = false): Metrics {
   const [decisions, events] = [new Map<string, number>(), new Map<string, number>()]
   const count = (series: Map<string, number>, labels: string): void =>
     void series.set(labels, (series.get(labels) ?? 0) + 1)
   return {
-    countDecision: ({ outcome, code }, api) => count(decisions, labelsOf({ api, outcome, code })),
+    countDecision: ({ outcome, code, observed }, api) =>
+      count(decisions, labelsOf({ api, outcome, code, observed: observed && 'true' })),
     countEvent: (code, api) => count(events, labelsOf({ api, code })),
     render(policies) {
       const serials: Series = policies.map(({ manifest, digest, seal }) => [
@@ -29,6 +31,7 @@ export function createMetrics(): Metrics {
       ])
       return [
         metric('decisions_total', 'counter', 'Decisions answered.', [...decisions]),
+        metric('observing', 'gauge', 'Whether refused requests are let through.', [['', Number(isObserving)]]),
         metric('events_total', 'counter', "Reloads, and faults of the gateway's parts.", [...events]),
         metric('manifest_serial', 'gauge', 'The serial of the manifest in force.', serials),
         metric('manifest_expiry_timestamp_seconds', 'gauge', 'When its seal expires.', expiries),

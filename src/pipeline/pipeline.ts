@@ -1,13 +1,16 @@
 import { Denial } from '../base/denial.js'
 import type { Approval, Caller, Decision } from '../policy/types.js'
 import type { Awaitable } from '../upstream/types.js'
+import { goesOn, isObservable } from './observe.js'
 import { withoutCredentials } from './sent-arguments.js'
-import type { ApprovedCall, DecisionEvent, Host, HostDecision, PolicySource, WayIn } from './types.js'
+import type { ApprovedCall, AuditEvent, DecisionEvent, Host, HostDecision, PolicySource, WayIn } from './types.js'
 
 /** What the steps have found out so far. */
 interface Progress<Source = PolicySource> {
   source: Source
   caller?: Caller
+  /** Whether the policy has been asked. */
+  isDecided?: boolean
   /** The valid arguments of a call that needed approval. */
   held?: unknown
   approval?: Approval
@@ -32,7 +35,8 @@ export async function runPipeline<Source extends PolicySource, Recorded extends 
     // A body is read after the rate limit, so that only an admitted caller can make us hold one.
     judged =
       identity.denial ?? (await host.limitRate?.(identity.caller)) ?? (await way.read?.()) ?? (await decide(way, call))
-    if (judged.outcome === 'needs-approval') judged = await approve(way, call, judged)
+    if (isObserved(host, way, call, judged)) judged = { ...judged, observed: true }
+    else if (judged.outcome === 'needs-approval') judged = await approve(way, call, judged)
   } catch (error) {
     judged =
       error instanceof Denial ? { outcome: 'deny', code: error.code, reasons: error.reasons } : host.denialFor(error)
@@ -40,13 +44,19 @@ export async function runPipeline<Source extends PolicySource, Recorded extends 
   const record = recorder(host, way, call)
   const decision = await record(judged, 'call')
   const { source, caller } = call
-  if (decision.outcome !== 'allow' || !way.send) return { source, caller, decision }
+  if (!goesOn(decision) || !way.send) return { source, caller, decision }
   return { source, caller, decision, result: await way.send({ source, caller: caller as Caller, decision, record }) }
 }
 
 function decide(way: WayIn, call: Progress, approved?: ApprovedCall): Awaitable<HostDecision> {
   call.source = way.current()
+  call.isDecided = true
   return way.decide(call.source, call.caller as Caller, approved)
+}
+
+/** Only the policy's refusals are lifted, and never those of the steps before it. */
+function isObserved(host: Host, way: WayIn, { source, isDecided }: Progress, decision: Decision): boolean {
+  return Boolean(host.isObserving && isDecided && isObservable(decision) && way.mayObserve?.(source, decision))
 }
 
 /** A person takes time, so the call is decided again by the manifest in force by then, and must be what was shown. */
@@ -68,14 +78,19 @@ function effectOf({ tool, arguments: args, carried, request }: Decision): string
 
 function recorder<Recorded extends HostDecision>(
   host: Host<Recorded>,
-  { via, asSent }: WayIn,
-  { source: { policy }, caller, held, approval }: Progress,
+  { via, asSent, describeRefused }: WayIn,
+  { source, caller, isDecided, held, approval }: Progress,
 ): (decision: HostDecision, cause: DecisionEvent['cause']) => Promise<Recorded> {
+  const { policy } = source
   const sent = (): unknown => held ?? (asSent && withoutCredentials(policy, asSent(policy)))
-  const { digest } = policy
-  // An approval covers the call alone, and never a redirect or a further page.
-  return (decision, cause) =>
-    host.record({ via, digest, caller, decision, cause, sent, approval: cause === 'call' ? approval : undefined })
+  return (decision, cause) => {
+    const event: AuditEvent = { via, digest: policy.digest, caller, decision, cause, sent }
+    // An approval covers the call alone, and never a redirect or a further page.
+    event.approval = cause === 'call' ? approval : undefined
+    if (isDecided && decision.outcome !== 'allow' && describeRefused)
+      event.refused = () => describeRefused(source, decision)
+    return host.record(event)
+  }
 }
 
 export function denial(code: Decision['code'], reason: string, tool?: string): Decision {

@@ -31,7 +31,7 @@ export function withoutCredentials(policy: Policy, sent: Partial<ToolCall>): unk
 }
 
 /** A generic tool's call may be meant for any operation. */
-function everyCredential(manifest: Manifest): Credential[] {
+export function everyCredential(manifest: Manifest): Credential[] {
   const known = ofWholeApi.get(manifest)
   if (known) return known
   const all = [manifest.api, ...manifest.tools.map(({ http }) => http)].flatMap((owner) => owner.credentials ?? [])

@@ -1,6 +1,7 @@
 import type { ErrorCode } from '../base/codes.js'
 import type { Approval, Caller, Decision, Policy, ToolCall } from '../policy/types.js'
 import type { Awaitable } from '../upstream/types.js'
+import type { RefusedRequest } from './refused-request.js'
 
 /** A decision, with what a host adds to some. */
 export interface HostDecision extends Decision {
@@ -12,6 +13,8 @@ export interface HostDecision extends Decision {
   droppedHeaders?: string[]
   /** For `not-evaluated`: the code of the error that stopped the call. */
   errorCode?: ErrorCode
+  /** Under `observe`: the request goes on, although this decision refuses it. */
+  observed?: true
 }
 
 /** Either a caller who may go on, or a denial, with the caller if one is known. */
@@ -41,10 +44,17 @@ export interface AuditEvent extends DecisionEvent {
   via: string
   /** The arguments without credentials, for a decision that has no valid ones. They are worked out only if asked for. */
   sent?: () => unknown
+  /** The id of the API whose manifest decided. */
+  api?: string
+  mode?: 'observe'
+  /** For an HTTP request that the policy refused. It too is worked out only if asked for. */
+  refused?: () => RefusedRequest
 }
 
 /** The steps that belong to the server or program that runs the pipeline. `Recorded` is a decision once it is recorded. */
 export interface Host<Recorded extends HostDecision = HostDecision> {
+  /** Whether a way in may let through what the policy refuses. */
+  readonly isObserving?: boolean
   /** Counts the call, and gives a denial if the host takes no more from this caller now. */
   limitRate?(caller: Caller): Awaitable<HostDecision | undefined>
   /** A decision that cannot be recorded comes back as a denial. It never rejects. */
@@ -78,6 +88,10 @@ export interface WayIn<Source extends PolicySource = PolicySource, Result = unkn
   askApproval(held: HeldCall): Promise<Approval | HostDecision>
   /** The call as far as it can be read, valid or not. It may hold credentials. */
   asSent?(policy: Policy): Partial<ToolCall>
+  /** An HTTP request's method, path and departures from the description. */
+  describeRefused?(source: Source, decision: Decision): RefusedRequest
+  /** Whether the call can go on as it came, if the host observes. Absent where none ever may. */
+  mayObserve?(source: Source, decision: Decision): boolean
   /** Sends the request and masks its response. Absent where someone else passes the request on. */
   send?(call: AllowedCall<Source>): Promise<Result>
 }
@@ -85,7 +99,7 @@ export interface WayIn<Source extends PolicySource = PolicySource, Result = unkn
 export interface AllowedCall<Source> {
   source: Source
   caller: Caller
-  decision: Decision
+  decision: HostDecision
   /** For a redirect or a further page, which must not be fetched unless this still says `allow`. */
   record(decision: Decision, cause: DecisionEvent['cause']): Promise<Decision>
 }

@@ -12,7 +12,6 @@ import { withCredentials } from '../upstream/credentials/attach.js'
 import type { Credentials } from '../upstream/types.js'
 import type { Upstream } from '../upstream/upstream.js'
 import { parseCookies } from '../wire/pairs.js'
-import type { OutgoingRequest } from '../wire/types.js'
 import { sortHeaders } from './headers.js'
 
 /** One API behind the proxy, as its deployment in force has it. */
@@ -32,6 +31,8 @@ export interface CallerRequest {
   url: string
   headers: HeaderLines
   body?: Uint8Array
+  /** The caller's token, which never goes on. */
+  token?: string
   /** The proxy has no credential, and the caller's token came apart from its own. */
   bringsCredential: boolean
 }
@@ -91,13 +92,4 @@ function ownCredentials({ url, headers, body }: CallerRequest, declared: Credent
 function fieldsOf(body: string): Iterable<[string, unknown]> {
   const json = parseWhole(body)
   return isObject(json) ? Object.entries(json) : new URLSearchParams(body)
-}
-
-/** Under `--observe`, a request that was not allowed goes on as it came. */
-export function asItCame(
-  { origin }: ProxiedApi,
-  { method, url, headers, body, bringsCredential }: CallerRequest,
-): OutgoingRequest {
-  const isCredential = (name: string): boolean => !bringsCredential && (name === 'authorization' || name === 'cookie')
-  return { method, url: origin + url, headers: sortHeaders(headers, isCredential, () => true).passed, body }
 }

@@ -12,14 +12,12 @@ import type { StreamedResponse } from '../upstream/types.js'
 import { splitUrl } from '../upstream/url.js'
 import { headersForCaller } from './headers.js'
 import { isUndescribed, Links, linkKey } from './links.js'
-import { asItCame, type CallerRequest, credentialsOf, type ProxiedApi } from './request.js'
+import { asItCame, observedTool } from './observed.js'
+import { type CallerRequest, credentialsOf, type ProxiedApi } from './request.js'
 
 /** The names of the fields that were masked. */
 const MASKED = 'toolseal-masked'
 const MOST_NAMED_FIELDS = 20
-
-/** For an observed request that is no tool's. Its response loses the plainest secrets, as any does. */
-const UNDESCRIBED = { name: 'this request', policy: {}, annotations: {}, http: { path: '' } } as Tool
 
 /** Sends an allowed request and passes its response on, or says why there is none. */
 export async function forward(
@@ -30,8 +28,10 @@ export async function forward(
   publicBase: string,
 ): Promise<'answered' | Failure> {
   const { source: api, caller, decision } = call
-  const tool = api.policy.tool(decision.tool ?? '') ?? UNDESCRIBED
-  const request = decision.outcome === 'allow' && decision.request ? decision.request : asItCame(api, asked)
+  const tool = decision.observed
+    ? observedTool(api, asked, decision)
+    : (api.policy.tool(decision.tool as string) as Tool)
+  const request = decision.request ?? asItCame(api, asked, tool)
   const leaving = new AbortController()
   response.on('close', () => response.writableFinished || leaving.abort())
   if (response.destroyed) leaving.abort()

@@ -7,6 +7,7 @@ import { createCores } from '../gateway/core.js'
 import type { Prepare } from '../gateway/deployment.js'
 import { type Handler, type ServeOptions, type Service, serve } from '../gateway/http/serve.js'
 import type { ApiOptions, Core, Deployment, SharedOptions } from '../gateway/types.js'
+import type { ObserveOptions } from '../pipeline/observe.js'
 import type { UpstreamOptions } from '../upstream/options.js'
 import { createUpstream } from '../upstream/upstream.js'
 import { isAbsolute, splitUrl } from '../upstream/url.js'
@@ -28,7 +29,11 @@ export interface ProxiedApiOptions extends Omit<ApiOptions, 'trust'>, Partial<Pi
   passHeaders?: string[]
 }
 
-export interface ProxyOptions extends SharedOptions, Partial<ProxiedApiOptions>, Omit<ServeOptions, 'onClientError'> {
+export interface ProxyOptions
+  extends SharedOptions,
+    ObserveOptions,
+    Partial<ProxiedApiOptions>,
+    Omit<ServeOptions, 'onClientError'> {
   /**
    * In place of `manifest`. With more than one, each is served under `/ITS_API_ID`. The trusted keys, the limits and
    * `passHeaders` beside the list are the defaults of each.

@@ -62,11 +62,16 @@ test('a decision is in the log by the time it is answered, and no secret is', as
     manifest: core.current.policy.digest,
     argumentsHash: sha256('{"id":"SECRET"}'),
   })
-  const approval = await approve((await ask('DELETE /v1/orders/SECRET', { token: writer })).challenge)
-  await ask('DELETE /v1/orders/SECRET', { token: writer, approval })
+  const approval = await approve((await ask('DELETE /v1/orders/SECRET4f9Qx7Lm2Wv8Rt', { token: writer })).challenge)
+  await ask('DELETE /v1/orders/SECRET4f9Qx7Lm2Wv8Rt', { token: writer, approval })
   expect(JSON.parse(linesOf(audit.file).at(-2))).toMatchObject({ outcome: 'allow', approvedBy: keys.approver.keyId })
 
-  for (const path of ['/SECRET', '/v1/orders/7?limit=SECRET', '/v1/orders/7?other=SECRET', '/v1/orders/../SECRET']) {
+  for (const path of [
+    '/SECRET4f9Qx7Lm2Wv8Rt',
+    '/v1/orders/7?limit=SECRET',
+    '/v1/orders/7?other=SECRET',
+    '/v1/orders/../SECRET4f9Qx7Lm2Wv8Rt',
+  ]) {
     await ask(`GET ${path}`, { token: reader })
   }
   for (const body of [{ sku: ['SECRET'] }, '{"sku": SECRET}']) await ask('POST /v1/orders', { token: writer, body })

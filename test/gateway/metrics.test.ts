@@ -16,6 +16,10 @@ toolseal_decisions_total{api="orders",outcome="deny",code="withheld"} 2
 toolseal_decisions_total{api="orders",outcome="deny",code="no-caller"} 1
 toolseal_decisions_total{outcome="deny",code="unknown-api"} 1
 
+# HELP toolseal_observing Whether refused requests are let through.
+# TYPE toolseal_observing gauge
+toolseal_observing 0
+
 # HELP toolseal_events_total Reloads, and faults of the gateway's parts.
 # TYPE toolseal_events_total counter
 toolseal_events_total{api="orders",code="reloaded"} 1

@@ -8,6 +8,7 @@ import { CONFIG_FLAG, configure, MANIFEST_ARGUMENT, refuseMissing } from '../fla
 import {
   addServerFlags,
   callerOptions,
+  OBSERVE_FLAG,
   parseAddress,
   printListening,
   type ServerFlags,
@@ -19,6 +20,7 @@ interface AuthzFlags extends ServerFlags {
   proxy: ProxyName
   listen: Address
   uncheckedBody?: boolean
+  observe?: boolean
 }
 
 export function define(command: Command): void {
@@ -38,6 +40,7 @@ export function define(command: Command): void {
         .default(parseAddress('9180'), '127.0.0.1:9180'),
     )
     .option(...CONFIG_FLAG)
+    .option(...OBSERVE_FLAG)
     .option('--base-url <url>', "routes sit under this URL's path (default: base_url, else the manifest's servers)")
     .option('--unchecked-body', 'allow a body that the proxy does not send, unless a rule or an approval depends on it')
   addServerFlags(addTrustFlags(command)).action(serveAuthzCommand)
@@ -46,7 +49,7 @@ export function define(command: Command): void {
 async function serveAuthzCommand(_: unknown, flags: AuthzFlags, command: Command): Promise<void> {
   const { manifest } = await configure(command, 'authz')
   if (!flags.proxy) refuseMissing('--proxy', 'serve.authz.proxy')
-  const options = { ...serverOptions(manifest, flags), ...callerOptions(flags) }
+  const options = { ...serverOptions(manifest, flags), ...callerOptions(flags), observe: flags.observe }
   assertCallersConfigured(options)
   const core = await createCore(options).catch(exitNoIfUnverified)
   const service = await serveAuthz(core, flags)

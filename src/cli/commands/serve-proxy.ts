@@ -6,6 +6,7 @@ import { CONFIG_FLAG, configure, MANIFEST_ARGUMENT } from '../flags/config.js'
 import {
   addServerFlags,
   callerOptions,
+  OBSERVE_FLAG,
   parseAddress,
   printListening,
   type ServerFlags,
@@ -21,6 +22,7 @@ interface ProxyFlags extends ServerFlags {
   publicUrl?: string
   passHeader?: string[]
   allowInsecure?: boolean
+  observe?: boolean
   timeout?: number
   maxResponse?: number
 }
@@ -37,6 +39,7 @@ export function define(command: Command): void {
     .option('--tls-key <file>', "the certificate's private key")
     .option('--public-url <url>', "the proxy's URL as callers see it (default: from Host)")
     .option(...CONFIG_FLAG)
+    .option(...OBSERVE_FLAG)
     .option('--base-url <url>', "where the API is (default: base_url, else the manifest's server)")
     .option('--pass-header <name>', 'a further header that goes on to the API (repeatable)', collect)
     .option('--allow-insecure', 'let credentials go over plain HTTP to a host other than loopback')
@@ -55,6 +58,7 @@ async function serveProxyCommand(_: unknown, flags: ProxyFlags, command: Command
     ...{ listen, adminListen, maxBody, maxHeaders, publicUrl, allowInsecure },
     tls: cert && key ? { cert, key } : undefined,
     passHeaders: flags.passHeader,
+    observe: flags.observe,
     timeoutMs: flags.timeout,
     maxResponseBytes: flags.maxResponse,
   }).catch(exitNoIfUnverified)

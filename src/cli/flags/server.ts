@@ -22,6 +22,8 @@ export interface ServerFlags extends TrustFlags, ConfigFlags, OutputFlags, Omit<
   maxHeaders?: number
 }
 
+export const OBSERVE_FLAG = ['--observe', 'let through what the policy would refuse, and record it'] as const
+
 const bytes = wholeNumber(1, 999_999_999)
 
 export function addServerFlags(command: Command): Command {

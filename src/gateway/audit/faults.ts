@@ -2,7 +2,7 @@ import { verify } from 'node:crypto'
 import type { AuditFaultCode } from '../../base/codes.js'
 import { isObject, type JsonObject } from '../../base/json.js'
 import type { NamedKey } from '../keys.js'
-import { AUDIT_FORMAT, checkpointLine, type Head, isCheckpoint, signedBytes } from './format.js'
+import { checkpointLine, type Head, isCheckpoint, KNOWN_FORMATS, signedBytes } from './format.js'
 
 export interface Fault {
   code: AuditFaultCode
@@ -15,8 +15,11 @@ export function linkFault({ seq, prev, type, format }: JsonObject, head: Head): 
     return { code: 'audit-out-of-order', message }
   }
   if (prev !== head.hash) return { code: 'audit-edited', message: 'This record or the one before it was edited.' }
-  if ((type === 'start' || seq === 1) && format !== AUDIT_FORMAT) {
-    return { code: 'audit-malformed', message: `This version reads "${AUDIT_FORMAT}", and the log is not that.` }
+  if ((type === 'start' || seq === 1) && !KNOWN_FORMATS.includes(format as string)) {
+    return {
+      code: 'audit-malformed',
+      message: `This version reads ${KNOWN_FORMATS.join(' and ')}, and the log is neither.`,
+    }
   }
   return undefined
 }

@@ -1,7 +1,11 @@
 import { hash } from 'node:crypto'
 import { isObject, type JsonObject } from '../../base/json.js'
 
-export const AUDIT_FORMAT = 'toolseal.audit/1'
+export const AUDIT_FORMAT = 'toolseal.audit/2'
+/** Version 2 only adds fields, so one file may hold both. */
+export const KNOWN_FORMATS = ['toolseal.audit/1', AUDIT_FORMAT]
+/** The same in every version, so that a kept checkpoint can be checked without its log. */
+const SIGNED_PREFIX = 'toolseal.audit/1 checkpoint'
 
 /** The most records in one write. Every write ends with a checkpoint, so no crash leaves more than these unsigned. */
 export const BATCH_RECORDS = 256
@@ -40,7 +44,7 @@ export function chainedLine({ seq, hash }: Head, record: AuditRecord): string {
 }
 
 export function signedBytes({ seq, prev, time }: Pick<Checkpoint, 'seq' | 'prev' | 'time'>): Buffer {
-  return Buffer.from(`${AUDIT_FORMAT} checkpoint ${seq} ${prev} ${time}`)
+  return Buffer.from(`${SIGNED_PREFIX} ${seq} ${prev} ${time}`)
 }
 
 /** The one way to write a checkpoint. The last line has no hash after it, so it must have no other spelling. */

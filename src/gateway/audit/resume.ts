@@ -8,11 +8,12 @@ import {
   type Head,
   hashOf,
   isCheckpoint,
+  KNOWN_FORMATS,
   LONGEST_LINE,
   parseRecord,
 } from './format.js'
 
-const OPENING = chainedLine(EMPTY, { type: 'start', format: AUDIT_FORMAT }).slice(0, -1)
+const OPENINGS = KNOWN_FORMATS.map((format) => chainedLine(EMPTY, { type: 'start', format }).slice(0, -1))
 const NEWLINE = 0x0a
 
 export interface Resumed {
@@ -28,8 +29,9 @@ export interface Resumed {
  */
 export function resume(descriptor: number, file: string): Resumed {
   const { size } = fstatSync(descriptor)
-  const opening = new TextDecoder().decode(readAt(descriptor, 0, OPENING.length + 3))
-  if (!OPENING.startsWith(opening.slice(0, OPENING.length))) throw new Error(`it is not a ${AUDIT_FORMAT} log`)
+  const opening = new TextDecoder().decode(readAt(descriptor, 0, LONGEST_LINE))
+  if (!OPENINGS.some((known) => known.startsWith(opening.slice(0, known.length))))
+    throw new Error(`it is not a ${AUDIT_FORMAT} log`)
 
   const offset = Math.max(0, size - (BATCH_RECORDS + 2) * LONGEST_LINE)
   const tail = readAt(descriptor, offset, size - offset)

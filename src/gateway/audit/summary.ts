@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { goesOn } from '../../pipeline/observe.js'
 import type { AuditEvent } from '../../pipeline/types.js'
 import { ANONYMOUS } from '../grant.js'
 import type { AuditRecord } from './format.js'
@@ -54,7 +55,7 @@ export function countRefusals(log: AuditLog): Refusals {
 
 /** Whether neither the need for a token nor the rate limit bounds how often this refusal happens. */
 function isUnlimited({ caller, decision }: AuditEvent): boolean {
-  if (decision.outcome === 'allow') return false
+  if (goesOn(decision)) return false
   return !caller || caller.id === ANONYMOUS || decision.code === 'rate-limited'
 }
 

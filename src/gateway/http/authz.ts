@@ -1,4 +1,5 @@
 import { type ServerResponse, STATUS_CODES } from 'node:http'
+import { goesOn } from '../../pipeline/observe.js'
 import { denial } from '../../pipeline/pipeline.js'
 import type { Caller } from '../../policy/types.js'
 import type { Core, RecordedDecision } from '../types.js'
@@ -32,7 +33,7 @@ function respond(
   caller: Caller | undefined,
   response: ServerResponse,
 ): void {
-  if (decision.outcome !== 'allow' || !caller) {
+  if (!goesOn(decision) || !caller) {
     const { status, headers, body } = problemFor(proxy, decision)
     return void response.writeHead(status, headers).end(body)
   }

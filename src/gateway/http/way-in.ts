@@ -1,6 +1,9 @@
 import { hash } from 'node:crypto'
 import type { Tool } from '../../manifest/types.js'
+import { mayWriteMaskBack } from '../../pipeline/observe.js'
 import { type Answer, denial, runPipeline } from '../../pipeline/pipeline.js'
+import { describeRefused } from '../../pipeline/refused-request.js'
+import { toolsReachedBy } from '../../pipeline/routes.js'
 import { hasRules } from '../../policy/routing.js'
 import type { Approval, Caller, Decision, Policy, ToolCall } from '../../policy/types.js'
 import type { IncomingRequest } from '../../wire/types.js'
@@ -33,7 +36,7 @@ export interface ReceivedRequest {
 const CANNOT_APPROVE =
   'This call needs an approval, and nobody can approve a body that the gateway cannot see. Send it by a way that shows the body.'
 const MAYBE_MERGED =
-  'A header with a comma could be several that the proxy has joined, and a rule would judgeRequest those differently. Send each header once, with a space after any comma.'
+  'A header with a comma could be several that the proxy has joined, and a rule would judge those differently. Send each header once, with a space after any comma.'
 
 /** The way in for an HTTP request that someone else passes on. It never rejects. */
 export function judgeRequest(
@@ -51,7 +54,18 @@ export function judgeRequest(
     decide: ({ policy }, caller, approved) => decide(policy, received, options, caller, approved?.approval),
     askApproval: (held) => core.askApproval(held, approvalToken),
     asSent: (policy) => asSent(policy, request),
+    describeRefused: ({ policy }, { tool }) => describeRefused(policy, request, tool),
+    mayObserve: ({ policy }, decision) => mayObserve(policy, received, options, decision),
   })
+}
+
+/** Nobody masks here, so what an owner masks stays refused, whichever refusal the policy met first. */
+function mayObserve(policy: Policy, received: ReceivedRequest, options: BodyOptions, decision: Decision): boolean {
+  const { request, body } = received
+  if (typeof body === 'object' && !options.uncheckedBody) return false
+  const text = Buffer.from(request.body ?? '').toString('latin1')
+  if (!decision.arguments && mayWriteMaskBack(request.method, request.url, text)) return false
+  return !toolsReachedBy(policy, request).some((tool) => tool.policy.mask)
 }
 
 export async function readBody(

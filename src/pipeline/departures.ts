@@ -1,0 +1,200 @@
+// All the ways in which a refused request departs from the description. Nothing here bears on a decision.
+import { Denial } from '../base/denial.js'
+import type { JsonObject } from '../base/json.js'
+import { groupBy } from '../base/maps.js'
+import { essenceOf, isJsonType } from '../base/media-type.js'
+import { metered } from '../base/request-limits.js'
+import type { BodyFormat, JsonSchema, Tool } from '../manifest/types.js'
+import { readAsCall } from '../policy/call.js'
+import { findRouting } from '../policy/routing.js'
+import { isUnderAny } from '../router/path.js'
+import type { MountedRoute } from '../router/routes.js'
+import type { JsonType } from '../schema/keywords.js'
+import type { Validator } from '../validate/validator.js'
+import { matchFormat, readBody } from '../wire/body.js'
+import { toBuffer } from '../wire/bytes.js'
+import type { Layout, Parameter } from '../wire/layout.js'
+import { Message } from '../wire/message.js'
+import type { Pair } from '../wire/pairs.js'
+import { readPathValues } from '../wire/path.js'
+import { readStyled } from '../wire/styles.js'
+import type { IncomingRequest } from '../wire/types.js'
+import { misfitsOf } from './misfits.js'
+import type { Routes } from './routes.js'
+
+/** It holds names, places and types, and never a value. */
+export interface Departure {
+  /**
+   * `route`: no operation has this method and path. `undeclared`: a parameter, or the body's media type. `repeated`: a
+   * parameter that takes one value. `misfit`: a value or the body does not fit its schema. `cut`: there may be more.
+   */
+  kind: 'route' | 'undeclared' | 'repeated' | 'misfit' | 'cut'
+  in?: 'path' | 'query' | 'header' | 'body'
+  /** A parameter's name, or the body's media type. */
+  name?: string
+  /** The place within the value. */
+  at?: string[]
+  keyword?: string
+  /** `file` is a multipart file. */
+  type?: JsonType | 'file'
+  /** Of a route: the API's base path, if the request is under it. */
+  base?: string
+}
+
+const MOST_DEPARTURES = 128
+
+/** `own` is the tool that the decision named. The steps are counted, as a decision's are. */
+export function departuresOf(routes: Routes, request: IncomingRequest, own: string | undefined): Departure[] {
+  const found: Departure[] = []
+  try {
+    metered(() => {
+      for (const departure of find(routes, request, own)) {
+        if (found.push(departure) === MOST_DEPARTURES) throw new RangeError('Too many departures.')
+      }
+    })
+  } catch (error) {
+    // A withheld operation has no description to depart from, and what cannot be read has none to compare.
+    if (!(error instanceof Denial) || error.code === 'limit-exceeded') found.push({ kind: 'cut' })
+  }
+  return found
+}
+
+function* find({ catalog, router }: Routes, request: IncomingRequest, own?: string): Generator<Departure> {
+  const message = new Message(request.method, request.url, request.headers)
+  const owners = findRouting(router, message)?.owners ?? []
+  const route = owners.find(({ operation }) => operation.name === own) ?? owners[0]
+  if (!route) {
+    const bases = router.basePaths().filter((base) => isUnderAny([base], message.target.path))
+    yield { kind: 'route', base: bases.sort((a, b) => b.length - a.length)[0] }
+    const credentials = (catalog.manifest.api.credentials ?? []).filter((credential) => credential.in === 'query')
+    yield* undeclared(message.pairs.filter(([key]) => !credentials.some(({ name }) => name === key)))
+    return yield* undeclaredBody(message, request)
+  }
+  const layout = catalog.layout(route.operation)
+  if (unlessDenied(() => readAsCall(layout, route, message, request, catalog.validator))) return
+  yield* inParameters(catalog.validator, layout, route, message)
+  yield* inBody(catalog.validator, layout, message, request)
+}
+
+function unlessDenied<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (!(error instanceof Denial) || error.code === 'limit-exceeded') throw error
+    return undefined
+  }
+}
+
+function* undeclared(pairs: Pair[]): Generator<Departure> {
+  for (const [name, own] of groupBy(pairs, ([key]) => key)) {
+    const types = new Set(own.map(([, raw]) => typeOfText(raw)))
+    for (const type of types) yield { kind: 'undeclared', in: 'query', name, type }
+    if (own.length > 1) yield { kind: 'repeated', in: 'query', name }
+  }
+}
+
+function typeOfText(text: string): JsonType {
+  if (/^(?:0|-?[1-9]\d{0,14})$/.test(text)) return 'integer'
+  return text === 'true' || text === 'false' ? 'boolean' : 'string'
+}
+
+function* inParameters(
+  validator: Validator,
+  layout: Layout,
+  route: MountedRoute<Tool>,
+  message: Message,
+): Generator<Departure> {
+  const { query, tool } = layout
+  const byOwner = groupBy(message.pairs, ([key]) => query.ownerOf(key)?.name)
+  // What the operation knows under another spelling, or as a credential, is no new parameter.
+  yield* undeclared((byOwner.get(undefined) ?? []).filter(([key]) => !query.knows(key)))
+  const path = readPathValues(route, message.target.path)
+  const rawOf = ({ in: place, name }: Parameter): string[] =>
+    place === 'query'
+      ? (byOwner.get(name) ?? []).map(([, raw]) => raw)
+      : [(place === 'path' ? path?.raw(name) : message.header(name.toLowerCase())) ?? []].flat()
+
+  for (const owner of layout.omitted ? [layout, layout.omitted] : [layout]) {
+    for (const parameter of owner.parameters.values()) {
+      const { in: place, name, argument } = parameter
+      if (place === 'cookie' || place === 'querystring') continue
+      const raws = rawOf(parameter)
+      const here = { in: place, name }
+      if (raws.length === 0) {
+        const isRequired = owner === layout && place !== 'path' && tool.inputSchema.required?.includes(argument)
+        if (isRequired) yield { kind: 'misfit', ...here, at: [], keyword: 'required' }
+        continue
+      }
+      const value = unlessDenied(() =>
+        place === 'query' ? query.read(byOwner.get(name) ?? [])[0]?.[1] : readStyled(raws[0] as string, parameter),
+      )
+      if (value === undefined && raws.length > 1) yield { kind: 'repeated', ...here }
+      const schema = owner.tool.inputSchema.properties[argument] as JsonSchema
+      for (const misfit of value === undefined ? [] : misfitsOf(validator, schema, value))
+        yield { kind: 'misfit', ...here, ...misfit }
+    }
+  }
+}
+
+function* inBody(
+  validator: Validator,
+  layout: Layout,
+  message: Message,
+  request: IncomingRequest,
+): Generator<Departure> {
+  const declared = layout.tool.http.body
+  const contentType = message.header('content-type') ?? ''
+  const { body = '', uncheckedBody } = request
+  if (body.length === 0 && !uncheckedBody) {
+    if (declared?.required) yield { kind: 'misfit', in: 'body', at: [], keyword: 'required' }
+    return
+  }
+  const matched = declared && unlessDenied(() => matchFormat(declared, contentType))
+  if (!matched) yield* undeclaredBody(message, request)
+  // A further media type takes the schema of the first, so the body must fit that as well.
+  const format = matched ?? (declared && isStructured(declared) && structuredFormat(contentType))
+  if (!format || !isStructured(format) || body.length === 0) return
+  const value = unlessDenied(() => readBody(layout, body, format, contentType))
+  for (const misfit of value === undefined ? [] : misfitsOf(validator, bodySchema(layout), value))
+    yield { kind: 'misfit', in: 'body', name: essenceOf(contentType), ...misfit }
+}
+
+const isStructured = ({ encoding }: BodyFormat): boolean => encoding !== 'text' && encoding !== 'binary'
+
+function structuredFormat(mediaType: string): BodyFormat | undefined {
+  if (isJsonType(mediaType)) return { mediaType, encoding: 'json' }
+  return essenceOf(mediaType) === 'application/x-www-form-urlencoded' ? { mediaType, encoding: 'form' } : undefined
+}
+
+function bodySchema({ tool: { inputSchema }, bodyArgument, fieldArguments }: Layout): JsonSchema {
+  if (bodyArgument) return inputSchema.properties[bodyArgument] as JsonSchema
+  const fields = [...fieldArguments]
+  const properties: JsonObject = Object.fromEntries(fields.map(([name, own]) => [name, inputSchema.properties[own]]))
+  const required = fields.flatMap(([name, own]) => (inputSchema.required?.includes(own) ? name : []))
+  return { type: 'object', properties, required, additionalProperties: false }
+}
+
+const FILE_PART = /^content-disposition: *form-data; *name="([^"\r\n]{1,64})"; *filename/gim
+
+function* undeclaredBody(message: Message, { body = '', uncheckedBody }: IncomingRequest): Generator<Departure> {
+  const name = essenceOf(message.header('content-type') ?? '')
+  if (body.length === 0 && !(uncheckedBody && name)) return
+  const text = (): string => toBuffer(body).toString('latin1')
+  yield { kind: 'undeclared', in: 'body', name, type: isJsonType(name) ? typeOfJson(text()) : undefined }
+  const files = name === 'multipart/form-data' ? text().matchAll(FILE_PART) : []
+  for (const [, field = ''] of files) yield { kind: 'undeclared', in: 'body', name, at: [field], type: 'file' }
+}
+
+/** The first character tells, so a large body is not parsed for it. */
+function typeOfJson(text: string): JsonType | undefined {
+  const first = /[[{"tfn\d-]/.exec(text)?.[0]
+  const types: Record<string, JsonType> = {
+    '{': 'object',
+    '[': 'array',
+    '"': 'string',
+    t: 'boolean',
+    f: 'boolean',
+    n: 'null',
+  }
+  return first === undefined ? undefined : (types[first] ?? 'number')
+}

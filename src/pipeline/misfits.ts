@@ -1,0 +1,103 @@
+// Every place at which a value does not fit its schema. The validator stops at the first.
+import { getOwn, isObject, type JsonObject } from '../base/json.js'
+import type { JsonSchema, SchemaObject } from '../manifest/types.js'
+import {
+  ANNOTATION_KEYWORDS,
+  admitsType,
+  type JsonType,
+  propertiesOf,
+  refusedNames,
+  requiredOf,
+  typeOf,
+} from '../schema/keywords.js'
+import { partsOf } from '../schema/subschemas.js'
+import type { Validator } from '../validate/validator.js'
+
+/** Stands in a place for any item of a list, and for any key of a map, since such a key is data. */
+export const ANY = '*'
+
+export interface Misfit {
+  at: string[]
+  /** The keyword that refuses the value. */
+  keyword: string
+  /** Absent where a value is missing. */
+  type?: JsonType
+}
+
+const MOST_MISFITS = 128
+const DEEPEST = 32
+const WALKED = new Set(
+  '$ref allOf anyOf oneOf properties patternProperties additionalProperties required prefixItems items then else'.split(
+    ' ',
+  ),
+)
+
+export function misfitsOf(validator: Validator, schema: JsonSchema, value: unknown, at: string[] = []): Misfit[] {
+  if (at.length > DEEPEST || validator.accepts(schema, value)) return []
+  const found = new Map<string, Misfit>()
+  for (const misfit of walk(validator, schema, value, at)) {
+    if (found.set(JSON.stringify(misfit), misfit).size === MOST_MISFITS) break
+  }
+  return found.size > 0 ? [...found.values()] : [{ at, keyword: 'not', type: typeOf(value) }]
+}
+
+function* walk(validator: Validator, schema: JsonSchema, value: unknown, at: string[]): Generator<Misfit> {
+  const type = typeOf(value)
+  for (const part of partsOf([schema], validator.$defs, ['allOf'])) {
+    for (const keyword of Object.keys(part)) {
+      if (WALKED.has(keyword) || ANNOTATION_KEYWORDS.has(keyword) || keyword.startsWith('unevaluated')) continue
+      if (keyword === 'propertyNames' && refusedNames(part)) continue
+      const alone = keyword === 'if' ? { if: part.if, ...branchesOf(part) } : { [keyword]: part[keyword] }
+      const fits = keyword === 'type' ? admitsType(part, type) : validator.accepts(alone, value)
+      if (!fits) yield { at, keyword, type }
+    }
+    for (const keyword of ['anyOf', 'oneOf']) {
+      const branches = part[keyword]
+      if (Array.isArray(branches)) yield* inUnion(validator, keyword, branches, value, at)
+    }
+    if (isObject(value)) yield* inFields(validator, part, value, at)
+    for (const [index, item] of Array.isArray(value) ? value.entries() : []) {
+      const own = (part.prefixItems as JsonSchema[] | undefined)?.[index] ?? (part.items as JsonSchema | undefined)
+      if (own !== undefined) yield* misfitsOf(validator, own, item, [...at, ANY])
+    }
+  }
+}
+
+function branchesOf(part: SchemaObject): SchemaObject {
+  return Object.fromEntries(Object.entries(part).filter(([keyword]) => keyword === 'then' || keyword === 'else'))
+}
+
+/** The misfits in the branch that the value comes nearest to. */
+function inUnion(
+  validator: Validator,
+  keyword: string,
+  branches: JsonSchema[],
+  value: unknown,
+  at: string[],
+): Misfit[] {
+  const fitting = branches.filter((branch) => validator.accepts(branch, value)).length
+  if (fitting > 0) return fitting > 1 && keyword === 'oneOf' ? [{ at, keyword, type: typeOf(value) }] : []
+  // A wrong type or a wrong constant says that another branch was meant.
+  const weight = (misfit: Misfit): number =>
+    misfit.keyword === 'type' && misfit.at.length === at.length
+      ? 1000
+      : /^(?:const|enum)$/.test(misfit.keyword)
+        ? 10
+        : 1
+  const distance = (misfits: Misfit[]): number => misfits.reduce((sum, misfit) => sum + weight(misfit), 0)
+  const each = branches.map((branch) => misfitsOf(validator, branch, value, at))
+  return each.sort((a, b) => distance(a) - distance(b))[0] ?? []
+}
+
+function* inFields(validator: Validator, part: SchemaObject, value: JsonObject, at: string[]): Generator<Misfit> {
+  for (const name of requiredOf(part)) if (!Object.hasOwn(value, name)) yield { at: [...at, name], keyword: 'required' }
+  for (const [name, member] of Object.entries(value)) {
+    const here = { at: [...at, name], type: typeOf(member) }
+    const own = getOwn(propertiesOf(part), name)
+    const others = part.patternProperties ? undefined : (part.additionalProperties as JsonSchema | undefined)
+    if (refusedNames(part)?.includes(name)) yield { ...here, keyword: 'readOnly' }
+    else if (own !== undefined) yield* misfitsOf(validator, own, member, here.at)
+    else if (others === false) yield { ...here, keyword: 'additionalProperties' }
+    else if (others !== undefined) yield* misfitsOf(validator, others, member, [...at, ANY])
+  }
+}
