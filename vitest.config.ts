@@ -9,6 +9,8 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
+          // No test's request may leave through the machine's own proxy.
+          env: { HTTP_PROXY: '', HTTPS_PROXY: '', NO_PROXY: '', http_proxy: '', https_proxy: '', no_proxy: '' },
           include: ['test/**/*.test.ts'],
           exclude: ['test/interop/**'],
           testTimeout: 60_000,

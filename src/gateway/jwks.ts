@@ -9,6 +9,7 @@ import {
 } from 'jose'
 import { messageOf, ToolsealError } from '../base/errors.js'
 import { readText } from '../base/files.js'
+import { defaultAgent } from '../upstream/agent.js'
 
 const RETRY_MS = 2000
 const DEADLINE_MS = 5000
@@ -65,7 +66,8 @@ function remoteKeys(source: string): JWTVerifyGetKey {
 
 /** The limit is on the decoded bytes. Leaving the loop closes the connection. */
 async function fetchKeySet(url: string, init: RequestInit): Promise<Response> {
-  const { status, body } = await fetch(url, init)
+  const { fetch } = await import('undici')
+  const { status, body } = await fetch(url, { ...(init as object), dispatcher: await defaultAgent(url) })
   if (status !== 200 || !body) {
     await body?.cancel()
     throw new Error(`the provider answered ${status}`)

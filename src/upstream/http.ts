@@ -3,6 +3,7 @@ import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import type { Dispatcher } from 'undici'
 import { messageOf } from '../base/errors.js'
 import type { OutgoingRequest } from '../wire/types.js'
+import { defaultAgent } from './agent.js'
 import { ExchangeFailure } from './failure.js'
 import type { Redactor } from './redact.js'
 import { PIECE } from './streams.js'
@@ -32,14 +33,6 @@ const DECODERS = new Map<string, () => Transform>([
   ['br', createBrotliDecompress],
 ])
 
-let sharedAgent: Promise<Dispatcher> | undefined
-
-/** Not the global dispatcher, which a host may have set to follow redirects. The time-out is ours alone. */
-function defaultAgent(): Promise<Dispatcher> {
-  sharedAgent ??= import('undici').then(({ Agent }) => new Agent({ headersTimeout: 0, bodyTimeout: 0 }))
-  return sharedAgent
-}
-
 /**
  * Sends one request as it is written, which `fetch` would not: no URL is normalised and no redirect is followed. The
  * response is not yet masked or redacted, and a body that is too large is read past the limit by the redactor's overlap.
@@ -54,7 +47,7 @@ export async function transmit(
   const { origin, target } = splitUrl(url)
   let status: number | undefined
   try {
-    const response = await (dispatcher ?? (await defaultAgent())).request({
+    const response = await (dispatcher ?? (await defaultAgent(origin))).request({
       origin,
       path: target,
       method: method as Dispatcher.HttpMethod,
@@ -131,6 +124,7 @@ function readUpTo(
 }
 
 function failureOf(error: unknown, status: number | undefined, redactor: Redactor): ExchangeFailure {
+  if (error instanceof ExchangeFailure) return error
   const code = (error as NodeJS.ErrnoException).code ?? ''
   const cause = redactor.text(messageOf(error) || code)
   if (status !== undefined)

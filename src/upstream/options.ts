@@ -32,6 +32,6 @@ export interface UpstreamOptions {
   log?: (entry: LogEntry) => void
   /** The first is the outermost. All run outside the cache, retries and rate limit. */
   middleware?: Middleware[]
-  /** An undici dispatcher, for a proxy or client certificates. It must not follow redirects. */
+  /** An undici dispatcher, for client certificates or a proxy other than `HTTPS_PROXY`. It must not follow redirects. */
   dispatcher?: Dispatcher
 }

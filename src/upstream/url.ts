@@ -15,8 +15,11 @@ export function splitUrl(url: string): { origin: string; target: string } {
 
 /** Whether others on the network could read what is sent to this URL. */
 export function isClearText(url: string): boolean {
-  const { protocol, hostname } = new URL(url)
-  return protocol !== 'https:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
+  return new URL(url).protocol !== 'https:' && !isLoopback(url)
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname)
 }
 
 export function withQuery(url: string, query: string): string {
