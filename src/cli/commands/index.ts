@@ -1,6 +1,7 @@
 import type { CommandEntry } from '../program.js'
 
 export const COMMANDS: CommandEntry[] = [
+  ['init', 'write a configuration and keys for an OpenAPI description', () => import('./init.js')],
   [
     'build',
     'compile an OpenAPI description into a manifest, and sign it if there is a key',

@@ -1,0 +1,173 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the configuration's variables
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { variableStem } from '../src/cli/init/auth.js'
+import { loadConfig } from '../src/config/load.js'
+import { folderWith } from './compile/support.js'
+import { deploy, launch, REVISIONS } from './mcp/harness.js'
+import { bin, toolseal } from './support/cli.js'
+
+const ORDERS = { 'api.yaml': readFileSync('examples/orders.yaml', 'utf8') }
+
+test('after init, build, grant and both servers need no flags', async () => {
+  const { api } = await deploy()
+  const folder = folderWith(ORDERS)
+  const { stdout } = await toolseal(folder, 'init', 'api.yaml', '--base-url', `${api.url}/v1`)
+  expect(stdout).toContain('export ORDERS_TOKEN=')
+  const file = join(folder, 'toolseal.yaml')
+  // A free port, and every example that is a comment.
+  writeFileSync(
+    file,
+    readFileSync(file, 'utf8')
+      .replace(':9182', ':0')
+      .replace(/^( *)# (?=\w+:| )/gm, '$1'),
+  )
+  expect(await loadConfig(file)).toMatchObject({ rules: [{}], serve: { rate_limit: '600/m' } })
+  expect((await toolseal(folder, 'build')).status).toBe(0)
+  const token = (await toolseal(folder, 'grant', 'agent-7')).stdout.trim()
+
+  const env = { ORDERS_TOKEN: 'orders-secret' }
+  const server = spawn(process.execPath, [bin, 'serve', 'proxy', '--json'], { cwd: folder, env })
+  onTestFinished(() => void server.kill())
+  const { url } = JSON.parse(String(await once(server.stdout, 'data')))
+  const status = async (headers) => (await fetch(`${url}/v1/orders/7`, { headers })).status
+  expect([await status({}), await status({ authorization: `Bearer ${token}` })]).toEqual([401, 200])
+  const { call, client } = await launch(['serve', 'mcp', '-c', file], REVISIONS[0], { env })
+  await call('getOrder', { orderId: '7' })
+  await client.close()
+  expect(api.requests.map(({ headers }) => headers.authorization)).toEqual(Array(2).fill('Bearer orders-secret'))
+
+  server.kill()
+  await once(server, 'exit')
+  expect(readFileSync(join(folder, 'audit.jsonl'), 'utf8')).toContain('agent-7')
+  const git = (...args) => execFileSync('git', args, { cwd: folder, encoding: 'utf8', stdio: 'pipe' })
+  git('init')
+  expect(git('ls-files', '--others', '--exclude-standard', 'keys').match(/\w+\.(key|pub)/g)).toEqual(
+    ['approver', 'audit', 'grants', 'signing'].map((name) => `${name}.pub`),
+  )
+})
+
+async function proposed(rest, ...flags) {
+  const paths = { '/a': { get: {} } }
+  const head = rest.swagger ? {} : { openapi: '3.1.0', servers: [{ url: 'https://shop.example.test/v1' }] }
+  const folder = folderWith({ 'a.json': JSON.stringify({ ...head, info: { title: 'Shop API' }, paths, ...rest }) })
+  const { stderr } = await toolseal(folder, 'init', 'a.json', ...flags)
+  return { ...(await loadConfig(join(folder, 'toolseal.yaml'))), stderr }
+}
+
+const BEARER = { type: 'bearer', token: '${SHOP_TOKEN}' }
+const key = (place, name, description) => ({ type: 'apiKey', in: place, name, description })
+const sent = (place, name, value = '${SHOP_API_KEY}') => ({ type: 'apiKey', in: place, name, value })
+const oauth = (tokenUrl) => ({ type: 'oauth2', flows: { clientCredentials: { tokenUrl } } })
+const CLIENT = { type: 'oauth2', client_id: '${SHOP_CLIENT_ID}', client_secret: '${SHOP_CLIENT_SECRET}' }
+
+test.each([
+  [{ a: { type: 'http', scheme: 'Bearer' } }, undefined, BEARER],
+  [
+    { a: { type: 'http', scheme: 'basic' } },
+    [{}, { a: [] }],
+    { type: 'basic', username: '${SHOP_USERNAME}', password: '${SHOP_PASSWORD}' },
+  ],
+  [{ a: key('query', 'appid') }, undefined, sent('query', 'appid')],
+  [{ a: key('query', 'k'), b: key('header', 'Sudo'), c: key('header', 'X-Key') }, undefined, sent('header', 'X-Key')],
+  [{ a: key('query', 'k'), unused: key('header', 'X-Key') }, [{ a: [] }], sent('query', 'k')],
+  [{ a: key('header', 'authorization', 'Bearer Token authentication') }, undefined, BEARER],
+  [
+    { a: key('header', 'Authorization', 'Must be prepended with "token".') },
+    undefined,
+    sent('header', 'Authorization', 'token ${SHOP_TOKEN}'),
+  ],
+  [{ a: key('header', 'Authorization') }, undefined, sent('header', 'Authorization', '${SHOP_AUTHORIZATION}')],
+  [
+    { 'app-id': key('header', 'A'), secret: key('cookie', 'b') },
+    [{ 'app-id': [], secret: [] }],
+    [sent('header', 'A', '${SHOP_APP_ID}'), sent('cookie', 'b', '${SHOP_SECRET}')],
+  ],
+  [
+    { a: oauth('/token') },
+    [{ a: ['read'] }],
+    { ...CLIENT, token_url: 'https://shop.example.test/token', scopes: ['read'] },
+  ],
+  [{ a: { type: 'oauth2', flows: { authorizationCode: { tokenUrl: '/token' } } } }, undefined, BEARER],
+  [{ a: { type: 'http', scheme: 'digest' } }, undefined, undefined],
+  [{}, undefined, undefined],
+])('the schemes %j, with the security %j', async (securitySchemes, security, auth) => {
+  const config = await proposed({ components: { securitySchemes }, security })
+  expect(config.auth).toEqual(auth)
+  expect(config.stderr.includes('names no credential')).toBe(auth === undefined)
+})
+
+test('the credential that opens the most operations is chosen', async () => {
+  const needs = (name) => ({ get: { security: [{ [name]: [] }] } })
+  const components = { securitySchemes: { a: key('header', 'A'), b: key('query', 'b') } }
+  const { auth } = await proposed({ components, paths: { '/a': needs('a'), '/b': needs('b'), '/c': needs('b') } })
+  expect(auth).toEqual(sent('query', 'b'))
+})
+
+test('Swagger 2.0 with no host gets a variable for its base URL, and a word on its base path', async () => {
+  const securityDefinitions = { a: { type: 'oauth2', flow: 'application', tokenUrl: 'https://id.example.test/t' } }
+  const swagger = { swagger: '2.0', basePath: '/api/v1', securityDefinitions }
+  const told = expect.stringContaining('sit under /api/v1')
+  expect(await proposed(swagger)).toMatchObject({ base_url: '${SHOP_URL}', auth: CLIENT, stderr: told })
+  expect((await proposed(swagger, '--base-url', 'https://shop.example.test')).stderr).toEqual(told)
+  expect((await proposed(swagger, '--base-url', 'https://shop.example.test/api/v1')).stderr).toBe('')
+  expect((await proposed(swagger, '--base-url', 'http://shop.example.test/api/v1')).stderr).toContain('plain HTTP')
+})
+
+test('a description can name no variable, and add no key', async () => {
+  const name = 'a\nserve: { anonymous: true }'
+  const securitySchemes = { a: oauth('https://a.test/t'), b: oauth('https://a.test/t?${HOME}'), c: key('query', name) }
+  const { auth, serve, base_url } = await proposed({
+    ...{ info: { title: name }, servers: [{ url: 'https://a.test/${HOME}' }], components: { securitySchemes } },
+    security: [{ a: ['${HOME}'], b: [], c: [] }],
+  })
+  expect(JSON.stringify([auth, base_url])).not.toContain('HOME')
+  expect([auth[2].name, serve.anonymous]).toEqual([name, undefined])
+})
+
+test.each([
+  ['GitHub v3 REST API', 'GITHUB'],
+  ['Swagger Petstore - OpenAPI 3.0', 'PETSTORE'],
+  ['Météo France', 'METEO_FRANCE'],
+  ['1Password Connect', 'API_1PASSWORD_CONNECT'],
+  ['Toolseal Signing', 'API_TOOLSEAL_SIGNING'],
+  ['天気', 'API'],
+])('the variables of "%s" start with %s', (title, stem) => {
+  expect(variableStem(title)).toBe(stem)
+})
+
+test.each([
+  [{ 'toolseal.json': '{}' }, 'api.yaml', 'toolseal.json exists'],
+  [{ 'keys/audit.pub': 'mine' }, 'api.yaml', 'no keys/audit.key'],
+  [{ 'other.json': '{}' }, 'other.json', 'not an OpenAPI description'],
+  [{}, 'missing.yaml', 'no such file'],
+  [{}, '-', 'give a file or a URL'],
+  [{}, 'api.yaml --base-url shop.example.test', '--base-url takes'],
+  [{}, 'api.yaml --base-url https://me:pw@shop.example.test', '--base-url takes'],
+])('with %j, `init %s` writes nothing', async (files, line, message) => {
+  const folder = folderWith({ ...ORDERS, ...files })
+  const before = readdirSync(folder, { recursive: true })
+  const { status, stderr } = await toolseal(folder, 'init', ...line.split(' '))
+  expect([status, stderr]).toEqual([2, expect.stringContaining(message)])
+  expect(readdirSync(folder, { recursive: true })).toEqual(before)
+})
+
+test("keys that are there are kept, and so is another program's manifest.json", async () => {
+  const folder = folderWith({ ...ORDERS, 'manifest.json': '{"name":"an app"}' })
+  await toolseal(folder, 'keygen')
+  const kept = () => ['keys/signing.key', 'manifest.json'].map((name) => readFileSync(join(folder, name), 'utf8'))
+  const before = kept()
+  const { stdout, stderr } = await toolseal(folder, 'init', 'api.yaml', '--json')
+  expect(JSON.parse(stdout)).toMatchObject({
+    keys: ['keys/grants', 'keys/approver', 'keys/audit'],
+    variables: ['ORDERS_TOKEN'],
+  })
+  expect(stderr).toContain('keys/signing.key')
+  expect((await toolseal(folder, 'build')).stdout).toContain('toolseal-manifest.json.sig')
+  rmSync(join(folder, 'toolseal.yaml'))
+  expect((await toolseal(folder, 'init', 'api.yaml')).status).toBe(0)
+  expect(kept()).toEqual(before)
+})
