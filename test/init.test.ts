@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { variableStem } from '../src/cli/init/auth.js'
 import { loadConfig } from '../src/config/load.js'
 import { folderWith } from './compile/support.js'
@@ -84,7 +84,7 @@ test.each([
   [
     { 'app-id': key('header', 'A'), secret: key('cookie', 'b') },
     [{ 'app-id': [], secret: [] }],
-    [sent('header', 'A', '${SHOP_APP_ID}'), sent('cookie', 'b', '${SHOP_SECRET}')],
+    [sent('header', 'A', '${SHOP_APP_ID_API_KEY}'), sent('cookie', 'b', '${SHOP_SECRET_API_KEY}')],
   ],
   [
     { a: oauth('/token') },
@@ -93,6 +93,8 @@ test.each([
   ],
   [{ a: { type: 'oauth2', flows: { authorizationCode: { tokenUrl: '/token' } } } }, undefined, BEARER],
   [{ a: { type: 'http', scheme: 'digest' } }, undefined, undefined],
+  [{ a: { type: 'oauth2' }, b: { type: 'openIdConnect' } }, [{ a: [], b: [] }], BEARER],
+  [{ a: key('header', 'API Key') }, undefined, undefined],
   [{}, undefined, undefined],
 ])('the schemes %j, with the security %j', async (securitySchemes, security, auth) => {
   const config = await proposed({ components: { securitySchemes }, security })
@@ -117,15 +119,23 @@ test('Swagger 2.0 with no host gets a variable for its base URL, and a word on i
   expect((await proposed(swagger, '--base-url', 'http://shop.example.test/api/v1')).stderr).toContain('plain HTTP')
 })
 
-test('a description can name no variable, and add no key', async () => {
+test('a variable that is already set is pointed out, with the server that would get it', async () => {
+  vi.stubEnv('SHOP_TOKEN', 'for-another')
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const { stderr } = await proposed({ components: { securitySchemes: { a: { type: 'http', scheme: 'bearer' } } } })
+  expect(stderr).toMatch(/^SHOP_TOKEN is already set.*shop.example.test/)
+})
+
+test("a description's text adds no variable and no key", async () => {
   const name = 'a\nserve: { anonymous: true }'
   const securitySchemes = { a: oauth('https://a.test/t'), b: oauth('https://a.test/t?${HOME}'), c: key('query', name) }
   const { auth, serve, base_url } = await proposed({
     ...{ info: { title: name }, servers: [{ url: 'https://a.test/${HOME}' }], components: { securitySchemes } },
-    security: [{ a: ['${HOME}'], b: [], c: [] }],
+    security: [{ a: ['${HOME}'], c: [] }],
   })
   expect(JSON.stringify([auth, base_url])).not.toContain('HOME')
-  expect([auth[2].name, serve.anonymous]).toEqual([name, undefined])
+  expect([auth[1].name, serve.anonymous]).toEqual([name, undefined])
+  expect((await proposed({ components: { securitySchemes }, security: [{ b: [] }] })).auth).toEqual(BEARER)
 })
 
 test.each([

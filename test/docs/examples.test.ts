@@ -1,6 +1,6 @@
 // Follows the manual as a reader does: in one project that has the built package, one example after another.
 import { once } from 'node:events'
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { delimiter, join, resolve } from 'node:path'
@@ -51,12 +51,6 @@ afterAll(() => {
   rmSync(folder, { recursive: true })
 })
 
-/** The MCP page has its reader save a configuration. */
-function saveConfiguration() {
-  const { code } = pageAt('docs/mcp.md').blocks.find(({ language }) => language === 'yaml')
-  writeFileSync(join(folder, 'toolseal.yaml'), code.replace(/https:\S+/, env.API_URL))
-}
-
 /** A module with no imports goes on from the one before it. */
 function moduleOf(example) {
   if (example.code.startsWith('import ')) return example.code
@@ -64,9 +58,8 @@ function moduleOf(example) {
 }
 
 test.each(runnable.map((example) => [example.file, example.line, example]))('%s:%i runs', async (_, __, example) => {
-  const { file, language, code, next } = example
+  const { language, code, next } = example
   if (language === 'js') return runModule(moduleOf(example), { folder, env })
-  if (file === 'docs/mcp.md') saveConfiguration()
   const stdout = await runShell(code, { folder, env })
   if (next?.followsBlock && ['text', 'json'].includes(next.language)) expectOutput(stdout, next)
 })

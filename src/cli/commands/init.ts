@@ -50,6 +50,9 @@ async function init(spec: string, { baseUrl, json }: InitFlags): Promise<void> {
   for (const stem of KEYS) if (!newKeys.includes(stem)) tell(`Using the key pair that is in ${stem}.key and .pub.`)
   tell(...cautions(proposal, apiServers(description)[0]))
   const variables = JSON.stringify([proposal.baseUrl, proposal.auth]).match(/(?<=\$\{)\w+/g) ?? []
+  // The description chose both the variables' names and the server.
+  for (const name of variables.filter((name) => process.env[name]))
+    tell(`${name} is already set. Check that it is meant for ${proposal.baseUrl} before you start a server.`)
   if (json) printJson({ config: FILE, keys: newKeys, baseUrl: proposal.baseUrl, variables })
   else printNextSteps(proposal, variables)
 }

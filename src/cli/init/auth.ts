@@ -1,4 +1,5 @@
 // Which credential a description asks for.
+import { HTTP_TOKEN } from '../../base/http.js'
 import { isObject, type JsonObject, textOf } from '../../base/json.js'
 import { credentialAt } from '../../compile/credentials.js'
 import { choosesUser } from '../../compile/impersonation.js'
@@ -24,19 +25,33 @@ export function proposeAuth(description: Description, stem: string, server: stri
     choices.get(key)?.push(requirement) ?? choices.set(key, [requirement])
   }
   const proposals = [...choices.values()].flatMap((alike) => {
-    const names = Object.keys(alike[0] as Requirement)
-    const providers = names.map((name) => {
-      const prefix = names.length > 1 ? `${stem}_${wordsOf(name).join('_')}` : stem
-      const variable: Variable = (suffix) =>
-        `\${${names.length > 1 && suffix === 'API_KEY' ? prefix : `${prefix}_${suffix}`}}`
-      const scopes = new Set(alike.flatMap((requirement) => requirement[name]).filter(isLiteral))
-      return providerFor(schemes.get(name) ?? {}, variable, [...scopes], server)
-    })
-    if (names.length === 0 || providers.includes(undefined)) return []
-    const auth = providers as AuthConfig[]
+    const auth = providersFor(alike, schemes, stem, server)
+    if (auth.length === 0) return []
     return { auth, operations: alike.length, rank: auth.reduce((sum, one) => sum + rankOf(one), 0) }
   })
   return proposals.sort((a, b) => b.operations - a.operations || a.rank - b.rank)[0]?.auth ?? []
+}
+
+/** For requirements that name the same schemes. There are none unless every scheme can be sent. */
+function providersFor(
+  alike: Requirement[],
+  schemes: Map<string, JsonObject>,
+  stem: string,
+  server?: string,
+): AuthConfig[] {
+  const provider = (name: string, prefix: string): AuthConfig | undefined => {
+    const scopes = new Set(alike.flatMap((requirement) => requirement[name]).filter(isLiteral))
+    return providerFor(schemes.get(name) ?? {}, (suffix) => `\${${prefix}_${suffix}}`, [...scopes], server)
+  }
+  // Two schemes may be one credential, as when each OAuth flow has its own.
+  const byPlace = new Map<string, string>()
+  for (const name of Object.keys(alike[0] as Requirement)) {
+    const auth = provider(name, stem)
+    if (!auth) return []
+    byPlace.set(auth.type === 'apiKey' ? `${auth.in} ${auth.name.toLowerCase()}` : 'header authorization', name)
+  }
+  const prefixOf = (name: string): string => [stem, ...(byPlace.size > 1 ? wordsOf(name) : [])].join('_')
+  return [...byPlace.values()].flatMap((name) => provider(name, prefixOf(name)) ?? [])
 }
 
 function schemesOf(description: Description): Map<string, JsonObject> {
@@ -75,6 +90,7 @@ function providerFor(
 
 function keyProvider({ in: place, name, description }: JsonObject, variable: Variable): AuthConfig | undefined {
   if ((place !== 'header' && place !== 'query' && place !== 'cookie') || !isLiteral(name)) return undefined
+  if (place !== 'query' && !HTTP_TOKEN.test(name)) return undefined
   const about = textOf(description)
   if (choosesUser(credentialAt(place, name), about, true)) return undefined
   if (place !== 'header' || name.toLowerCase() !== 'authorization')
@@ -92,7 +108,7 @@ function clientCredentialsUrl(scheme: JsonObject, server: string | undefined): s
   return isLiteral(url) && URL.canParse(url, server) ? new URL(url, server).href : undefined
 }
 
-/** A description must not name a variable: its value would be sent to a server that the description chose too. */
+/** A description must not write a variable of its own: the value would be sent to a server that the description chose too. */
 function isLiteral(text: unknown): text is string {
   return typeof text === 'string' && text.trim() !== '' && !text.includes('${')
 }

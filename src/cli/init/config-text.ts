@@ -54,5 +54,6 @@ serve:
     # allow_insecure: true # lets the credential go over plain HTTP beyond loopback
   mcp:
     audit: audit-mcp.jsonl # a log has one writer
+    # client_approvals: true # lets the user of an MCP host approve a call
 `
 }
