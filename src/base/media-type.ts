@@ -8,7 +8,7 @@ export function isJsonType(mediaType: string): boolean {
   return /[/+]json$|^application\/x-(amz-)?json/.test(essenceOf(mediaType))
 }
 
-export function isFormType(mediaType: string): boolean {
+export function isFormType(mediaType = ''): boolean {
   return /^(application\/x-www-form-urlencoded|multipart\/form-data)$/.test(essenceOf(mediaType))
 }
 

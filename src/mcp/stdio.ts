@@ -4,7 +4,7 @@ import optionsSchema from '../../schemas/options/McpStdioOptions.json' with { ty
 import { messageOf } from '../base/errors.js'
 import { checkOptions } from '../base/options.js'
 import type { Core, Deployment } from '../gateway/types.js'
-import { unmatchedGrants } from '../policy/suggest.js'
+import { unmatchedGrants } from '../policy/access.js'
 import type { Caller } from '../policy/types.js'
 import { type Backend, openBackend } from './backend.js'
 import { linesWithoutRoundedNumbers } from './numbers.js'

@@ -5,18 +5,18 @@ import { groupBy } from '../base/maps.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import { metered } from '../base/request-limits.js'
 import type { BodyFormat, JsonSchema, Tool } from '../manifest/types.js'
-import { readAsCall } from '../policy/call.js'
+import { validateRequest } from '../policy/call.js'
 import { findRouting } from '../policy/routing.js'
 import { isUnderAny } from '../router/path.js'
 import type { MountedRoute } from '../router/routes.js'
 import type { JsonType } from '../schema/keywords.js'
 import type { Validator } from '../validate/validator.js'
 import { matchFormat, readBody } from '../wire/body.js'
-import { toBuffer } from '../wire/bytes.js'
+import { toBuffer } from '../wire/encoding.js'
 import type { Layout, Parameter } from '../wire/layout.js'
-import { Message } from '../wire/message.js'
 import type { Pair } from '../wire/pairs.js'
 import { readPathValues } from '../wire/path.js'
+import { RequestHead } from '../wire/request-head.js'
 import { readStyled } from '../wire/styles.js'
 import type { IncomingRequest } from '../wire/types.js'
 import { misfitsOf } from './misfits.js'
@@ -59,21 +59,21 @@ export function departuresOf(routes: Routes, request: IncomingRequest, own: stri
   return found
 }
 
-function* find({ catalog, router }: Routes, request: IncomingRequest, own?: string): Generator<Departure> {
-  const message = new Message(request.method, request.url, request.headers)
-  const owners = findRouting(router, message)?.owners ?? []
+function* find({ tools, router }: Routes, request: IncomingRequest, own?: string): Generator<Departure> {
+  const head = new RequestHead(request.method, request.url, request.headers)
+  const owners = findRouting(router, head)?.owners ?? []
   const route = owners.find(({ operation }) => operation.name === own) ?? owners[0]
   if (!route) {
-    const bases = router.basePaths().filter((base) => isUnderAny([base], message.target.path))
+    const bases = router.basePaths().filter((base) => isUnderAny([base], head.path))
     yield { kind: 'route', base: bases.sort((a, b) => b.length - a.length)[0] }
-    const credentials = (catalog.manifest.api.credentials ?? []).filter((credential) => credential.in === 'query')
-    yield* undeclared(message.pairs.filter(([key]) => !credentials.some(({ name }) => name === key)))
-    return yield* undeclaredBody(message, request)
+    const credentials = (tools.manifest.api.credentials ?? []).filter((credential) => credential.in === 'query')
+    yield* undeclared(head.pairs.filter(([key]) => !credentials.some(({ name }) => name === key)))
+    return yield* undeclaredBody(head, request)
   }
-  const layout = catalog.layout(route.operation)
-  if (unlessDenied(() => readAsCall(layout, route, message, request, catalog.validator))) return
-  yield* inParameters(catalog.validator, layout, route, message)
-  yield* inBody(catalog.validator, layout, message, request)
+  const layout = tools.layout(route.operation)
+  if (unlessDenied(() => validateRequest(layout, route, head, request))) return
+  yield* inParameters(layout.validator, layout, route, head)
+  yield* inBody(layout.validator, layout, head, request)
 }
 
 function unlessDenied<T>(read: () => T): T | undefined {
@@ -102,17 +102,17 @@ function* inParameters(
   validator: Validator,
   layout: Layout,
   route: MountedRoute<Tool>,
-  message: Message,
+  head: RequestHead,
 ): Generator<Departure> {
   const { query, tool } = layout
-  const byOwner = groupBy(message.pairs, ([key]) => query.ownerOf(key)?.name)
+  const byOwner = groupBy(head.pairs, ([key]) => query.ownerOf(key)?.name)
   // What the operation knows under another spelling, or as a credential, is no new parameter.
   yield* undeclared((byOwner.get(undefined) ?? []).filter(([key]) => !query.knows(key)))
-  const path = readPathValues(route, message.target.path)
+  const path = readPathValues(route, head.path)
   const rawOf = ({ in: place, name }: Parameter): string[] =>
     place === 'query'
       ? (byOwner.get(name) ?? []).map(([, raw]) => raw)
-      : [(place === 'path' ? path?.raw(name) : message.header(name.toLowerCase())) ?? []].flat()
+      : [(place === 'path' ? path?.raw(name) : head.header(name.toLowerCase())) ?? []].flat()
 
   for (const owner of layout.omitted ? [layout, layout.omitted] : [layout]) {
     for (const parameter of owner.parameters.values()) {
@@ -139,18 +139,18 @@ function* inParameters(
 function* inBody(
   validator: Validator,
   layout: Layout,
-  message: Message,
+  head: RequestHead,
   request: IncomingRequest,
 ): Generator<Departure> {
   const declared = layout.tool.http.body
-  const contentType = message.header('content-type') ?? ''
+  const contentType = head.header('content-type') ?? ''
   const { body = '', uncheckedBody } = request
   if (body.length === 0 && !uncheckedBody) {
     if (declared?.required) yield { kind: 'misfit', in: 'body', at: [], keyword: 'required' }
     return
   }
   const matched = declared && unlessDenied(() => matchFormat(declared, contentType))
-  if (!matched) yield* undeclaredBody(message, request)
+  if (!matched) yield* undeclaredBody(head, request)
   // A further media type takes the schema of the first, so the body must fit that as well.
   const format = matched ?? (declared && isStructured(declared) && structuredFormat(contentType))
   if (!format || !isStructured(format) || body.length === 0) return
@@ -176,8 +176,8 @@ function bodySchema({ tool: { inputSchema }, bodyArgument, fieldArguments }: Lay
 
 const FILE_PART = /^content-disposition: *form-data; *name="([^"\r\n]{1,64})"; *filename/gim
 
-function* undeclaredBody(message: Message, { body = '', uncheckedBody }: IncomingRequest): Generator<Departure> {
-  const name = essenceOf(message.header('content-type') ?? '')
+function* undeclaredBody(head: RequestHead, { body = '', uncheckedBody }: IncomingRequest): Generator<Departure> {
+  const name = essenceOf(head.header('content-type') ?? '')
   if (body.length === 0 && !(uncheckedBody && name)) return
   const text = (): string => toBuffer(body).toString('latin1')
   yield { kind: 'undeclared', in: 'body', name, type: isJsonType(name) ? typeOfJson(text()) : undefined }

@@ -1,15 +1,15 @@
 import { getOrCreate } from '../base/maps.js'
 import type { Tool } from '../manifest/types.js'
-import { Catalog } from '../policy/catalog.js'
+import { ToolIndex } from '../policy/tool-index.js'
 import type { Policy } from '../policy/types.js'
 import { Router } from '../router/router.js'
 import { isTool } from '../router/routes.js'
-import { Message } from '../wire/message.js'
+import { RequestHead } from '../wire/request-head.js'
 import type { IncomingRequest } from '../wire/types.js'
 
 /** A view of a manifest for explaining refusals. It shares nothing with the policy that decides. */
 export interface Routes {
-  catalog: Catalog
+  tools: ToolIndex
   router: Router
 }
 
@@ -17,12 +17,12 @@ const known = new WeakMap<Policy, Routes>()
 
 export function routesOf(policy: Policy): Routes {
   const { manifest, baseUrl } = policy
-  return getOrCreate(known, policy, () => ({ catalog: new Catalog(manifest), router: new Router(manifest, baseUrl) }))
+  return getOrCreate(known, policy, () => ({ tools: new ToolIndex(manifest), router: new Router(manifest, baseUrl) }))
 }
 
 /** Every tool that a backend could run for a request, be it allowed or not. It throws if the URL cannot be read. */
 export function toolsReachedBy(policy: Policy, { method, url, headers }: IncomingRequest): Tool[] {
-  const message = new Message(method, url, headers)
-  const { candidates } = routesOf(policy).router.route(message.method, message.target.path, message)
+  const head = new RequestHead(method, url, headers)
+  const { candidates } = routesOf(policy).router.route(head.method, head.path, head)
   return candidates.map(({ operation }) => operation).filter(isTool)
 }

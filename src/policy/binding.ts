@@ -3,15 +3,13 @@
 import { deny, quote, quotePath } from '../base/denial.js'
 import { isObject, type JsonObject } from '../base/json.js'
 import { spend } from '../base/request-limits.js'
-import type { BodyFormat } from '../manifest/types.js'
 import { foldKey } from '../router/fold.js'
 import { spreads } from '../wire/field.js'
 import { parseJson } from '../wire/json.js'
-import type { Layout } from '../wire/layout.js'
+import { isText, type Layout, mapText, type WireCall } from '../wire/layout.js'
 import { denyLongInteger, isLarge } from '../wire/numbers.js'
 import type { Shape } from '../wire/shape.js'
 import { isContainer, writeText } from '../wire/text.js'
-import type { Call } from './call.js'
 
 const STEPS_PER_KEY = 4
 const PROTOTYPE_PATH = /(^|[[.])(__proto__|constructor\]?[[.]prototype)\]?[[.]/
@@ -24,21 +22,20 @@ interface Walk {
 }
 
 /** Denies a value that a backend would bind to another field, or as another number, than the schema judged. */
-export function checkBinding(layout: Layout, args: JsonObject, format: BodyFormat | undefined): void {
-  for (const [argument, value] of Object.entries(args)) {
+export function checkBinding(call: WireCall): void {
+  for (const [argument, value] of Object.entries(call.args)) {
     if (!isContainer(value) && !isLarge(value)) continue
-    const shape = shapeOf(layout, argument)
-    checkValue(value, shape, () => shape, { path: [argument], isText: isText(layout, argument, format) })
+    const shape = shapeOf(call.layout, argument)
+    checkValue(value, shape, () => shape, { path: [argument], isText: isText(call, argument) })
   }
 }
 
 /**
  * To OpenAPI, `meta={"quota":99}` is a member `meta` of the exploded object `meta`. Many backends take it for the object
- * itself. Gives the arguments as those read them, if that differs.
+ * itself. Gives the call as those read it, if that differs.
  */
-export function withJsonParsed(layout: Layout, args: JsonObject, format?: BodyFormat): JsonObject | undefined {
-  let hasChanged = false
-  const parsed = layout.mapText(args, format, (value, field, path) => {
+export function withJsonParsed(call: WireCall): WireCall | undefined {
+  const parsed = mapText(call, (value, field, path) => {
     if (!isObject(value) || !field.stylesObjects) return value
     const { [field.name]: own, ...others } = value
     const isOwnName = spreads(field) && Object.hasOwn(value, field.name) && !field.shape.declares(field.name)
@@ -48,16 +45,9 @@ export function withJsonParsed(layout: Layout, args: JsonObject, format?: BodyFo
     if ((json && texts.length > 1) || Object.keys(value).some((key) => /^\s*\{\s*"/.test(key)))
       deny('ambiguous-value', `${quotePath(path)} is not declared as JSON. Give its members in its declared style.`)
     if (!json) return value
-    hasChanged = true
     return { ...others, ...(parseJson(json, quotePath(path), 'invalid-arguments') as JsonObject) }
   })
-  return hasChanged ? parsed : undefined
-}
-
-/** Whether an argument travels as text, and not as JSON. */
-export function isText(layout: Layout, argument: string, format: BodyFormat | undefined): boolean {
-  const parameter = layout.parameters.get(argument)
-  return parameter ? !parameter.isJson : format?.encoding !== 'json'
+  return parsed === call ? undefined : parsed
 }
 
 function shapeOf({ parameters, bodyArgument, bodyShape, tool }: Layout, argument: string): Shape {
@@ -118,7 +108,7 @@ function isOwnKey(key: string, shape: Shape, fitting: Shape, walk: Walk): boolea
 }
 
 /** The same for the names that a condition reads, which the tool's schema may not have. */
-export function denyLookalikes({ layout, args, format }: Call, declared: Shape, spoken: Shape): void {
+export function denyLookalikes(call: WireCall, declared: Shape, condition: Shape): void {
   function check(value: unknown, shape: Shape, read: Shape, walk: Walk): void {
     if (!isContainer(value) || !read.isMentioned) return
     if (Array.isArray(value)) {
@@ -133,8 +123,7 @@ export function denyLookalikes({ layout, args, format }: Call, declared: Shape, 
       check(member, shape.member(key), read.member(key), walk)
     }
   }
-  for (const [argument, value] of Object.entries(args)) {
-    const walk = { path: [], isText: isText(layout, argument, format) }
-    check(value, declared.member(argument), spoken.member(argument), walk)
+  for (const [argument, value] of Object.entries(call.args)) {
+    check(value, declared.member(argument), condition.member(argument), { path: [], isText: isText(call, argument) })
   }
 }

@@ -2,13 +2,12 @@ import { hash } from 'node:crypto'
 import { isIP } from 'node:net'
 import { groupBy } from '../base/maps.js'
 import { parametersOf } from '../base/media-type.js'
-import { toBuffer } from '../wire/bytes.js'
-import type { Extras } from '../wire/extras.js'
-import type { Layout } from '../wire/layout.js'
-import type { Message } from '../wire/message.js'
+import { toBuffer } from '../wire/encoding.js'
+import type { KeptValues } from '../wire/kept.js'
+import type { Layout, WireCall } from '../wire/layout.js'
 import { fileHeadsOf } from '../wire/multipart.js'
 import type { Pair } from '../wire/pairs.js'
-import type { Call } from './call.js'
+import type { RequestHead } from '../wire/request-head.js'
 
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|')})$`)
 
@@ -32,18 +31,18 @@ const MAY_BE_SECRET = /auth|token|key|secret|pass|session|signature|credential|j
  * All that a request takes to the API beside its arguments, where the original is passed on. An approval must cover it,
  * and a person must be able to read it, so a credential stands as its fingerprint.
  */
-export function carriedBy(
-  { layout, format }: Call,
-  message: Message,
+export function carriedByOriginal(
+  { layout, format }: WireCall,
+  head: RequestHead,
   body: string | Uint8Array,
 ): Record<string, string> | undefined {
   const inQuery = layout.credentials('query')
-  const contentType = message.header('content-type') ?? ''
+  const contentType = head.header('content-type') ?? ''
   const boundary = format?.encoding === 'multipart' ? parametersOf(contentType)?.get('boundary') : undefined
   const entries: Pair[] = [
-    ...message.headers.flatMap((line) => headerEntries(layout, line, boundary)),
-    ...message.cookies.flatMap((pair) => cookieEntries(layout, pair)),
-    ...message.pairs
+    ...head.headers.flatMap((line) => headerEntries(layout, line, boundary)),
+    ...head.cookies.flatMap((pair) => cookieEntries(layout, pair)),
+    ...head.pairs
       .filter(([key]) => inQuery.includes(key))
       .map(([key, raw]): Pair => [`query ${key}`, fingerprint(raw)]),
     ...(boundary ? fileHeadsOf(toBuffer(body), contentType).map((head): Pair => ['file', head]) : []),
@@ -56,9 +55,9 @@ export function carriedBy(
 }
 
 /** The same for a rebuilt request, which takes nothing else along. */
-export function carriedAsExtras(
-  { layout }: Call,
-  { headers, cookies, files }: Extras,
+export function carriedByRebuilt(
+  { layout }: WireCall,
+  { headers, cookies, files }: KeptValues,
 ): Record<string, string> | undefined {
   return byName([
     ...headers.flatMap((line) => headerEntries(layout, line)),

@@ -2,8 +2,8 @@ import optionsSchema from '../../schemas/options/LoadPolicyOptions.json' with { 
 import { checkOptions, refuseOption } from '../base/options.js'
 import { parseManifest } from '../manifest/read.js'
 import { type VerifyFileOptions, verifyManifestFile } from '../verify/files.js'
-import { Catalog } from './catalog.js'
 import { createPolicy } from './policy.js'
+import { ToolIndex } from './tool-index.js'
 import type { Policy } from './types.js'
 
 export interface LoadPolicyOptions extends Omit<VerifyFileOptions, 'now'> {
@@ -37,8 +37,8 @@ export async function loadSignedPolicy(
   const { baseUrl, masking = false, now: clock = () => Date.now(), ...trust } = { ...options }
   const now = (): number => Number(typeof clock === 'function' ? clock() : clock)
   const { bytes, seal } = await verifyManifestFile(manifest, { ...trust, now: now() })
-  const catalog = new Catalog(parseManifest(bytes, typeof manifest === 'string' ? manifest : undefined))
+  const tools = new ToolIndex(parseManifest(bytes, typeof manifest === 'string' ? manifest : undefined))
   const { digest, serial, issuedAt, expiresAt, keyIds } = seal
   const claims = { serial, issuedAt, ...(expiresAt && { expiresAt }) }
-  return { policy: createPolicy({ catalog, digest, seal: claims, now, masking }, baseUrl), keyIds }
+  return { policy: createPolicy({ tools, digest, seal: claims, now, masking }, baseUrl), keyIds }
 }

@@ -49,31 +49,31 @@ export function readDeep(name: string, pairs: [key: string, text: string][], sha
     const isWellFormed = brackets === '' || (brackets.endsWith(']') && !keys.some((part) => /[[\]]/.test(part)))
     if (!isWellFormed || keys.slice(0, -1).includes(''))
       deny('invalid-arguments', `Write ${quote(key)} as name[key] or name[0][key].`)
-    plant(root, [name, ...keys], text, key)
+    insert(root, [name, ...keys], text, key)
   }
   return toValue(root.get(name) as Tree, shape, name)
 }
 
-function plant(root: Map<string, Tree>, keys: string[], text: string, written: string): void {
+function insert(root: Map<string, Tree>, keys: string[], text: string, written: string): void {
   let node: Tree = root
   for (const [index, key] of keys.entries()) {
-    if (Array.isArray(node)) mixed(written)
+    if (Array.isArray(node)) denyMixed(written)
     const child: Tree = node.get(key) ?? (index === keys.length - 1 ? [] : new Map())
     node.set(key, child)
     node = child
   }
   if (Array.isArray(node)) node.push(text)
-  else mixed(written)
+  else denyMixed(written)
 }
 
-function mixed(key: string): never {
+function denyMixed(key: string): never {
   return deny('repeated-parameter', `${quote(key)} is given in two forms. Give it in one.`)
 }
 
 function toValue(tree: Tree, shape: Shape, name: string): unknown {
   if (Array.isArray(tree)) return readItems(tree, { name, shape })
   const appended = tree.get('') as string[] | undefined
-  if (appended && tree.size > 1) mixed(name)
+  if (appended && tree.size > 1) denyMixed(name)
   const item = shape.item()
   if (appended) return appended.map((text) => readText(text, item, name))
   const members = [...tree]

@@ -10,10 +10,14 @@ import type { Pair } from './pairs.js'
 import { readItems, readStyled, writeStyled } from './styles.js'
 import { writeText } from './text.js'
 
-export const METHOD_KEY = '_method'
+const METHOD_KEY = '_method'
 
 export function denyOverride(carrier: string): never {
   return deny('method-override', `${quote(carrier)} overrides the method. Leave it out, and use the method itself.`)
+}
+
+export function denyMethodKey(key: string): void {
+  if (foldKey(key) === METHOD_KEY) denyOverride(key)
 }
 
 /**
@@ -75,9 +79,7 @@ export class FieldSet {
   /** The values by field name, in the order of their first pair. */
   read(pairs: Pair[]): [name: string, value: unknown][] {
     const byName = groupBy(pairs, ([key]) => (this.ownerOf(key) ?? this.#denyKey(key)).name)
-    const values: [string, unknown][] = []
-    for (const [name, own] of byName) values.push([name, fromPairs(this.field(name), own)])
-    return values
+    return [...byName].map(([name, own]) => [name, fromPairs(this.field(name), own)])
   }
 
   /** Older backends also divide pairs at a semicolon, and Go drops a pair that holds one. */

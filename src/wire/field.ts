@@ -1,10 +1,11 @@
 import { isObject } from '../base/json.js'
 import { isJsonType } from '../base/media-type.js'
 import type { BodyField, Style } from '../manifest/types.js'
+import { CODECS, type Codec } from './encoding.js'
 import type { Shape } from './shape.js'
-import { CODECS, type Codec, isContainer } from './text.js'
+import { isContainer } from './text.js'
 
-export type Place = 'path' | 'query' | 'header' | 'cookie' | 'querystring' | 'form' | 'multipart'
+type FieldLocation = 'path' | 'query' | 'header' | 'cookie' | 'querystring' | 'form' | 'multipart'
 
 /** A parameter or a field of a form, with OpenAPI's defaults filled in. */
 export interface Field {
@@ -22,7 +23,7 @@ export interface Field {
   file?: true
 }
 
-export function toField(place: Place, name: string, shape: Shape, written: BodyField = {}): Field {
+export function toField(place: FieldLocation, name: string, shape: Shape, written: BodyField = {}): Field {
   const { mediaType, file } = written
   const style = written.style ?? (place === 'path' || place === 'header' ? 'simple' : 'form')
   const isPlainPart = place === 'multipart' && written.style === undefined && written.explode === undefined
@@ -32,7 +33,7 @@ export function toField(place: Place, name: string, shape: Shape, written: BodyF
   return { name, shape, style, explode, codec: codecFor(place, written), isJson, stylesObjects, mediaType, file }
 }
 
-function codecFor(place: Place, { style, allowReserved }: BodyField): Codec {
+function codecFor(place: FieldLocation, { style, allowReserved }: BodyField): Codec {
   if (place === 'header') return CODECS.header
   if (place === 'multipart') return CODECS.part
   if (place === 'cookie') return style === 'cookie' ? CODECS.cookie : CODECS.formCookie
@@ -46,12 +47,15 @@ export function spreads({ explode, style, stylesObjects, shape }: Field): boolea
 }
 
 /** What is left of a value on the wire, where a null, an empty array and an empty object leave no trace. */
-export function settle(value: unknown, field: Field): unknown {
+export function withoutEmpty(value: unknown, field: Field): unknown {
   if (field.isJson || (isObject(value) && !field.stylesObjects)) return value
   if (!isContainer(value)) return value ?? undefined
   if (Array.isArray(value)) return value.length > 0 ? value : undefined
   const members = Object.entries(value)
-    .map(([key, member]) => [key, isObject(member) && field.style !== 'deepObject' ? member : settle(member, field)])
+    .map(([key, member]) => [
+      key,
+      isObject(member) && field.style !== 'deepObject' ? member : withoutEmpty(member, field),
+    ])
     .filter(([, member]) => member !== undefined)
   return members.length > 0 ? Object.fromEntries(members) : undefined
 }

@@ -3,13 +3,13 @@ import { isObject, type JsonObject } from '../base/json.js'
 import { bareName, isFilter, isImpersonating } from '../manifest/impersonation.js'
 import type { Credential } from '../manifest/types.js'
 import type { Layout } from './layout.js'
-import type { Message } from './message.js'
+import type { RequestHead } from './request-head.js'
 
 /** Denies a query parameter, header or cookie that makes the API act as someone else, unless the owner allows it. */
-export function denyImpersonation(layout: Layout, message: Message): void {
-  for (const [name] of message.pairs) check(layout, 'query', name)
-  for (const [name] of message.headers) check(layout, 'header', name)
-  for (const [name] of message.cookies) check(layout, 'cookie', name)
+export function denyImpersonation(layout: Layout, head: RequestHead): void {
+  for (const [name] of head.pairs) check(layout, 'query', name)
+  for (const [name] of head.headers) check(layout, 'header', name)
+  for (const [name] of head.cookies) check(layout, 'cookie', name)
 }
 
 /** Gitea, GitLab and Canvas also take such a parameter from the body. A field that the schema declares is data. */
@@ -18,7 +18,7 @@ export function denyImpersonatingFields(layout: Layout, args: JsonObject): void 
   for (const name of isObject(body) ? Object.keys(body) : []) {
     const isNamed = isDescribed(layout, { in: 'query', name })
     if (!isNamed && !isImpersonating({ in: 'body', name })) continue
-    if (!layout.bodyShape.declares(name) || (isNamed && !isAllowed(layout, name))) refuse(name)
+    if (!layout.bodyShape.declares(name) || (isNamed && !isAllowed(layout, name))) denyName(name)
   }
 }
 
@@ -31,7 +31,7 @@ function check(layout: Layout, place: 'query' | 'header' | 'cookie', name: strin
   const schema = argument && layout.tool.inputSchema.properties[argument.argument]
   const about = isObject(schema) ? String(schema.description ?? '') : ''
   if (isFilter(layout.tool.http.method, { in: place, name }, about) && !isDescribed(layout, { in: place, name })) return
-  if (!isSwitch && !(argument && isAllowed(layout, name))) refuse(name)
+  if (!isSwitch && !(argument && isAllowed(layout, name))) denyName(name)
 }
 
 function isDescribed({ impersonation }: Layout, { in: place, name }: Credential): boolean {
@@ -42,7 +42,7 @@ function isAllowed({ tool }: Layout, name: string): boolean {
   return tool.policy.impersonate?.some((allowed) => allowed.toLowerCase() === name.toLowerCase()) ?? false
 }
 
-function refuse(name: string): never {
+function denyName(name: string): never {
   return deny(
     'impersonation',
     `${quote(name)} would make the API act as someone else. Leave it out. The owner can allow it with \`impersonate\` in a rule.`,

@@ -1,5 +1,5 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
-import { groupBy } from '../base/maps.js'
+import { getOrCreate, groupBy } from '../base/maps.js'
 import { isFormType } from '../base/media-type.js'
 import { omittedAsTool } from '../manifest/omitted.js'
 import type { Api, BodyFormat, Credential, JsonSchema, ParameterPlace, Tool } from '../manifest/types.js'
@@ -14,8 +14,16 @@ export interface Parameter extends Field {
   in: ParameterPlace['in']
 }
 
+/** A tool's arguments, with all that says how they travel. */
+export interface WireCall {
+  layout: Layout
+  args: JsonObject
+  /** Absent when no body is written or read. */
+  format?: BodyFormat
+}
+
 /** Changes a value that travels as text. `path` is its place in the arguments. Nothing, in return, leaves it out. */
-export type TextChange = (value: unknown, field: Field, path: string[]) => unknown
+type TextChange = (value: unknown, field: Field, path: string[]) => unknown
 
 /** Where one tool's arguments stand on the wire. It is worked out on the tool's first use. */
 export class Layout {
@@ -32,15 +40,9 @@ export class Layout {
   readonly impersonation: Credential[]
   /** Where its optional headers and cookies stand, which are checked although they are not arguments. */
   readonly omitted?: Layout
-  readonly #validator: Validator
-  readonly #byPlace: Record<Parameter['in'], Parameter[]> = {
-    path: [],
-    query: [],
-    header: [],
-    cookie: [],
-    querystring: [],
-  }
-  readonly #credentials: Map<Credential['in'], Credential[]>
+  readonly validator: Validator
+  readonly #byPlace: Map<Parameter['in'], Parameter[]>
+  readonly #credentials: Credential[]
   readonly #forms = new Map<string, FieldSet>()
   #bodyShape?: Shape
 
@@ -48,11 +50,8 @@ export class Layout {
     this.tool = tool
     this.impersonation = [...(api.impersonation ?? []), ...(tool.http.impersonation ?? [])]
     if (omitted.length > 0) this.omitted = new Layout(omittedAsTool(tool, omitted), api, validator, [])
-    this.#validator = validator
-    this.#credentials = groupBy(
-      [...(api.credentials ?? []), ...(tool.http.credentials ?? [])],
-      (credential) => credential.in,
-    )
+    this.validator = validator
+    this.#credentials = [...(api.credentials ?? []), ...(tool.http.credentials ?? [])]
     for (const [argument, place] of Object.entries(tool.http.arguments)) {
       if (place.in !== 'body') {
         const field = toField(place.in, place.name, new Shape(validator, [this.#schemaOf(argument)]), place)
@@ -61,10 +60,10 @@ export class Layout {
       } else if (place.name === undefined) this.bodyArgument = argument
       else this.fieldArguments.set(place.name, argument)
     }
-    for (const parameter of this.parameters.values()) this.#byPlace[parameter.in].push(parameter)
+    this.#byPlace = groupBy(this.parameters.values(), (parameter) => parameter.in)
     const whole = this.placed('querystring')[0]
     this.query =
-      whole && isFormType(whole.mediaType ?? '')
+      whole && isFormType(whole.mediaType)
         ? this.#fieldsOf('form', whole.shape, this.#reserved())
         : new FieldSet(this.placed('query'), this.#reserved())
     const others = (tool.http.omitted ?? []).filter((parameter) => parameter.in === 'cookie').map(({ name }) => name)
@@ -72,11 +71,11 @@ export class Layout {
   }
 
   placed(place: Parameter['in']): Parameter[] {
-    return this.#byPlace[place]
+    return this.#byPlace.get(place) ?? []
   }
 
   credentials(place: Credential['in']): string[] {
-    return this.#credentials.get(place)?.map(({ name }) => name) ?? []
+    return this.#credentials.filter((credential) => credential.in === place).map(({ name }) => name)
   }
 
   get bodyShape(): Shape {
@@ -84,7 +83,7 @@ export class Layout {
     const properties = Object.fromEntries(
       [...this.fieldArguments].map(([name, argument]) => [name, this.#schemaOf(argument)]),
     )
-    this.#bodyShape = new Shape(this.#validator, [
+    this.#bodyShape = new Shape(this.validator, [
       this.bodyArgument ? this.#schemaOf(this.bodyArgument) : { properties },
     ])
     return this.#bodyShape
@@ -92,17 +91,13 @@ export class Layout {
 
   /** The body's fields. Many backends merge them with the query, so an undeclared one may not bear a name from there. */
   form(encoding: 'form' | 'multipart'): FieldSet {
-    const known = this.#forms.get(encoding)
-    if (known) return known
-    const parameters = [...this.placed('query'), ...this.placed('path')].map(({ name }) => name)
-    const form = this.#fieldsOf(
-      encoding,
-      this.bodyShape,
-      [...this.#reserved(), ...parameters],
-      this.tool.http.body?.fields,
-    )
-    this.#forms.set(encoding, form)
-    return form
+    return getOrCreate(this.#forms, encoding, () => {
+      const reserved = [
+        ...this.#reserved(),
+        ...[...this.placed('query'), ...this.placed('path')].map(({ name }) => name),
+      ]
+      return this.#fieldsOf(encoding, this.bodyShape, reserved, this.tool.http.body?.fields)
+    })
   }
 
   /** The body that these arguments make, if any. */
@@ -113,26 +108,6 @@ export class Layout {
       return place?.in === 'body' ? [[place.name, value]] : []
     })
     return fields.length > 0 || this.tool.http.body?.required ? Object.fromEntries(fields) : undefined
-  }
-
-  /** Copies valid arguments, with a change to each value that the wire carries as text and not as JSON. */
-  mapText(args: JsonObject, format: BodyFormat | undefined, change: TextChange): JsonObject {
-    const form =
-      format?.encoding === 'form' || format?.encoding === 'multipart' ? this.form(format.encoding) : undefined
-    const apply: TextChange = (value, field, path) => (field.isJson ? value : change(value, field, path))
-    const applyToFields = (value: unknown, fields: FieldSet, argument: string): unknown =>
-      isObject(value) ? mapMembers(value, (member, name) => apply(member, fields.field(name), [argument, name])) : value
-    return mapMembers(args, (value, argument) => {
-      const parameter = this.parameters.get(argument)
-      if (parameter?.in === 'querystring' && isFormType(parameter.mediaType ?? ''))
-        return applyToFields(value, this.query, argument)
-      if (parameter) return apply(value, parameter, [argument])
-      const place = getOwn(this.tool.http.arguments, argument)
-      if (!form || !place) return value
-      return place.name === undefined
-        ? applyToFields(value, form, argument)
-        : apply(value, form.field(place.name), [argument])
-    })
   }
 
   #schemaOf(argument: string): JsonSchema {
@@ -149,6 +124,39 @@ export class Layout {
     const isQuery = shape !== this.#bodyShape
     return new FieldSet(shape.names.map(field), reserved, isQuery && !shape.isOpen ? undefined : field)
   }
+}
+
+/** The call with a change to each value that the wire carries as text and not as JSON. The same call, if none changes. */
+export function mapText(call: WireCall, change: TextChange): WireCall {
+  const { layout, format } = call
+  const form =
+    format?.encoding === 'form' || format?.encoding === 'multipart' ? layout.form(format.encoding) : undefined
+  let hasChanged = false
+  const apply: TextChange = (value, field, path) => {
+    const changed = field.isJson ? value : change(value, field, path)
+    hasChanged ||= changed !== value
+    return changed
+  }
+  const applyToFields = (value: unknown, fields: FieldSet, argument: string): unknown =>
+    isObject(value) ? mapMembers(value, (member, name) => apply(member, fields.field(name), [argument, name])) : value
+  const args = mapMembers(call.args, (value, argument) => {
+    const parameter = layout.parameters.get(argument)
+    if (parameter?.in === 'querystring' && isFormType(parameter.mediaType))
+      return applyToFields(value, layout.query, argument)
+    if (parameter) return apply(value, parameter, [argument])
+    const place = getOwn(layout.tool.http.arguments, argument)
+    if (!form || !place) return value
+    return place.name === undefined
+      ? applyToFields(value, form, argument)
+      : apply(value, form.field(place.name), [argument])
+  })
+  return hasChanged ? { layout, args, format } : call
+}
+
+/** Whether an argument travels as text, and not as JSON. */
+export function isText({ layout, format }: WireCall, argument: string): boolean {
+  const parameter = layout.parameters.get(argument)
+  return parameter ? !parameter.isJson : format?.encoding !== 'json'
 }
 
 export function mapMembers(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {

@@ -4,11 +4,10 @@ import { isObject, type JsonObject } from '../base/json.js'
 import { groupBy } from '../base/maps.js'
 import { essenceOf, isJsonType, isUtf8, parametersOf } from '../base/media-type.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
-import { fromBase64, toBuffer, toText } from './bytes.js'
+import { fromBase64, percentDecode, toBuffer, toText } from './encoding.js'
 import type { Field } from './field.js'
 import type { FieldSet } from './field-set.js'
 import type { Pair } from './pairs.js'
-import { percentDecode } from './target.js'
 
 const CRLF = '\r\n'
 const BYTES = 'application/octet-stream'
@@ -83,7 +82,7 @@ export function readFileHeads(body: Buffer, contentType: string, fields: FieldSe
     parameters.delete('name')
     const filename = [...parameters].map(([key, value]) => writeFilename(key, value)).join('')
     const type = headers.get('content-type') || undefined
-    if (type && !isMediaType(type)) malformed(`the Content-Type of ${quote(name)} is malformed`)
+    if (type && !isMediaType(type)) denyMalformed(`the Content-Type of ${quote(name)} is malformed`)
     return [{ name, filename, type }]
   })
 }
@@ -92,7 +91,7 @@ function writeFilename(key: string, value: string): string {
   const isEncoded = key === 'filename*'
   const meant = isEncoded ? percentDecode(value.replace(/^[^']*'[^']*'/, '')) : value
   if (/\p{Cc}|(^|[/\\])\.\.([/\\]|$)/u.test(meant) || (isEncoded && /[^!-~]|[;,]/.test(value)))
-    malformed('a filename is malformed, or holds a control character or a ".." segment')
+    denyMalformed('a filename is malformed, or holds a control character or a ".." segment')
   return isEncoded ? `; ${key}=${value}` : `; ${key}="${value}"`
 }
 
@@ -110,26 +109,26 @@ export function fileHeadsOf(body: Buffer, contentType: string): string[] {
 function partsOf(body: Buffer, contentType: string): [head: string, content: string][] {
   const boundary = parametersOf(contentType)?.get('boundary')
   if (!boundary || contentType.split(/boundary/i).length > boundary.split(/boundary/i).length + 1)
-    malformed('its Content-Type needs one boundary')
+    denyMalformed('its Content-Type needs one boundary')
   const [preamble, ...pieces] = body.toString('latin1').split(`--${boundary}`, LIMITS.fields + 3)
   checkLimit('fields', pieces.length - 1, 'fields')
   if ((preamble !== '' && preamble !== CRLF) || pieces.pop()?.trimEnd() !== '--')
-    malformed('it must start and end with its boundary')
+    denyMalformed('it must start and end with its boundary')
   return pieces.map((piece) => {
     const headEnd = piece.indexOf(CRLF + CRLF)
     const isFramed = piece.startsWith(CRLF) && piece.endsWith(CRLF) && headEnd > 0 && headEnd + 6 <= piece.length
-    if (!isFramed || headEnd > LONGEST_HEAD) malformed('a part is not set off by its boundary and a blank line')
+    if (!isFramed || headEnd > LONGEST_HEAD) denyMalformed('a part is not set off by its boundary and a blank line')
     return [toText(Buffer.from(piece.slice(2, headEnd), 'latin1')), piece.slice(headEnd + 4, -2)]
   })
 }
 
 function readHead(head: string): Map<string, string> {
   // Some parsers search the whole head for the name, quoted text included.
-  if (head.split(/\bname\s*=/i).length > 2) malformed("a part's headers hold more than one name")
+  if (head.split(/\bname\s*=/i).length > 2) denyMalformed("a part's headers hold more than one name")
   const headers = new Map<string, string>()
   for (const line of head.split(CRLF)) {
-    const [, name = '', value = ''] = /^([\w-]+):(.*)$/.exec(line) ?? malformed("a part's header cannot be read")
-    if (headers.has(name.toLowerCase())) malformed('a part repeats a header')
+    const [, name = '', value = ''] = /^([\w-]+):(.*)$/.exec(line) ?? denyMalformed("a part's header cannot be read")
+    if (headers.has(name.toLowerCase())) denyMalformed('a part repeats a header')
     headers.set(name.toLowerCase(), value.trim())
   }
   return headers
@@ -140,27 +139,27 @@ function readPart(headers: Map<string, string>, content: Buffer, fields: FieldSe
   const parameters = /^form-data *;/i.test(disposition) ? parametersOf(disposition) : undefined
   const name = parameters?.get('name')
   if (!parameters || name === undefined || [...parameters.keys()].some((key) => !/^(name|filename\*?)$/.test(key))) {
-    return malformed('each part needs a Content-Disposition of form-data with one name')
+    return denyMalformed('each part needs a Content-Disposition of form-data with one name')
   }
   // PHP takes single quotes off a name, and Java's parsers decode `=?utf-8?q?…?=`.
-  if (/^'|=\?/.test(name)) malformed(`the name ${quote(name)} could pass for another`)
+  if (/^'|=\?/.test(name)) denyMalformed(`the name ${quote(name)} could pass for another`)
   if (!/^(binary|[78]bit)$/i.test(headers.get('content-transfer-encoding') ?? 'binary'))
-    malformed('a part has a transfer encoding')
+    denyMalformed('a part has a transfer encoding')
   const field = fields.ownerOf(name)
   if (field?.file) return [name, content.toString('base64')]
   const type = headers.get('content-type') ?? ''
-  if (name === '_charset_' || !isUtf8(type)) malformed('its text must be UTF-8')
+  if (name === '_charset_' || !isUtf8(type)) denyMalformed('its text must be UTF-8')
   const text = toText(content, type)
   if (!field || field.isJson) return [name, text]
   // A backend keeps files apart from fields, so a rule would pass on a value that the backend never finds.
   if (parameters.size > 1 || (essenceOf(type) === BYTES && !field.mediaType?.includes(BYTES)))
-    malformed(`${quote(name)} is not a file, so it takes no filename and is not ${BYTES}`)
+    denyMalformed(`${quote(name)} is not a file, so it takes no filename and is not ${BYTES}`)
   // Some backends parse such a part, and others take its text.
   if (isJsonType(type) && (/^\s*(?:"|null)/.test(text) || (/^\s*\[/.test(text) && field.shape.types.has('array'))))
-    malformed(`${quote(name)} is not declared as JSON, so send it as plain text`)
+    denyMalformed(`${quote(name)} is not declared as JSON, so send it as plain text`)
   return [name, text]
 }
 
-function malformed(cause: string): never {
+function denyMalformed(cause: string): never {
   return deny('invalid-body', `The multipart body cannot be read: ${cause}.`)
 }

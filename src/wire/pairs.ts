@@ -1,6 +1,6 @@
 import { deny, quote } from '../base/denial.js'
 import { checkLimit } from '../base/request-limits.js'
-import { CODECS } from './text.js'
+import { CODECS } from './encoding.js'
 
 /** A key, and its value as it stands on the wire. */
 export type Pair = [key: string, raw: string]
@@ -23,12 +23,16 @@ const BRACKET_THEN_EQUALS = /(\]|%5D)=/i
 
 export function parseForm(text: string): Pair[] {
   const pairs = split(text, '&', CODECS.form.unescape)
-  if (!BRACKET_THEN_EQUALS.test(text)) return pairs
   // `qs` ends a key at the first `]=` if there is one, so it finds no `a` in `a=b]=c`.
   const hidden = pairs.find(([key, raw]) => !key.endsWith(']') && BRACKET_THEN_EQUALS.test(raw))
   if (hidden)
     deny('ambiguous-value', `A "]=" in the value of ${quote(hidden[0])} could end its name. Write "=" as %3D.`)
   return pairs
+}
+
+/** A form's value as a parser reads it that lets a broken escape pass. */
+export function decodeLeniently(raw: string): string | null {
+  return new URLSearchParams(`value=${raw}`).get('value')
 }
 
 export function formatForm(pairs: Pair[]): string {

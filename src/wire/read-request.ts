@@ -8,27 +8,27 @@ import { spreads } from './field.js'
 import type { FieldSet } from './field-set.js'
 import { denyImpersonation } from './impersonation.js'
 import type { Layout, Parameter } from './layout.js'
-import type { Message } from './message.js'
-import { type Pair, parseForm } from './pairs.js'
+import { decodeLeniently, type Pair, parseForm } from './pairs.js'
 import type { PathValues } from './path.js'
+import type { RequestHead } from './request-head.js'
 import { readStyled } from './styles.js'
 import type { IncomingRequest } from './types.js'
 
 export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody'>
 
 /** The arguments in a request's path, query, headers and cookies. They are typed, and not yet validated. */
-export function readParameters(layout: Layout, message: Message, path: PathValues | undefined): JsonObject {
-  denyImpersonation(layout, message)
+export function readParameters(layout: Layout, head: RequestHead, path: PathValues | undefined): JsonObject {
+  denyImpersonation(layout, head)
   const args: JsonObject = {}
   for (const parameter of layout.placed('path')) addStyled(args, parameter, path?.raw(parameter.name))
-  if (message.pairs.length > 0) addQuery(args, layout, message)
-  return readHeaders(layout, message, args)
+  if (head.pairs.length > 0) addQuery(args, layout, head)
+  return readHeaders(layout, head, args)
 }
 
 /** The arguments in a request's headers and cookies. */
-export function readHeaders(layout: Layout, message: Message, args: JsonObject = {}): JsonObject {
-  for (const parameter of layout.placed('header')) addStyled(args, parameter, headerOf(parameter, message))
-  if (layout.placed('cookie').length > 0) addPairs(args, layout.cookies, ownCookies(layout, message))
+export function readHeaders(layout: Layout, head: RequestHead, args: JsonObject = {}): JsonObject {
+  for (const parameter of layout.placed('header')) addStyled(args, parameter, headerOf(parameter, head))
+  if (layout.placed('cookie').length > 0) addPairs(args, layout.cookies, ownCookies(layout, head))
   return args
 }
 
@@ -41,45 +41,44 @@ function addPairs(args: JsonObject, parameters: FieldSet, pairs: Pair[]): void {
     setOwn(args, (parameters.field(name) as Parameter).argument, value)
 }
 
-function headerOf({ name, shape }: Parameter, message: Message): string | undefined {
+function headerOf({ name, shape }: Parameter, head: RequestHead): string | undefined {
   const wanted = name.toLowerCase()
   // CGI, WSGI and Rack give `X_Shop` and `X-Shop` one name, and PHP `X.Shop` too.
-  const isTwin = (other: string): boolean =>
-    other.length === wanted.length && other !== wanted && other.replace(/[_.]/g, '-') === wanted.replace(/[_.]/g, '-')
-  const twin = message.headers.find(([other]) => isTwin(other))?.[0]
-  if (twin) deny('ambiguous-value', `The header ${quote(twin)} could pass for ${quote(name)}. Use that spelling.`)
-  const lines = message.linesOf(wanted)
+  const isLookalike = (other: string): boolean =>
+    other !== wanted && other.replace(/[_.]/g, '-') === wanted.replace(/[_.]/g, '-')
+  const lookalike = head.headers.find(([other]) => isLookalike(other))?.[0]
+  if (lookalike)
+    deny('ambiguous-value', `The header ${quote(lookalike)} could pass for ${quote(name)}. Use that spelling.`)
+  const lines = head.linesOf(wanted)
   if (lines.length > 1 && !shape.types.has('array'))
     deny('repeated-parameter', `The header ${quote(name)} must be given once.`)
   return lines.length > 0 ? lines.join(',') : undefined
 }
 
-function addQuery(args: JsonObject, layout: Layout, { pairs, target }: Message): void {
+function addQuery(args: JsonObject, layout: Layout, { pairs, query }: RequestHead): void {
   layout.query.checkSemicolons(pairs)
   const credentials = layout.credentials('query')
-  const written = layout.tool.http.query ? withoutLiteral(pairs, layout.tool.http.query) : pairs
-  const own = credentials.length > 0 ? written.filter(([key]) => !credentials.includes(key)) : written
+  const own = withoutLiteral(pairs, layout.tool.http.query).filter(([key]) => !credentials.includes(key))
   const whole = layout.placed('querystring')[0]
   if (!whole) addPairs(args, layout.query, own)
   else if (own.length === 0) return
-  else if (isFormType(whole.mediaType ?? '')) setOwn(args, whole.argument, Object.fromEntries(layout.query.read(own)))
+  else if (isFormType(whole.mediaType)) setOwn(args, whole.argument, Object.fromEntries(layout.query.read(own)))
   else if (own.length > 1) deny('ambiguous-value', 'The query is one value here. Write each "&" in it as %26.')
-  else addStyled(args, whole, target.query.split('&').filter(Boolean)[pairs.indexOf(own[0] as Pair)])
+  else addStyled(args, whole, query.split('&').filter(Boolean)[pairs.indexOf(own[0] as Pair)])
 }
 
 /** Takes out, once each, the pairs that are part of the operation's own path. */
-function withoutLiteral(pairs: Pair[], literal: string): Pair[] {
+function withoutLiteral(pairs: Pair[], literal = ''): Pair[] {
   let rest = pairs
   for (const [key, raw] of parseForm(literal)) {
-    const meaning = (text: string): string | null => new URLSearchParams(`value=${text}`).get('value')
-    const own = rest.find((pair) => pair[0] === key && meaning(pair[1]) === meaning(raw))
+    const own = rest.find((pair) => pair[0] === key && decodeLeniently(pair[1]) === decodeLeniently(raw))
     rest = rest.filter((pair) => pair !== own)
   }
   return rest
 }
 
 /** Browsers and proxies add cookies of their own, which are passed over, and never sent on. */
-export function ownCookies(layout: Layout, message: Message): Pair[] {
+export function ownCookies(layout: Layout, head: RequestHead): Pair[] {
   const declared = layout.placed('cookie')
   const credentials = layout.credentials('cookie')
   const isOwn = ([key]: Pair): boolean => {
@@ -89,22 +88,22 @@ export function ownCookies(layout: Layout, message: Message): Pair[] {
       !isOmitted && (layout.cookies.knows(key) || declared.some((cookie) => spreads(cookie) && cookie.shape.isOpen))
     )
   }
-  return message.cookies.filter(isOwn)
+  return head.cookies.filter(isOwn)
 }
 
 /** Adds the body to the arguments, and gives the format that it came in. */
 export function readPayload(
   layout: Layout,
-  message: Message,
+  head: RequestHead,
   payload: Payload,
   args: JsonObject,
 ): BodyFormat | undefined {
   const declared = layout.tool.http.body
-  const contentType = message.header('content-type')
+  const contentType = head.header('content-type')
   const body = payload.body ?? ''
   if (body !== '') checkBodySize(body)
-  if (body.length === 0 && payload.uncheckedBody) return checkUnseenBody(layout, message)
-  if (payload.body == null ? announcesBody(message) : body.length === 0 && announcesLength(message))
+  if (body.length === 0 && payload.uncheckedBody) return checkUnseenBody(layout, head)
+  if (payload.body == null ? announcesBody(head) : body.length === 0 && announcesLength(head))
     deny('invalid-body', 'The headers announce a body, but none was given to check.')
   if (body.length === 0 && !declared?.required) return undefined
   if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')
@@ -114,7 +113,7 @@ export function readPayload(
   const isEncodingDeclared =
     (format.encoding === 'binary' || format.encoding === 'text') &&
     layout.placed('header').some(({ name }) => /^content-encoding$/i.test(name))
-  if (!isEncodingDeclared && !/^identity$/i.test(message.header('content-encoding') ?? 'identity')) {
+  if (!isEncodingDeclared && !/^identity$/i.test(head.header('content-encoding') ?? 'identity')) {
     deny('unsupported-media-type', 'A compressed body cannot be checked. Send it without a Content-Encoding.')
   }
   const value = readBody(layout, body, format, contentType ?? '')
@@ -123,21 +122,21 @@ export function readPayload(
   return format
 }
 
-function announcesBody(message: Message): boolean {
-  return announcesLength(message) || message.header('transfer-encoding') !== undefined
+function announcesBody(head: RequestHead): boolean {
+  return announcesLength(head) || head.header('transfer-encoding') !== undefined
 }
 
-function announcesLength(message: Message): boolean {
-  return (message.header('content-length') || '0') !== '0'
+function announcesLength(head: RequestHead): boolean {
+  return (head.header('content-length') || '0') !== '0'
 }
 
 /** Of a body that the host cannot show, the headers are still known. */
-function checkUnseenBody({ tool }: Layout, message: Message): undefined {
-  const contentType = message.header('content-type')
-  if (message.header('content-length') === '0') return
+function checkUnseenBody({ tool }: Layout, head: RequestHead): undefined {
+  const contentType = head.header('content-type')
+  if (head.header('content-length') === '0') return
   if (tool.http.body && contentType) matchFormat(tool.http.body, contentType)
   if (tool.http.body) return
-  const hasBody = announcesBody(message) || isFormType(contentType ?? '')
+  const hasBody = announcesBody(head) || isFormType(contentType)
   if (hasBody) deny('invalid-body', 'This operation takes no body. Leave it out, and its Content-Type too.')
 }
 

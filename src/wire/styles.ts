@@ -2,9 +2,10 @@ import { deny, quote } from '../base/denial.js'
 import { isObject, type JsonObject, setOwn } from '../base/json.js'
 import { checkLimit, LIMITS, replaceMetered } from '../base/request-limits.js'
 import type { Style } from '../manifest/types.js'
+import { CODECS } from './encoding.js'
 import type { Field } from './field.js'
 import { parseJson } from './json.js'
-import { CODECS, isContainer, readText, writeText } from './text.js'
+import { isContainer, readText, writeText } from './text.js'
 
 const ESCAPED_DELIMITERS: Partial<Record<Style, string>> = {
   spaceDelimited: ' ',

@@ -1,12 +1,11 @@
 import { deny, quote } from '../base/denial.js'
-import { isObject, type JsonObject, setOwn } from '../base/json.js'
+import { isObject, setOwn } from '../base/json.js'
 import { isFormType } from '../base/media-type.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
-import type { BodyFormat } from '../manifest/types.js'
 import { checkBodySize, writeBody, writeForm } from './body.js'
 import { checkBrackets } from './deep-object.js'
-import type { Extras } from './extras.js'
-import type { Layout, Parameter } from './layout.js'
+import type { KeptValues } from './kept.js'
+import type { Layout, Parameter, WireCall } from './layout.js'
 import { formatCookies, formatForm, type Pair, parseForm } from './pairs.js'
 import { fillPath, writePathValues } from './path.js'
 import { writeStyled } from './styles.js'
@@ -15,14 +14,7 @@ import type { OutgoingRequest } from './types.js'
 /** These say where a request goes and where it ends. They are the HTTP client's to set, whatever a description declares. */
 const TRANSPORT_HEADER = /^(host|content-length|transfer-encoding|connection|upgrade|keep-alive|te|trailer|expect)$/
 
-/** Builds the request for valid arguments. `format` is absent when no body is to be written. */
-export function writeRequest(
-  layout: Layout,
-  args: JsonObject,
-  server: string,
-  format?: BodyFormat,
-  extras?: Extras,
-): OutgoingRequest {
+export function writeRequest({ layout, args, format }: WireCall, server: string, kept?: KeptValues): OutgoingRequest {
   const { method, path, accept, query: literalQuery } = layout.tool.http
   const headers: Record<string, string> = accept ? { accept } : {}
   const query = [literalQuery]
@@ -36,8 +28,8 @@ export function writeRequest(
       setOwn(headers, parameter.name.toLowerCase(), writeStyled(value, parameter))
     }
   }
-  for (const [name, value] of extras?.headers ?? []) if (!TRANSPORT_HEADER.test(name)) setOwn(headers, name, value)
-  cookies.push(...(extras?.cookies ?? []))
+  for (const [name, value] of kept?.headers ?? []) if (!TRANSPORT_HEADER.test(name)) setOwn(headers, name, value)
+  cookies.push(...(kept?.cookies ?? []))
   if (cookies.length > 0) headers.cookie = formatCookies(cookies)
   const search = query.filter(Boolean).join('&')
   if (search.length > LIMITS.ownFields) checkLimit('ownFields', search.split('&').length, 'fields')
@@ -45,14 +37,14 @@ export function writeRequest(
   const url = `${server}${fillPath(path, writePathValues(layout, args))}${search && `?${search}`}`
   const value = format && layout.bodyOf(args)
   if (!format || value === undefined) return { method, url, headers }
-  const { contentType, body } = writeBody(layout, value, format, extras?.files)
+  const { contentType, body } = writeBody(layout, value, format, kept?.files)
   checkBodySize(body)
   headers['content-type'] = contentType
   return { method, url, headers, body }
 }
 
 function writeWholeQuery(layout: Layout, parameter: Parameter, value: unknown): string {
-  if (!isFormType(parameter.mediaType ?? '')) return writeStyled(value, parameter)
+  if (!isFormType(parameter.mediaType)) return writeStyled(value, parameter)
   if (isObject(value)) return writeForm(value, layout.query)
   return deny('invalid-arguments', `${quote(parameter.argument)} is sent as a form, so it must be an object.`)
 }

@@ -2,8 +2,8 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { compile } from '../../src/compile/compile.js'
 import { diffManifests } from '../../src/diff/index.js'
-import { Catalog } from '../../src/policy/catalog.js'
 import { createPolicy } from '../../src/policy/policy.js'
+import { ToolIndex } from '../../src/policy/tool-index.js'
 import { describeApi } from '../support/describe.js'
 
 const schema = { type: 'object', properties: { client_secret: { type: 'string' } } }
@@ -34,7 +34,7 @@ function pathsOf(operations) {
 }
 
 function allowedBy(manifest) {
-  const policy = createPolicy({ catalog: new Catalog(manifest), digest: '', seal: {}, now: Date.now })
+  const policy = createPolicy({ tools: new ToolIndex(manifest), digest: '', seal: {}, now: Date.now })
   const caller = { id: 'granted all that remains', grants: ['op1', 'op2', 'op3'] }
   return (request) => policy.decideRequest(request, caller).outcome === 'allow'
 }

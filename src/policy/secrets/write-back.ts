@@ -3,7 +3,7 @@ import { isObject, pointerKeys } from '../../base/json.js'
 import { maskedFields, pathOf } from '../../manifest/response-fields.js'
 import { isPlainSecretName, secretsBeside } from '../../manifest/secret-names.js'
 import type { Manifest } from '../../manifest/types.js'
-import type { Call } from '../call.js'
+import type { WireCall } from '../../wire/layout.js'
 import { secretSpans } from './in-text.js'
 import { REDACTED } from './mask.js'
 
@@ -24,7 +24,7 @@ export function maskedNames({ tools }: Manifest): IsMaskedName {
 }
 
 /** Otherwise an agent that reads an object, edits it and saves it would put the mask in the secret's place. */
-export function denyWriteBack({ layout, args, format }: Call, isMaskedName: IsMaskedName): void {
+export function denyWriteBack({ layout, args, format }: WireCall, isMaskedName: IsMaskedName): void {
   if (layout.tool.annotations.readOnly) return
   const path: string[] = []
 

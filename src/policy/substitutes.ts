@@ -1,75 +1,81 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { spend } from '../base/request-limits.js'
 import { isEmptyDefault } from '../schema/keywords.js'
+import { isText, type WireCall } from '../wire/layout.js'
 import type { Shape } from '../wire/shape.js'
-import { isText } from './binding.js'
-import type { Call } from './call.js'
-import type { Twin } from './twins.js'
+import type { Namesakes } from './namesakes.js'
 
 const MOST_COMBINATIONS = 64
 const STEPS_PER_MEMBER = 5
 const STEPS_PER_PLACE = 30
 
 /** One place in the arguments. */
-interface Place {
+interface ArgumentPlace {
   declared: Shape
   /** What the condition says of it. */
-  spoken: Shape
+  condition: Shape
   /** Those at or below it, with their paths from here. */
-  twins: Twin[]
+  namesakes: Namesakes[]
   isText(key: string): boolean
 }
 
 /** The values that a backend could find at one place, the given one first. `undefined` is a value left out. */
-type Options = unknown[]
+type PossibleValues = unknown[]
 
 /**
  * The arguments, and then each copy in which a backend has used something else for a value that the condition reads:
- * a declared default, nothing for a null, or a twin. A backend may do so or not, so a rule judges them all.
+ * a declared default, nothing for a null, or a value of the same name. A backend may do so or not, so a rule judges them all.
  */
-export function withStandIns(
-  { layout, args, format }: Call,
+export function withSubstitutes(
+  call: WireCall,
   declared: Shape,
-  spoken: Shape,
-  twins: Twin[],
+  condition: Shape,
+  namesakes: Namesakes[],
 ): JsonObject[] {
-  const root: Place = { declared, spoken, twins, isText: (argument) => isText(layout, argument, format) }
-  return ofObject(args, root)
+  return ofObject(call.args, { declared, condition, namesakes, isText: (argument) => isText(call, argument) })
 }
 
-function optionsAt(given: unknown, place: Place): Options {
-  const { declared, spoken, twins } = place
-  const values = [given, ...twins.flatMap(({ path, values }) => (path.length === 0 ? values : []))]
+function optionsAt(given: unknown, place: ArgumentPlace): PossibleValues {
+  const { declared, condition, namesakes } = place
+  const values = [given, ...namesakes.flatMap(({ path, values }) => (path.length === 0 ? values : []))]
   const blanks = values.filter((value) => value == null || (value === '' && place.isText('')))
   // An empty default switches nothing on, so a condition that only asks whether the field is there passes it over.
   if (blanks.length > 0)
-    values.push(...declared.defaults.filter((value) => spoken.speaksOfValue || !isEmptyDefault(value)))
-  if (blanks.some((blank) => !(blank === null ? spoken.types.has('null') : spoken.lists(blank)))) values.push(undefined)
-  return [...new Set(values)].flatMap((value) => within(value, place))
+    values.push(...declared.defaults.filter((value) => condition.speaksOfValue || !isEmptyDefault(value)))
+  if (blanks.some((blank) => !(blank === null ? condition.types.has('null') : condition.lists(blank))))
+    values.push(undefined)
+  return [...new Set(values)].flatMap((value) => optionsBelow(value, place))
 }
 
-function within(value: unknown, place: Place): Options {
-  if (!place.spoken.isMentioned) return [value]
+function optionsBelow(value: unknown, place: ArgumentPlace): PossibleValues {
+  if (!place.condition.isMentioned) return [value]
   if (value === undefined) return [value, ...ofObject({}, place).slice(1)]
   if (isObject(value)) return ofObject(value, place)
   if (!Array.isArray(value)) return [value]
-  const item = { ...place, declared: place.declared.narrowTo(value).item(), spoken: place.spoken.item(), twins: [] }
-  const items = value.map((member) => within(member, item))
+  const item = {
+    ...place,
+    declared: place.declared.narrowTo(value).item(),
+    condition: place.condition.item(),
+    namesakes: [],
+  }
+  const items = value.map((member) => optionsBelow(member, item))
   spend(items.length * STEPS_PER_MEMBER)
   return inStep(items)
 }
 
-function ofObject(object: JsonObject, place: Place): JsonObject[] {
-  const { spoken, twins } = place
+function ofObject(object: JsonObject, place: ArgumentPlace): JsonObject[] {
+  const { condition, namesakes } = place
   const declared = Object.keys(object).length > 0 ? place.declared.narrowTo(object) : place.declared
-  const unnamed = spoken.readsAnyKey ? [...Object.keys(object), ...declared.names] : []
-  const keys = [...new Set([...spoken.mentioned, ...unnamed])]
+  const unnamed = condition.readsAnyKey ? [...Object.keys(object), ...declared.names] : []
+  const keys = [...new Set([...condition.mentioned, ...unnamed])]
   spend(keys.length * STEPS_PER_PLACE)
-  const optionsOf = (key: string): Options =>
+  const optionsOf = (key: string): PossibleValues =>
     optionsAt(getOwn(object, key), {
       declared: declared.member(key),
-      spoken: spoken.member(key),
-      twins: twins.filter(({ path }) => path[0] === key).map(({ path, values }) => ({ path: path.slice(1), values })),
+      condition: condition.member(key),
+      namesakes: namesakes
+        .filter(({ path }) => path[0] === key)
+        .map(({ path, values }) => ({ path: path.slice(1), values })),
       isText: () => place.isText(key),
     })
   const open = keys.map((key) => ({ key, options: optionsOf(key) })).filter(({ options }) => options.length > 1)
@@ -88,7 +94,7 @@ function ofObject(object: JsonObject, place: Place): JsonObject[] {
 }
 
 /** Every way to take one option of each. Where those are too many: all of them changed together, and each alone. */
-function combinations(places: Options[]): unknown[][] {
+function combinations(places: PossibleValues[]): unknown[][] {
   if (places.reduce((count, { length }) => count * length, 1) <= MOST_COMBINATIONS) {
     return places.reduce<unknown[][]>(
       (choices, options) => options.flatMap((option) => choices.map((choice) => [...choice, option])),
@@ -104,7 +110,7 @@ function combinations(places: Options[]): unknown[][] {
 }
 
 /** The first option of each, then the second of each, and so on: a backend treats the items of a list alike. */
-function inStep(places: Options[]): unknown[][] {
+function inStep(places: PossibleValues[]): unknown[][] {
   const length = places.reduce((most, options) => Math.max(most, options.length), 1)
   spend(length * places.length)
   return Array.from({ length }, (_, index) => places.map((options) => options[Math.min(index, options.length - 1)]))

@@ -1,4 +1,5 @@
 // Go's `FormValue`, Rails and Laravel merge the path, the query and the body, so one name there has one value.
+
 import { canonicalText } from '../base/canonical.js'
 import { deny, quote, quotePath } from '../base/denial.js'
 import { getOwn, isObject } from '../base/json.js'
@@ -7,15 +8,15 @@ import { isFormType, isJsonType } from '../base/media-type.js'
 import { spend } from '../base/request-limits.js'
 import type { BodyFormat } from '../manifest/types.js'
 import { foldKey, foldName } from '../router/fold.js'
-import { toText } from '../wire/bytes.js'
+import { toText } from '../wire/encoding.js'
 import { type Field, spreads } from '../wire/field.js'
-import { denyOverride, METHOD_KEY } from '../wire/field-set.js'
+import { denyMethodKey } from '../wire/field-set.js'
 import { parseJson } from '../wire/json.js'
-import { parseForm } from '../wire/pairs.js'
+import type { WireCall } from '../wire/layout.js'
+import { decodeLeniently, parseForm } from '../wire/pairs.js'
 import type { Shape } from '../wire/shape.js'
 import { readItems } from '../wire/styles.js'
 import { isContainer } from '../wire/text.js'
-import type { Call } from './call.js'
 import { retype } from './retype.js'
 
 const STEPS_PER_NAME = 50
@@ -23,7 +24,7 @@ const STEPS_PER_NAME = 50
 const fold = (name: string): string => foldName(foldKey(name))
 
 /** A name on the wire, whether or not it is given. */
-interface Named {
+interface WireName {
   in: 'path' | 'query' | 'body'
   name: string
   /** Its place in the arguments. */
@@ -33,16 +34,18 @@ interface Named {
   shape?: Shape
 }
 
+const bodyField = ([name, value]: [string, unknown]): WireName => ({ in: 'body', name, path: [name], value })
+
 /** A place that a condition reads, and the values from elsewhere in the request that could take it. */
-export interface Twin {
+export interface Namesakes {
   path: string[]
   values: unknown[]
 }
 
-export function twinsOf(call: Call, spoken: Shape): Twin[] {
-  const all = namesOf(call, spoken)
-  const read = all.filter(({ path }) => isRead(path, spoken))
-  if (call.hasUnseenFields) denyUnseenTwins(call, read, all)
+export function namesakesOf(call: WireCall, condition: Shape, hasUnseenFields = false): Namesakes[] {
+  const all = namesOf(call, condition)
+  const read = all.filter(({ path }) => isRead(path, condition))
+  if (hasUnseenFields) denyUnseenNamesakes(call, read, all)
   const given = all.filter(({ value }) => value !== undefined)
   if (read.some((named) => named.in === 'query')) given.push(...fieldsOfOpaqueJson(call))
   if (new Set([...read, ...given].map((named) => named.in)).size < 2) return []
@@ -54,10 +57,10 @@ export function twinsOf(call: Call, spoken: Shape): Twin[] {
     if (elsewhere.length === 0) return []
     spend(elsewhere.length * alike.length * STEPS_PER_NAME)
     // A value that the place itself has under the same name brings nothing new.
-    const isEcho = (other: Named): boolean =>
+    const isEcho = (other: WireName): boolean =>
       alike.some((named) => named.in === own.in && isSameName(named, other) && isSameValue(named, other))
     const others = elsewhere.filter((other) => !isEcho(other))
-    const shape = own.path.reduce((holder, key) => holder.member(key), spoken)
+    const shape = own.path.reduce((holder, key) => holder.member(key), condition)
     const values = others.flatMap((other) => valuesFrom(other, own, shape))
     return values.length > 0 ? [{ path: own.path, values }] : []
   })
@@ -67,19 +70,20 @@ export function twinsOf(call: Call, spoken: Shape): Twin[] {
  * An undeclared body field with a query parameter's name must have a value that the parameter could. Where the tool has
  * rules, it may only repeat the parameter's. Laravel also takes `_method` from a JSON body.
  */
-export function denyPosingFields(call: Call, format: BodyFormat): void {
-  const { layout } = call
+export function denyPosingFields(call: WireCall): void {
+  const { layout, format } = call
+  if (!format) return
   const { require, approveWhen } = layout.tool.policy
-  let inQuery: Map<string, Named[]> | undefined
+  let inQuery: Map<string, WireName[]> | undefined
   for (const [name, value] of fieldsOf(layout.bodyOf(call.args), format)) {
-    if (foldKey(name) === METHOD_KEY) denyOverride(name)
+    denyMethodKey(name)
     if (layout.bodyShape.declares(name)) continue
     inQuery ??= groupBy(
       namesOf(call).filter((named) => named.in === 'query'),
       (named) => fold(named.name),
     )
     const alike = inQuery.get(fold(name)) ?? []
-    const field: Named = { in: 'body', name, path: [name], value }
+    const field = bodyField([name, value])
     const isPosing =
       require || approveWhen
         ? (alike.length > 0 || layout.query.knows(name)) &&
@@ -98,22 +102,22 @@ function fieldsOf(body: unknown, { encoding, mediaType }: BodyFormat): [name: st
   if (isObject(body)) return Object.entries(body)
   if (typeof body !== 'string' || !isFormType(mediaType)) return []
   const pairs = parseForm(encoding === 'binary' ? Buffer.from(body, 'base64').toString() : body)
-  return pairs.map(([key, raw]) => [key, new URLSearchParams(`value=${raw}`).get('value')])
+  return pairs.map(([key, raw]) => [key, decodeLeniently(raw)])
 }
 
-function couldHold(shape: Shape, { name, value }: Named): boolean {
+function couldHold(shape: Shape, { name, value }: WireName): boolean {
   if (value === null || shape.accepts(value)) return true
   return !isContainer(value) && shape.accepts(readItems([String(value)], { name, shape }))
 }
 
-function namesOf({ layout, args }: Call, spoken?: Shape): Named[] {
-  const whole = (place: Named['in'], name: string, argument: string): Named[] => [
+function namesOf({ layout, args }: WireCall, condition?: Shape): WireName[] {
+  const whole = (place: WireName['in'], name: string, argument: string): WireName[] => [
     { in: place, name, path: [argument], value: getOwn(args, argument), shape: layout.parameters.get(argument)?.shape },
   ]
-  const members = (place: Named['in'], argument: string, shape: Shape): Named[] => {
+  const members = (place: WireName['in'], argument: string, shape: Shape): WireName[] => {
     const value = getOwn(args, argument)
     const given = isObject(value) ? value : {}
-    const names = new Set([...Object.keys(given), ...shape.names, ...(spoken?.member(argument).mentioned ?? [])])
+    const names = new Set([...Object.keys(given), ...shape.names, ...(condition?.member(argument).mentioned ?? [])])
     spend(names.size * STEPS_PER_NAME)
     return [...names].map((name) => ({
       in: place,
@@ -141,13 +145,13 @@ function hasOwnKey(field: Field): boolean {
   return !spreads(field) || !field.shape.isOnly('object')
 }
 
-function isRead(path: string[], spoken: Shape): boolean {
-  const holder = path.slice(0, -1).reduce((shape, key) => shape.member(key), spoken)
+function isRead(path: string[], condition: Shape): boolean {
+  const holder = path.slice(0, -1).reduce((shape, key) => shape.member(key), condition)
   return holder.reads(path.at(-1) as string)
 }
 
 /** An unchecked body can hold any name. Only a declared one is feared for the path, which wins where they merge. */
-function denyUnseenTwins({ layout }: Call, read: Named[], all: Named[]): void {
+function denyUnseenNamesakes({ layout }: WireCall, read: WireName[], all: WireName[]): void {
   const fields = new Set(all.filter((named) => named.in === 'body').map(({ name }) => fold(name)))
   const exposed = read.find((named) => named.in === 'query' || fields.has(fold(named.name)))
   if (!exposed) return
@@ -158,27 +162,22 @@ function denyUnseenTwins({ layout }: Call, read: Named[], all: Named[]): void {
 }
 
 /** A body that is declared as text or bytes is still parsed by a backend if it is sent as JSON. */
-function fieldsOfOpaqueJson({ layout, args, format }: Call): Named[] {
+function fieldsOfOpaqueJson({ layout, args, format }: WireCall): WireName[] {
   const body = layout.bodyOf(args)
   if (typeof body !== 'string' || !format || format.encoding === 'json' || !isJsonType(format.mediaType)) return []
   const text = format.encoding === 'binary' ? toText(Buffer.from(body, 'base64')) : body
   const value = parseJson(text, 'The body', 'invalid-body')
-  return Object.entries(isObject(value) ? value : {}).map(([name, value]) => ({
-    in: 'body',
-    name,
-    path: [name],
-    value,
-  }))
+  return Object.entries(isObject(value) ? value : {}).map(bodyField)
 }
 
-const bareName = ({ name }: Named): string => name.replace(/\[\]$/, '')
+const bareName = ({ name }: WireName): string => name.replace(/\[\]$/, '')
 
-function isSameName(a: Named, b: Named): boolean {
+function isSameName(a: WireName, b: WireName): boolean {
   return bareName(a) === bareName(b) || ![a, b].some((named) => bareName(named).includes('['))
 }
 
-function isSameValue(a: Named, b: Named): boolean {
-  const asText = ({ value }: Named): string =>
+function isSameValue(a: WireName, b: WireName): boolean {
+  const asText = ({ value }: WireName): string =>
     canonicalText([value].flat().map((item) => (typeof item === 'object' ? item : String(item))))
   const texts = [a, b].map(asText)
   spend(texts.join().length)
@@ -186,9 +185,9 @@ function isSameValue(a: Named, b: Named): boolean {
 }
 
 /** What a condition could find at its own place because of the other. */
-function valuesFrom(other: Named, own: Named, spoken: Shape): unknown[] {
+function valuesFrom(other: WireName, own: WireName, condition: Shape): unknown[] {
   // A path's value is always there, so a rule that only forbids its namesake does not mean it.
-  if (other.in === 'path' && own.value === undefined && !spoken.speaksOfValue) return []
+  if (other.in === 'path' && own.value === undefined && !condition.speaksOfValue) return []
   if (!isSameName(own, other) || [other.value].flat().some(isObject)) {
     deny(
       'ambiguous-value',
@@ -198,6 +197,6 @@ function valuesFrom(other: Named, own: Named, spoken: Shape): unknown[] {
   // Go's `Form` joins the two lists.
   const joined = Array.isArray(own.value) ? [[own.value, other.value].flat()] : []
   return [other.value, ...joined].flatMap((value) =>
-    [true, false].map((prefersTyped) => retype(value, spoken, prefersTyped, other.path)),
+    [true, false].map((prefersTyped) => retype(value, condition, prefersTyped, other.path)),
   )
 }

@@ -1,13 +1,15 @@
 import { deny, quote } from '../base/denial.js'
+import { HEADER_VALUE } from '../base/http.js'
 import type { JsonObject } from '../base/json.js'
-import type { Layout } from './layout.js'
-import { Message } from './message.js'
-import type { FileHead } from './multipart.js'
+import { toBuffer } from './encoding.js'
+import type { Layout, WireCall } from './layout.js'
+import { type FileHead, readFileHeads } from './multipart.js'
 import type { Pair } from './pairs.js'
 import { ownCookies, readHeaders } from './read-request.js'
+import { RequestHead } from './request-head.js'
 
 /** What a description provides for and no argument holds: optional headers and cookies, and each file's name and type. */
-export interface Extras {
+export interface KeptValues {
   headers: Pair[]
   cookies: Pair[]
   files: FileHead[]
@@ -22,21 +24,24 @@ function isNegotiation([name, value]: Pair): boolean {
 }
 
 /** The values of the optional headers and cookies, for their schemas to judge. */
-export function readOmitted(omitted: Layout, message: Message): JsonObject {
-  const judged = message.headers.filter((line) => !isNegotiation(line))
-  const isWhole = judged.length === message.headers.length
-  return readHeaders(omitted, isWhole ? message : new Message(message.method, '/', judged))
+export function readOmitted(omitted: Layout, head: RequestHead): JsonObject {
+  const judged = head.headers.filter((line) => !isNegotiation(line))
+  return readHeaders(omitted, new RequestHead(head.method, '/', judged))
 }
 
 /** They go on as they were written. */
-export function extrasOf({ omitted }: Layout, message: Message, files: FileHead[]): Extras {
+export function readKept({ layout, format }: WireCall, head: RequestHead, body: string | Uint8Array): KeptValues {
+  const { omitted } = layout
+  const contentType = head.header('content-type') ?? ''
+  const files =
+    format?.encoding === 'multipart' ? readFileHeads(toBuffer(body), contentType, layout.form('multipart')) : []
   const headers = (omitted?.placed('header') ?? []).flatMap((parameter): Pair[] => {
     const name = parameter.name.toLowerCase()
-    const value = message.header(name)
+    const value = head.header(name)
     if (value === undefined) return []
-    if (/[^\t -~\x80-\xff]/.test(value))
+    if (!HEADER_VALUE.test(value))
       deny('invalid-arguments', `${quote(parameter.name)} holds a character that no header can.`)
     return [[name, value]]
   })
-  return { headers, cookies: omitted?.placed('cookie').length ? ownCookies(omitted, message) : [], files }
+  return { headers, cookies: omitted?.placed('cookie').length ? ownCookies(omitted, head) : [], files }
 }

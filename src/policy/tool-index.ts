@@ -1,26 +1,24 @@
+import { getOrCreate } from '../base/maps.js'
 import type { Manifest, Tool } from '../manifest/types.js'
 import { Validator } from '../validate/validator.js'
 import { Layout } from '../wire/layout.js'
 import { type IsMaskedName, maskedNames } from './secrets/write-back.js'
 
 /** The tools of one manifest. Whatever a tool needs is worked out on its first use, and kept. */
-export class Catalog {
+export class ToolIndex {
   readonly manifest: Manifest
-  readonly validator: Validator
+  readonly #validator: Validator
   readonly #layouts = new Map<Tool, Layout>()
   #byName?: Map<string, Tool>
   #maskedNames?: IsMaskedName
 
   constructor(manifest: Manifest) {
     this.manifest = manifest
-    this.validator = new Validator(manifest.$defs)
+    this.#validator = new Validator(manifest.$defs)
   }
 
   find(name: string): Tool | undefined {
-    if (!this.#byName) {
-      this.#byName = new Map()
-      for (const tool of this.manifest.tools) this.#byName.set(tool.name, tool)
-    }
+    this.#byName ??= new Map(this.manifest.tools.map((tool) => [tool.name, tool]))
     return this.#byName.get(name)
   }
 
@@ -30,11 +28,7 @@ export class Catalog {
   }
 
   layout(tool: Tool): Layout {
-    const known = this.#layouts.get(tool)
-    if (known) return known
-    const layout = new Layout(tool, this.manifest.api, this.validator)
-    this.#layouts.set(tool, layout)
-    return layout
+    return getOrCreate(this.#layouts, tool, () => new Layout(tool, this.manifest.api, this.#validator))
   }
 }
 

@@ -1,20 +1,27 @@
 import { deny } from '../base/denial.js'
 import { groupBy } from '../base/maps.js'
+import { checkLimit } from '../base/request-limits.js'
 import type { Selector } from '../manifest/types.js'
-import { foldCase, foldKey } from '../router/fold.js'
+import { foldCase } from '../router/fold.js'
 import type { SelectorSource } from '../router/selectors.js'
-import { denyOverride, METHOD_KEY } from './field-set.js'
+import { CODECS, percentDecode } from './encoding.js'
+import { denyMethodKey, denyOverride } from './field-set.js'
 import { type Pair, parseCookies, parseForm } from './pairs.js'
-import { parseTarget, type Target } from './target.js'
-import { CODECS } from './text.js'
 import type { HeaderSource } from './types.js'
 
+const ORIGIN = /^https?:\/\/[^/?]*/i
+const UNSAFE = /[^!-~\u00a0-\uffff]|#/
 const OVERRIDE_HEADER = /^x[-_.](http[-_.]method([-_.]override)?|method[-_.]override)$/
 
-/** A request's method, URL and headers, parsed but not yet tied to a tool. One that overrides its method is denied. */
-export class Message implements SelectorSource {
+/**
+ * A request's method, URL and headers, parsed but not yet tied to a tool. One that overrides its method is denied. The
+ * URL is split and not normalised: `new URL` would resolve dot segments that a backend may not.
+ */
+export class RequestHead implements SelectorSource {
   readonly method: string
-  readonly target: Target
+  readonly origin?: string
+  readonly path: string
+  readonly query: string
   readonly pairs: Pair[]
   /** Every line, with its name in lower case. */
   readonly headers: Pair[]
@@ -25,12 +32,17 @@ export class Message implements SelectorSource {
   constructor(method: string, url: string, headers?: HeaderSource) {
     if (typeof method !== 'string' || typeof url !== 'string')
       deny('not-evaluated', 'A request is { method, url }, and both are strings.')
+    checkLimit('urlLength', url.length, 'characters in a URL')
+    if (UNSAFE.test(url)) deny('invalid-url', 'Percent-encode any space, control character or "#" in the URL.')
+    const origin = url[0] === '/' ? undefined : originIn(url)
+    const mark = url.indexOf('?')
     this.method = method.toUpperCase()
-    this.target = parseTarget(url)
-    this.pairs = parseForm(this.target.query)
-    this.headers = headers ? readHeaders(headers) : []
-    for (const [key] of this.pairs)
-      if (key.length >= METHOD_KEY.length && foldKey(key) === METHOD_KEY) denyOverride(key)
+    this.origin = origin && new URL(origin).origin
+    this.path = checkPath(url.slice(origin?.length, mark === -1 ? undefined : mark) || '/')
+    this.query = mark === -1 ? '' : url.slice(mark + 1)
+    this.pairs = parseForm(this.query)
+    this.headers = headers ? readHeaderLines(headers) : []
+    for (const [key] of this.pairs) denyMethodKey(key)
   }
 
   /** Several lines of one header mean the same as one line with commas. */
@@ -59,7 +71,7 @@ export class Message implements SelectorSource {
   }
 }
 
-function readHeaders(source: HeaderSource): Pair[] {
+function readHeaderLines(source: HeaderSource): Pair[] {
   const headers: Pair[] = []
   for (const line of Symbol.iterator in source ? (source as Headers) : Object.entries(source)) {
     if (typeof line === 'string')
@@ -67,9 +79,19 @@ function readHeaders(source: HeaderSource): Pair[] {
     const [written, value] = line
     if (value === undefined) continue
     const name = written.toLowerCase()
-    if (name[0] === 'x' && OVERRIDE_HEADER.test(name)) denyOverride(written)
-    if (!Array.isArray(value)) headers.push([name, String(value)])
-    else for (const each of value) headers.push([name, String(each)])
+    if (OVERRIDE_HEADER.test(name)) denyOverride(written)
+    for (const each of Array.isArray(value) ? value : [value]) headers.push([name, String(each)])
   }
   return headers
+}
+
+function originIn(url: string): string {
+  const [origin = ''] = ORIGIN.exec(url) ?? []
+  if (URL.canParse(origin) && !/[@\\]/.test(origin)) return origin
+  return deny('invalid-url', 'The URL must start with "/", or with http:// or https:// and a host.')
+}
+
+function checkPath(path: string): string {
+  checkLimit('pathLength', path.length, 'characters in a path')
+  return percentDecode(path).includes('\0') ? deny('invalid-url', 'A path cannot hold a NUL.') : path
 }
