@@ -6,17 +6,37 @@ import { expect, test } from 'vitest'
 const stageRows = readFileSync('docs/architecture.md', 'utf8').split('| Folder | Job |')[1].split('\n\n')[0]
 const stages = [...stageRows.matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) => cell.match(/[\w-]+/g))
 
+const files = readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.ts') && file !== 'index.ts')
+
+/** Imports of types count too. */
+function importsOf(file) {
+  const text = readFileSync(join('src', file), 'utf8')
+  return [...text.matchAll(/(?:from |import\()'(\.[^']+)\.js'/g)].map(([, target]) =>
+    join(dirname(file), `${target}.ts`),
+  )
+}
+
 test('imports run one way, in the order that the architecture page gives', () => {
-  const files = readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.ts') && file !== 'index.ts')
   const stageOf = (file) => file.split(/[\\/]/)[0]
   expect(new Set(files.map(stageOf))).toEqual(new Set(stages))
   const backwards = files.flatMap((file) =>
-    [...readFileSync(join('src', file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+\.js)'/g)]
-      .map(([, target]) => join(dirname(file), target))
-      .filter((target) => target === 'index.js' || stages.indexOf(stageOf(target)) > stages.indexOf(stageOf(file)))
+    importsOf(file)
+      .filter((target) => target === 'index.ts' || stages.indexOf(stageOf(target)) > stages.indexOf(stageOf(file)))
       .map((target) => `${file} imports ${target}`),
   )
   expect(backwards).toEqual([])
+})
+
+test('no file imports itself through others', () => {
+  const circles = []
+  const done = new Set()
+  const visit = (file, path) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' → '))
+    else if (!done.has(file)) for (const next of importsOf(file)) visit(next, [...path, file])
+    done.add(file)
+  }
+  for (const file of files) visit(file, [])
+  expect(circles).toEqual([])
 })
 
 const COMPILER = 'src/(compile|openapi)/'
