@@ -6,6 +6,7 @@ import {
   fsyncSync,
   mkdirSync,
   openSync,
+  promises,
   readdirSync,
   readFileSync,
   realpathSync,
@@ -137,4 +138,12 @@ function ifPossible(step: () => void): void {
 
 function unwritable(file: string, error: unknown): ToolsealError {
   return new ToolsealError('file-unwritable', `Cannot write the file: ${causeOf(error)}.`, { file })
+}
+
+/** Differs once any of the files has been written, replaced, made or removed. */
+export async function stampOf(files: string[]): Promise<string> {
+  const stamps = files.map((file) =>
+    promises.stat(file).then(({ ino, size, mtimeMs, ctimeMs }) => [ino, size, mtimeMs, ctimeMs], messageOf),
+  )
+  return JSON.stringify(await Promise.all(stamps))
 }

@@ -36,6 +36,8 @@ export interface CompileFileOptions extends Omit<CompileOptions, 'overlays'> {
   root?: string
   /** Origins, other than the description's own, that references may be fetched from. */
   allowOrigins?: string[]
+  /** Is awaited before each local file is read, found or not, so that a watcher can follow them all. */
+  onFile?: (path: string) => unknown
 }
 
 export interface CompileResult {

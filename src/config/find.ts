@@ -17,8 +17,12 @@ export interface ChosenConfig {
 }
 
 /** The configuration of a build: the one named, the working folder's, or the one beside the description. */
-export async function chooseConfig(description: string | undefined, named: string | undefined): Promise<ChosenConfig> {
-  const file = named ?? findConfig('.', description)
+export async function chooseConfig(
+  description: string | undefined,
+  named: string | undefined,
+  hasWorkingFolder = true,
+): Promise<ChosenConfig> {
+  const file = named ?? (hasWorkingFolder ? findConfig('.', description) : undefined)
   const config = file === undefined ? {} : await loadConfig(file)
   const spec = description ?? config.spec
   if (spec === undefined) return { file, config, passedOver: [] }
@@ -99,6 +103,11 @@ export function findConfig(folder: string, description?: string): string | undef
     refuse(`There is more than one configuration: ${found.join(', ')}. Keep one, or choose with -c.`)
   if (file === undefined || NAMES.includes(basename(file))) return file
   return refuse(`${file} looks like a configuration. Name it one of ${NAMES.join(', ')}, or choose with -c.`)
+}
+
+/** Where a folder's configuration could be. */
+export function configPathsIn(folder: string): string[] {
+  return NAMES.map((name) => join(folder, name))
 }
 
 function candidatesIn(folder: string, description: string | undefined): string[] {

@@ -42,7 +42,7 @@ function resolvePaths(config: Config, file: string): Config {
   const resolved = { ...config }
   for (const key of ['spec', 'manifest', 'key', 'grant_key'] as const)
     if (config[key]) resolved[key] = pathFrom(file, config[key], `/${key}`)
-  for (const key of ['overlays', 'trust'] as const)
+  for (const key of ['overlays', 'trust', 'apis'] as const)
     if (config[key]) resolved[key] = config[key].map((path) => pathFrom(file, path, `/${key}`))
   return resolved
 }

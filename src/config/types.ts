@@ -20,6 +20,8 @@ export interface CommandConfig {
   trust?: Text[]
   /** The private key that `grant` signs with. */
   grant_key?: Text
+  /** The configuration files of several APIs, for one `serve proxy`. @minItems 1 */
+  apis?: Text[]
   /** The flags of `serve`, in snake_case. @checkedOnUse */
   serve?: ServeConfig
 }

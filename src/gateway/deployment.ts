@@ -1,5 +1,5 @@
-import { stat } from 'node:fs/promises'
 import { messageOf, ToolsealError } from '../base/errors.js'
+import { stampOf } from '../base/files.js'
 import { assertBuiltWith } from '../config/assert-built-with.js'
 import { loadConfig } from '../config/load.js'
 import type { Config } from '../config/types.js'
@@ -124,13 +124,6 @@ function assertSameApi(next: Policy, current: Policy): void {
 
 function identityOf({ policy, keyIds, config }: Deployment, withConfig: boolean): string {
   return JSON.stringify([policy.digest, policy.seal, keyIds, withConfig && config])
-}
-
-async function stampOf(files: string[]): Promise<string> {
-  const stamps = files.map((file) =>
-    stat(file).then(({ ino, size, mtimeMs, ctimeMs }) => [ino, size, mtimeMs, ctimeMs], messageOf),
-  )
-  return JSON.stringify(await Promise.all(stamps))
 }
 
 function codeOf(error: unknown): string {

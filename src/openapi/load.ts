@@ -14,6 +14,7 @@ import { survey } from './survey.js'
 interface LoadOptions {
   root?: string
   allowOrigins?: string[]
+  onFile?: (path: string) => unknown
 }
 
 /** Reads the file that the user named: a path, an HTTP URL, or `-` for standard input. */
@@ -25,6 +26,7 @@ export async function loadSource(location: string, what: string, options: LoadOp
     const { bytes, url } = await fetchFile(first, ({ origin }) => origins.includes(origin))
     return parseSource(bytes, url.href, shownUrl(url))
   }
+  if (location !== '-') await options.onFile?.(location)
   const file = location === '-' ? 'standard input' : location
   const bytes = location === '-' ? await readAll(process.stdin, file) : await readLimited(location, what)
   return parseSource(bytes, pathToFileURL(resolve(location)).href, file)
@@ -132,6 +134,7 @@ function referenceReader(
     if (url.protocol !== 'file:' || folder === undefined)
       throw refused('This description cannot refer to such an address.')
     const file = relative('.', fileURLToPath(url))
+    await options.onFile?.(file)
     const outside = refused("It is outside the description's folder. To allow that, name a wider one with --root.")
     let real: string
     try {

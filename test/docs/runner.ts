@@ -27,10 +27,11 @@ export async function runShell(code, place) {
     // A server takes a free port.
     .replace(/ --listen \S+/, '')
     .replace(/^(\w+=\S+ )?toolseal serve \w+/m, '$& --listen 127.0.0.1:0')
+    .replace(/^toolseal dev /m, '$&--port 0 ')
   const shell = start('bash', ['-euo', 'pipefail', '-c', script], place)
-  if (!/^(\w+=\S+ )?toolseal (serve |playground$)/m.test(script)) return succeeded(shell)
+  if (!/^(\w+=\S+ )?toolseal (serve |dev |playground$)/m.test(script)) return succeeded(shell)
 
-  const address = () => /(?<= (on|at) )http:\/\/127\.0\.0\.1:\d+[\w/]*/.exec(shell.output.stdout)?.[0]
+  const address = () => /(?<= (on|is at|Proxy ) )http:\/\/127\.0\.0\.1:\d+[\w/]*/.exec(shell.output.stdout)?.[0]
   await expect.poll(() => address() || !shell.isRunning(), { timeout: 30_000, interval: 10 }).toBeTruthy()
   expect(address(), shell.output.stderr).toBeDefined()
   expect([200, 401, 403]).toContain((await fetch(address())).status)

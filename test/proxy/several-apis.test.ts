@@ -1,11 +1,13 @@
+import { spawn } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
+import { join, relative } from 'node:path'
 import { SignJWT } from 'jose'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { readPrivateKey } from '../../src/gateway/keys.js'
 import { serveProxy } from '../../src/proxy/index.js'
 import { generateKeyPair } from '../../src/seal/index.js'
 import { ANY_PORT, approve, keys, listening, site, tokenFor } from '../gateway/support.js'
-import { scratch, toolseal } from '../support/cli.js'
+import { bin, scratch, toolseal } from '../support/cli.js'
 import { writeSealed } from '../support/seal.js'
 import { answerJson, manifest } from './support.js'
 
@@ -208,5 +210,53 @@ describe('the start fails', () => {
 
   test('with no API', async () => {
     await expect(start([])).rejects.toThrow('Give `manifest`')
+  })
+})
+
+describe('a configuration with `apis`', () => {
+  async function configured(outer = '') {
+    const [shop, bank, folder] = [await apiNamed('shop'), await apiNamed('bank'), scratch()]
+    const files = [shop, bank].map((api) => {
+      const { baseUrl, auth } = api.options
+      const serve = api === shop ? { anonymous: true, proxy: { pass_header: ['X-Tenant'] } } : {}
+      const config = { manifest: 'manifest.json', trust: ['signing.pub'], base_url: baseUrl, auth, serve }
+      writeFileSync(join(api.folder, 'toolseal.json'), JSON.stringify(config))
+      return relative(folder, join(api.folder, 'toolseal.json'))
+    })
+    writeFileSync(join(folder, 'callers.key'), keys.grants.privateKey)
+    writeFileSync(join(folder, 'callers.pub'), keys.grants.publicKey)
+    const text = `apis: ${JSON.stringify(files)}\ngrant_key: callers.key\nserve: { trust_grants: [callers.pub] }\n${outer}`
+    writeFileSync(join(folder, 'toolseal.yaml'), text)
+    return { shop, bank, folder }
+  }
+
+  test("needs no flags, and one API's settings stay its own", async () => {
+    const { shop, bank, folder } = await configured()
+    const child = spawn(process.execPath, [bin, 'serve', 'proxy', '--listen', '0'], { cwd: folder })
+    onTestFinished(() => void child.kill())
+    let output = ''
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
+    await vi.waitFor(() => expect(output).toMatch(/\/bank\n/), 15_000)
+    expect(output).toContain('Not using anonymous of')
+    const [url] = /http:[/\d.:]+\d/.exec(output)
+    const authorization = `Bearer ${(await toolseal(folder, 'grant', 'agent', '--grant', 'bank:list*')).stdout.trim()}`
+    const status = async (path, headers) => (await fetch(url + path, { headers })).status
+    expect(await status('/shop/v1/orders', { authorization, 'x-tenant': 'a' })).toBe(200)
+    expect(await status('/bank/v1/orders', { authorization, 'x-tenant': 'a' })).toBe(403)
+    expect(await status('/bank/v1/reports', { authorization })).toBe(200)
+    expect(await status('/shop/v1/orders', {})).toBe(401)
+    expect([shop.seen, bank.seen]).toEqual([
+      ['/v1/orders Bearer credential-of-shop'],
+      ['/v1/reports Bearer credential-of-bank'],
+    ])
+  }, 30_000)
+
+  test.each([
+    ['headers: { X-Key: k }', 'serve proxy', '`headers` is for one API'],
+    ['', 'serve proxy --base-url http://127.0.0.1:1', '--base-url is for one API'],
+    ['', 'serve mcp', 'Only `serve proxy`'],
+  ])('and %j refuses `%s`', async (outer, words, cause) => {
+    const { status, stderr } = await toolseal((await configured(outer)).folder, ...words.split(' '))
+    expect([status, stderr]).toEqual([2, expect.stringContaining(cause)])
   })
 })

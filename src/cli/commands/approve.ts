@@ -2,8 +2,7 @@ import { createInterface } from 'node:readline'
 import type { Command } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { readText } from '../../base/files.js'
-import { visibleJson } from '../../base/visible.js'
-import { type CallToApprove, CHALLENGE_PREFIX, readChallenge } from '../../gateway/approvals/challenge.js'
+import { CHALLENGE_PREFIX, describeCall, readChallenge } from '../../gateway/approvals/challenge.js'
 import { LONGEST_APPROVAL_SECONDS, signApproval } from '../../gateway/approvals/token.js'
 import { readPrivateKey } from '../../gateway/keys.js'
 import { durationSeconds } from '../../seal/seal.js'
@@ -35,22 +34,6 @@ async function approve(source: string, flags: Flags): Promise<void> {
   else if (approval) print(approval)
   else tell('Not approved.')
   if (!isApproved) process.exitCode = EXIT_NO
-}
-
-/** Every value is JSON, so none can pose as a label. The arguments come first, so they cannot scroll the rest away. */
-function describeCall({ arguments: args, carried, api, caller, tool, route }: CallToApprove): string[] {
-  const block = (heading: string, value: object): string[] => [
-    heading,
-    ...visibleJson(value, 2)
-      .split('\n')
-      .map((line) => `  ${line}`),
-  ]
-  const labelled = Object.entries({ API: api, Caller: caller, Tool: tool, Route: route })
-  return [
-    block('Arguments:', args),
-    carried ? block('Sent with them:', carried) : [],
-    labelled.map(([label, value]) => `${label}:`.padEnd(8) + visibleJson(value)),
-  ].flat()
 }
 
 async function confirm(question: string): Promise<boolean> {

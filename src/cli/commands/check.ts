@@ -11,7 +11,7 @@ import { parseJson } from '../../wire/json.js'
 import type { IncomingRequest } from '../../wire/types.js'
 import { CONFIG_FLAG, type ConfigFlags, configure, MANIFEST_ARGUMENT } from '../flags/config.js'
 import { addTrustFlags, exitNoIfUnverified, type TrustFlags, trustOptions } from '../flags/trust.js'
-import { collect } from '../flags/values.js'
+import { collect, headerLine } from '../flags/values.js'
 import { EXIT_NO, type OutputFlags, print, printJson, tell } from '../output.js'
 
 interface CheckFlags extends TrustFlags, ConfigFlags, OutputFlags {
@@ -84,11 +84,8 @@ function toRequest({ request = '', header = [], body }: CheckFlags): IncomingReq
   if (!method || !url)
     throw new ToolsealError('usage', "Give --tool NAME, or a method and a URL as --request 'GET /v1/orders/7'.")
   const headers: Record<string, string[]> = Object.create(null)
-  for (const line of header) {
-    const [, name, value = ''] = /^([^:\s]+):(.*)$/.exec(line) ?? []
-    if (!name) throw new ToolsealError('usage', "Write each header as -H 'Name: value'.")
-    headers[name.toLowerCase()] = [...(headers[name.toLowerCase()] ?? []), value.trim()]
-  }
+  for (const [name, value] of header.map(headerLine))
+    headers[name.toLowerCase()] = [...(headers[name.toLowerCase()] ?? []), value]
   if (body === undefined) return { method, url, headers }
   headers['content-type'] ??= ['application/json']
   return { method, url, headers, body: textOrFile(body, 'the body') }

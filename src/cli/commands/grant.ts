@@ -7,6 +7,7 @@ import { audienceOf } from '../../gateway/callers.js'
 import { signGrant } from '../../gateway/grant.js'
 import { readPrivateKey } from '../../gateway/keys.js'
 import { durationSeconds } from '../../seal/seal.js'
+import { listedApis } from '../flags/apis.js'
 import { refuseMissing } from '../flags/config.js'
 import { collect } from '../flags/values.js'
 import { type OutputFlags, print, printJson } from '../output.js'
@@ -49,9 +50,11 @@ async function grant(id: string, flags: Flags): Promise<void> {
   else print(token)
 }
 
-/** An audience that the proxy accepts, when it is started with this configuration. */
-async function audienceIn({ serve, manifest }: Config): Promise<string> {
+/** The audience of all that the proxy serves, when it is started with this configuration. */
+async function audienceIn(config: Config): Promise<string | string[]> {
+  const { serve, manifest } = config
   const [named] = serve?.proxy?.audience ?? serve?.audience ?? []
   if (named !== undefined) return expand(named, process.env, '/serve')
-  return withManifest(manifest ?? refuseMissing('--audience', 'manifest'), ({ api }) => api.id)
+  const apis = (await listedApis(config)) ?? [{ manifest: manifest ?? refuseMissing('--audience', 'manifest') }]
+  return audienceOf({}, await Promise.all(apis.map((each) => withManifest(each.manifest, ({ api }) => api.id))))
 }

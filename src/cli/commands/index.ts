@@ -1,6 +1,7 @@
 import type { CommandEntry } from '../program.js'
 
 export const COMMANDS: CommandEntry[] = [
+  ['dev', 'try a description: serve the proxy and MCP on loopback, and rebuild on a change', () => import('./dev.js')],
   ['init', 'write a configuration and keys for an OpenAPI description', () => import('./init.js')],
   [
     'build',

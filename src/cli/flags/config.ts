@@ -31,6 +31,12 @@ export async function configure(
   section?: Section,
   isLaunchedByHost = false,
 ): Promise<{ manifest: string; config: Config }> {
+  const config = await takeConfig(command, section, isLaunchedByHost)
+  return { manifest: manifestOf(command, config), config }
+}
+
+/** The first half of `configure`, for a command that may have no one manifest. */
+export async function takeConfig(command: Command, section?: Section, isLaunchedByHost = false): Promise<Config> {
   const flags = command.opts<ConfigFlags & { trust?: string[] }>()
   const [named] = command.args
   const file = flags.config ?? foundFile(named, flags.trust, isLaunchedByHost)
@@ -41,9 +47,14 @@ export async function configure(
     flags.trust ??= config.trust
     await takeSettings(command, section, file, config)
   }
-  const manifest = named ?? config.manifest ?? refuseMissing('the manifest', 'manifest')
-  if (!flags.trust?.length) refuseMissing('--trust', 'trust')
-  return { manifest, config }
+  return config
+}
+
+export function manifestOf(command: Command, config: Config): string {
+  if (config.apis) throw new ToolsealError('usage', "Only `serve proxy` takes `apis`. Choose one API's file with -c.")
+  const manifest = command.args[0] ?? config.manifest ?? refuseMissing('the manifest', 'manifest')
+  if (!command.opts().trust?.length) refuseMissing('--trust', 'trust')
+  return manifest
 }
 
 export function refuseMissing(flag: string, key: string): never {

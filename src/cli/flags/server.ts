@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander'
 import { ToolsealError } from '../../base/errors.js'
 import { describeAudience } from '../../gateway/callers.js'
 import type { Address } from '../../gateway/http/serve.js'
-import type { CallerOptions, Core, CoreOptions } from '../../gateway/types.js'
+import type { CallerOptions, Core, CoreOptions, SharedOptions } from '../../gateway/types.js'
 import { type OutputFlags, print, printJson } from '../output.js'
 import type { ConfigFlags } from './config.js'
 import { type TrustFlags, trustOptions } from './trust.js'
@@ -53,13 +53,18 @@ export function addServerFlags(command: Command): Command {
 
 /** The options that every server takes. */
 export function serverOptions(manifest: string, flags: ServerFlags): Omit<CoreOptions, keyof CallerOptions> {
-  const { seal, config, baseUrl, state, redis, rateLimit, audit, auditKey } = flags
+  const { seal, config, baseUrl } = flags
+  return { ...trustOptions(flags), ...sharedOptions(flags), manifest, seal, config, baseUrl }
+}
+
+/** Those of them that are no one API's. */
+export function sharedOptions(flags: ServerFlags): Omit<SharedOptions, keyof CallerOptions> {
+  const { state, redis, rateLimit, audit, auditKey } = flags
   if ((audit ?? auditKey) !== undefined && !(audit && auditKey)) {
     throw new ToolsealError('usage', 'Give --audit and --audit-key together. `toolseal keygen` makes a key.')
   }
   return {
-    ...trustOptions(flags),
-    ...{ manifest, seal, config, baseUrl, state, redis, rateLimit },
+    ...{ state, redis, rateLimit },
     approvalKeys: flags.trustApprovals,
     audit: audit && auditKey ? { file: audit, key: auditKey } : undefined,
     metrics: flags.adminListen !== undefined,

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander'
+import { ToolsealError } from '../../base/errors.js'
 
 /** Gathers a repeatable option's values. */
 export function collect(value: string, earlier: string[] = []): string[] {
@@ -18,4 +19,11 @@ export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (text: s
     if (Number(text) >= least && Number(text) <= most) return Number(text)
     throw new InvalidArgumentError(`It must be a whole number, at least ${least} and at most ${most}.`)
   }
+}
+
+/** Not for Commander to call, which would repeat a wrong line, and so perhaps a credential. */
+export function headerLine(line: string): [name: string, value: string] {
+  const [, name, value = ''] = /^([^:\s]+):(.*)$/.exec(line) ?? []
+  if (!name) throw new ToolsealError('usage', "Write each header as -H 'Name: value'.")
+  return [name, value.trim()]
 }

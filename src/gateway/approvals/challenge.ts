@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import { canonicalText } from '../../base/canonical.js'
 import { ToolsealError } from '../../base/errors.js'
 import { isObject } from '../../base/json.js'
+import { visibleJson } from '../../base/visible.js'
 import type { HeldCall } from '../../pipeline/types.js'
 
 export const CHALLENGE_PREFIX = 'toolseal1.'
@@ -64,4 +65,20 @@ export function readChallenge(answer: string): Challenge {
   const message =
     'This is not a whole challenge. Copy the `challenge` of the needs-approval answer in one line, or save the answer as UTF-8.'
   throw new ToolsealError('challenge-invalid', message)
+}
+
+/** Every value is JSON, so none can pose as a label. The arguments come first, so they cannot scroll the rest away. */
+export function describeCall({ arguments: args, carried, api, caller, tool, route }: CallToApprove): string[] {
+  const block = (heading: string, value: object): string[] => [
+    heading,
+    ...visibleJson(value, 2)
+      .split('\n')
+      .map((line) => `  ${line}`),
+  ]
+  const labelled = Object.entries({ API: api, Caller: caller, Tool: tool, Route: route })
+  return [
+    block('Arguments:', args),
+    carried ? block('Sent with them:', carried) : [],
+    labelled.map(([label, value]) => `${label}:`.padEnd(8) + visibleJson(value)),
+  ].flat()
 }

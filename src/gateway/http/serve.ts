@@ -87,8 +87,12 @@ async function createMain({ maxHeaders = DEFAULT_MAX_HEADERS, tls }: ServeOption
 /** SIGTERM and SIGINT close the service, and SIGHUP reloads it. Resolves once it is closed. */
 export async function runUntilSignal(core: Pick<Shared, 'reload'>, service: Pick<Service, 'close'>): Promise<void> {
   process.on('SIGHUP', () => core.reload())
-  await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')])
+  await untilSignal()
   await service.close()
+}
+
+export function untilSignal(): Promise<unknown> {
+  return Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')])
 }
 
 function adminHandler(core: Shared, main: Server): RequestListener {
