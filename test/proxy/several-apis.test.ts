@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { SignJWT } from 'jose'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
@@ -29,7 +29,9 @@ async function apiNamed(id, signing = {}) {
 }
 
 async function start(apis, more = {}) {
-  const { grantKeys, approvalKeys, audit, state } = (await site()).options
+  const folder = scratch()
+  const { grantKeys, approvalKeys, state } = (await site(folder)).options
+  const audit = { file: join(folder, 'audit.jsonl'), key: keys.audit.privateKey }
   const events = []
   const proxy = await serveProxy({
     ...{ grantKeys, approvalKeys, audit, state, listen: ANY_PORT, adminListen: ANY_PORT, metrics: true },
@@ -46,7 +48,7 @@ async function start(apis, more = {}) {
     })
     return { status: response.status, headers: response.headers, body: await response.json() }
   }
-  return { proxy, ask, events, audit }
+  return { proxy, ask, events, folder }
 }
 
 async function both(more) {
@@ -174,6 +176,21 @@ test('the APIs share the rate limit, and the metrics tell them apart', async () 
     '{api="shop",outcome="deny",code="rate-limited"} 1',
     '{outcome="deny",code="rate-limited"} 1',
   ])
+})
+
+test('one log names the API of each decision, and verifies', async () => {
+  const { ask, proxy, folder } = await both()
+  for (const api of ['shop', 'bank', 'other']) await ask(`GET /${api}/v1/orders`, await forBoth())
+  await ask('GET /bank/v1/orders')
+  await proxy.close()
+  const records = readFileSync(join(folder, 'audit.jsonl'), 'utf8').trim().split('\n').map(JSON.parse)
+  expect(records.filter(({ type }) => type === 'decision').map(({ api, code }) => `${api} ${code}`)).toEqual([
+    'shop allowed',
+    'bank allowed',
+    'null unknown-api',
+    'bank token-missing',
+  ])
+  expect((await toolseal(folder, 'audit', 'audit.jsonl', '--trust', 'audit.pub')).status).toBe(0)
 })
 
 test("one API's bad reload leaves another's good one alone", async () => {
