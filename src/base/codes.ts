@@ -102,6 +102,7 @@ type SetupErrorCode =
   | 'challenge-invalid'
   | 'checkpoint-invalid'
   | 'audit-in-use'
+  | 'audit-unverified'
   | 'audit-unavailable'
 
 /** Why an allowed call got no answer. It is thrown inside a toolkit, and ends as the code of a result. */

@@ -45,12 +45,14 @@ export interface ProxySettings extends SendingSettings {
   tls_cert?: string
   tls_key?: string
   pass_header?: string[]
+  observe?: boolean
 }
 
 export interface AuthzSettings extends ServerSettings {
   proxy?: 'nginx' | 'traefik' | 'caddy' | 'envoy'
   listen?: Address
   unchecked_body?: boolean
+  observe?: boolean
 }
 
 export interface McpSettings extends SendingSettings {

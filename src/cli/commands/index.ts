@@ -32,4 +32,9 @@ export const COMMANDS: CommandEntry[] = [
   ['grant', "issue a caller's token", () => import('./grant.js')],
   ['approve', 'show a call that needs approval, and sign it', () => import('./approve.js')],
   ['audit', 'verify an audit log', () => import('./audit.js')],
+  [
+    'learn',
+    "summarise a log's refusals, and draft an overlay for what the description lacks",
+    () => import('./learn.js'),
+  ],
 ]

@@ -1,0 +1,171 @@
+// Gathers the departures of many requests by the operation that they are about.
+import { quote } from '../base/denial.js'
+import { getOrCreate } from '../base/maps.js'
+import type { Manifest, SchemaObject, Tool } from '../manifest/types.js'
+import { METHODS } from '../openapi/paths.js'
+import type { Departure } from '../pipeline/departures.js'
+import { findRouting } from '../policy/routing.js'
+import { Router } from '../router/router.js'
+import { routeOf } from '../router/routes.js'
+import { RequestHead } from '../wire/request-head.js'
+import { isGuarded, Neighbours } from './neighbours.js'
+import { objectionTo } from './objections.js'
+import type { Refusal } from './refusals.js'
+import { Tally } from './tally.js'
+import { type Folded, Templates } from './templates.js'
+
+export interface Seen extends Departure {
+  tally: Tally
+}
+
+/** All that traffic has shown of one operation. */
+export interface Lesson {
+  /** The tool's name, or a new route's method and template. */
+  name: string
+  method: string
+  path: string
+  /** Absent for a new route. */
+  tool?: Tool
+  variables: Map<string, { schema: SchemaObject; values: Set<string> }>
+  departures: Map<string, Seen>
+  tally: Tally
+}
+
+/** Something that departs from the description and stays denied. */
+export interface Declined {
+  subject: string
+  reason: string
+  count: number
+}
+
+/** These bound the memory that a log can take. */
+const MOST_ENTRIES = 20_000
+const MOST_VALUES = 50
+
+export class Lessons {
+  readonly byName = new Map<string, Lesson>()
+  readonly neighbours: Neighbours
+  /** The names of undeclared headers. The proxy drops them, so they need no overlay. */
+  readonly headers = new Set<string>()
+  readonly #declined = new Map<string, Declined>()
+  readonly #manifest: Manifest
+  readonly #tools: Map<string, Tool>
+  readonly #templates: Templates
+  readonly #router: Router
+  #entries = 0
+
+  constructor(manifest: Manifest) {
+    this.#manifest = manifest
+    this.#tools = new Map(manifest.tools.map((tool) => [tool.name, tool]))
+    this.#templates = new Templates(
+      [...manifest.tools, ...manifest.withheld].map((operation) => routeOf(operation).path),
+    )
+    this.#router = new Router(manifest, '')
+    this.neighbours = new Neighbours(manifest)
+  }
+
+  get declined(): Declined[] {
+    return [...this.#declined.values()]
+  }
+
+  decline(subject: string, reason: string, count = 1): void {
+    const key = this.#declined.size < MOST_ENTRIES ? `${subject} ${reason}` : ''
+    getOrCreate(this.#declined, key, () => ({ subject: key ? subject : 'Others', reason, count: 0 })).count += count
+  }
+
+  /** Gives the name of what the refusal is about. */
+  add(refusal: Refusal): string {
+    const { method, path, caller, departures } = refusal
+    const asked = refusal.tool || `${method} ${path}`.trim()
+    for (const { kind, in: place, name = '' } of departures)
+      if (kind === 'undeclared' && place === 'header' && this.headers.size < MOST_VALUES) this.headers.add(name)
+    const own = departures.filter(({ kind, in: place }) => !(kind === 'undeclared' && place === 'header'))
+    if (own.length === 0) return asked
+    const lesson =
+      this.#entries < MOST_ENTRIES
+        ? this.#lessonFor(refusal)
+        : 'There is too much to learn at once. Rebuild, and run `learn` again.'
+    if (typeof lesson === 'string') {
+      this.decline(asked, lesson)
+      return asked
+    }
+    lesson.tally.add(caller)
+    const distinct = new Map(own.map((departure) => [describeDeparture(departure), departure]))
+    for (const [text, departure] of distinct) {
+      if (departure.kind === 'route') continue
+      const objection = objectionTo(departure, this.#manifest.api, lesson.tool)
+      if (objection) this.decline(`${lesson.name}: ${text}`, objection)
+      else
+        getOrCreate(lesson.departures, text, () => this.#entry({ ...departure, tally: new Tally() })).tally.add(caller)
+    }
+    return lesson.name
+  }
+
+  /** The lesson, or why there can be none. */
+  #lessonFor({ method, path, tool: name, departures }: Refusal): Lesson | string {
+    const route = departures.find(({ kind }) => kind === 'route')
+    if (!route) return this.#lessonOf(this.#tools.get(name)) ?? 'This build has no such tool.'
+    if (route.base === undefined) return "It is not under the API's base path."
+    if (!METHODS.includes(method.toLowerCase())) return 'OpenAPI has no such method.'
+    const below = path.slice(route.base.length) || '/'
+    const folded = path.endsWith('…') ? undefined : this.#fold(method.toUpperCase(), below)
+    if (!folded) return 'Its path holds text that cannot stand in a description. Describe the route by hand.'
+    return this.#lessonOf(this.#describedSince(method, below)) ?? this.#newRoute(method.toUpperCase(), folded)
+  }
+
+  /** An overlay may have added the route after the log was written. */
+  #describedSince(method: string, path: string): Tool | undefined {
+    try {
+      return findRouting(this.#router, new RequestHead(method, path))?.owners[0]?.operation
+    } catch {
+      return undefined
+    }
+  }
+
+  #fold(method: string, path: string): Folded | undefined {
+    const bold = this.#templates.fold(path)
+    const isRisky = bold && this.neighbours.of({ method, path: bold.template }).some(isGuarded)
+    return (isRisky && this.#templates.fold(path, false)) || bold
+  }
+
+  #lessonOf(tool: Tool | undefined): Lesson | undefined {
+    return tool && this.#lesson(tool.name, tool.http.method, tool.http.path, tool)
+  }
+
+  #newRoute(method: string, { template, variables }: Folded): Lesson {
+    const lesson = this.#lesson(`${method} ${template}`, method, template)
+    for (const { name, schema, value } of variables) {
+      const known = getOrCreate(lesson.variables, name, () => ({ schema, values: new Set<string>() }))
+      if (known.schema !== schema) known.schema = { type: 'string' }
+      if (known.values.size < MOST_VALUES) known.values.add(value)
+    }
+    return lesson
+  }
+
+  #lesson(name: string, method: string, path: string, tool?: Tool): Lesson {
+    const empty = (): Lesson => ({
+      name,
+      method,
+      path,
+      tool,
+      variables: new Map(),
+      departures: new Map(),
+      tally: new Tally(),
+    })
+    return getOrCreate(this.byName, name, () => this.#entry(empty()))
+  }
+
+  #entry<T>(entry: T): T {
+    this.#entries++
+    return entry
+  }
+}
+
+export function describeDeparture({ kind, in: place, name = '', at = [], keyword, type }: Departure): string {
+  if (kind === 'route' || kind === 'cut') return kind === 'cut' ? 'further departures' : 'the route'
+  const whole = place === 'body' ? `the body${name && ` as ${quote(name)}`}` : `the ${place} parameter ${quote(name)}`
+  const subject = at.length > 0 ? `${at.map(quote).join('.')} in ${whole}` : whole
+  if (kind === 'repeated') return `${subject} is repeated`
+  if (keyword === 'required') return `${subject} is left out`
+  return `${subject}${type ? ` (${type})` : ''} ${kind === 'misfit' ? `does not fit \`${keyword}\`` : 'is undeclared'}`
+}
