@@ -34,7 +34,7 @@ export function routeByPrefix(shared: Shared, byApi: Map<string, ProxyContext>):
     const identity = await shared.identify(token)
     const decision = identity.denial ?? (await shared.limitRate?.(identity.caller)) ?? (await whereInstead(token))
     const recorded = await shared.record({ via: VIA, decision, caller: identity.caller, cause: 'call', digest: '' })
-    const problem = problemOf(recorded, undefined, headers['user-agent'])
+    const problem = problemOf(recorded, undefined, headers)
     response.writeHead(problem.status, problem.headers).end(problem.body)
   }
 

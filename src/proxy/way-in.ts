@@ -60,7 +60,7 @@ export async function proxyRequest(
     send: (call) => forward(core, call, asked, response, context.publicBaseOf(incoming)),
   })
   if (result === 'answered') return
-  const { status, headers, body } = problemOf({ ...decision, ...result }, undefined, incoming.headers['user-agent'])
+  const { status, headers, body } = problemOf({ ...decision, ...result }, undefined, incoming.headers)
   response.writeHead(status, headers).end(body)
 }
 

@@ -119,6 +119,16 @@ test('a body past the limit, and a request for another host, are refused', async
   expect(seen).toEqual([])
 })
 
+test.each([
+  ['*/*', 'application/problem+json'],
+  ['application/json, application/problem+json', 'application/problem+json'],
+  ['application/vnd.github.v3+json', 'application/json'],
+])('a caller that accepts %s gets a refusal as %s', async (accept, type) => {
+  const { get } = await proxied()
+  const { status, headers } = await get('/v1/reports', { headers: { accept } })
+  expect([status, headers.get('content-type')]).toEqual([401, type])
+})
+
 test('a refusal has its reason where clients look', async () => {
   const { ask } = await proxied()
   const message = 'listReports needs a grant that the caller does not have.'

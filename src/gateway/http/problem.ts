@@ -1,4 +1,4 @@
-import { STATUS_CODES } from 'node:http'
+import { type IncomingHttpHeaders, STATUS_CODES } from 'node:http'
 import type { ErrorCode } from '../../base/codes.js'
 import type { HostDecision } from '../../pipeline/types.js'
 import type { RecordedDecision } from '../types.js'
@@ -44,7 +44,7 @@ export interface Problem {
 export function problemOf(
   decision: RecordedDecision & Partial<Failure>,
   status = statusOf(decision),
-  userAgent = '',
+  { accept = '*/*', 'user-agent': userAgent = '' }: IncomingHttpHeaders = {},
 ): Problem {
   const { outcome, tool, reasons, receipt, challenge, retryAfter } = decision
   const [code, message] = [decision.failure ?? decision.code, reasons.join(' ')]
@@ -65,8 +65,10 @@ export function problemOf(
     /[\u007f-\uffff]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
   )
+  // Octokit reads no type of JSON but the plain one, and asks for none that covers ours.
+  const isPlain = isKubernetes || !/\/(?:\*|problem\+json)/i.test(accept)
   const headers: Record<string, string> = {
-    'content-type': isKubernetes ? 'application/json' : 'application/problem+json',
+    'content-type': isPlain ? 'application/json' : 'application/problem+json',
     'content-length': String(body.length),
     'cache-control': 'no-store',
     [RECEIPT]: receipt,
