@@ -1,8 +1,7 @@
 // Loads `toolseal serve authz` on loopback: beside a bare node:http server, and then while manifests are swapped.
 // Every answer's status is checked. It needs `npm ci` in this folder, for GitHub's description.
-import { execFileSync, spawn } from 'node:child_process'
+import { execFileSync } from 'node:child_process'
 import { createPrivateKey } from 'node:crypto'
-import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { connect } from 'node:net'
 import { tmpdir } from 'node:os'
@@ -14,6 +13,7 @@ import { compile, generateKeyPair } from '../dist/index.js'
 import { loadPolicy } from '../dist/policy/index.js'
 import { sampleArguments } from '../test/support/sample.mjs'
 import { bin, descriptions } from './corpus.mjs'
+import { cpuOf, startServer, stopServers } from './servers.mjs'
 
 const CALLERS = 100
 const CONNECTIONS = 64
@@ -25,30 +25,9 @@ const SWAPPING = { seconds: 40, requests: 2_000_000 }
 
 const folder = mkdtempSync(join(tmpdir(), 'toolseal-bench-'))
 const path = (name) => join(folder, name)
-const servers = []
 
 const BARE = `const server = require('node:http').createServer((_, response) => response.end())
 server.listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port))`
-const TELL_CPU = `data:text/javascript,process.on('message', () => process.send(process.cpuUsage())); process.channel.unref()`
-
-async function startServer(args) {
-  const child = spawn(process.execPath, ['--import', TELL_CPU, ...args], { stdio: ['ignore', 'pipe', 'pipe', 'ipc'] })
-  const server = { child, exited: once(child, 'exit'), log: '' }
-  servers.push(server)
-  child.stderr.on('data', (chunk) => {
-    server.log += chunk
-  })
-  const [line] = await Promise.race([once(child.stdout, 'data'), server.exited])
-  server.port = Number(/127\.0\.0\.1:(\d+)/.exec(line)?.[1])
-  if (!server.port) throw new Error(`A server did not start: ${server.log}`)
-  return server
-}
-
-async function cpuOf({ child }) {
-  child.send('cpu')
-  const [{ user, system }] = await once(child, 'message')
-  return user + system
-}
 
 /** One request at a time on each kept-alive connection, as a proxy sends them. Bare sockets keep the client light. */
 async function load(
@@ -247,7 +226,6 @@ try {
   )
   if (errors || wrong || !verified || decisions !== answered) process.exitCode = 1
 } finally {
-  for (const { child } of servers) child.kill()
-  await Promise.all(servers.map(({ exited }) => exited))
+  await stopServers()
   rmSync(folder, { recursive: true, force: true })
 }

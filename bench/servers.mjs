@@ -1,0 +1,39 @@
+// Node servers on loopback, each a process of its own that tells what it has used.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+
+const TELL_USAGE = `data:text/javascript,process.on('message', () => process.send(process.resourceUsage())); process.channel.unref()`
+const servers = []
+
+export async function startServer(args, options) {
+  const stdio = ['ignore', 'pipe', 'pipe', 'ipc']
+  const child = spawn(process.execPath, ['--import', TELL_USAGE, ...args], { ...options, stdio })
+  const server = { child, exited: once(child, 'exit'), log: '' }
+  servers.push(server)
+  child.stderr.on('data', (chunk) => {
+    server.log += chunk
+  })
+  const [line] = await Promise.race([once(child.stdout, 'data'), server.exited])
+  server.port = Number(/127\.0\.0\.1:(\d+)/.exec(line)?.[1])
+  if (!server.port) throw new Error(`A server did not start: ${server.log}`)
+  return server
+}
+
+export async function stopServers() {
+  for (const { child } of servers) child.kill()
+  await Promise.all(servers.map(({ exited }) => exited))
+}
+
+async function usageOf({ child }) {
+  child.send('usage')
+  const [usage] = await once(child, 'message')
+  return usage
+}
+
+/** In microseconds. */
+export async function cpuOf(server) {
+  const { userCPUTime, systemCPUTime } = await usageOf(server)
+  return userCPUTime + systemCPUTime
+}
+
+export const peakMbOf = async (server) => Math.round((await usageOf(server)).maxRSS / 1024)
