@@ -54,13 +54,15 @@ export async function whenListening(program, port) {
   return program
 }
 
-/** The real `toolseal serve authz`, on free ports. `prefix` is a command that runs it. */
-export async function startGateway(flags, prefix = [], options = {}) {
-  const [command, ...args] = [...prefix, process.execPath, bin, 'serve', 'authz', ...flags]
+export const startGateway = (flags, prefix?, options?) => startServer('authz', flags, prefix, options)
+
+/** The real `toolseal serve KIND`, on free ports. `prefix` is a command that runs it. */
+export async function startServer(kind, flags, prefix = [], options = {}) {
+  const [command, ...args] = [...prefix, process.execPath, bin, 'serve', kind, ...flags]
   const program = start(command, [...args, '--listen', '0', '--admin-listen', '0'], options)
   const urls = []
   for await (const line of createInterface({ input: program.child.stdout })) {
-    if (urls.push(/http:\/\/[\d.:]+\d/.exec(line)[0]) === 2) break
+    if (urls.push(/https?:\/\/[\d.:]+\d/.exec(line)[0]) === 2) break
   }
   if (urls.length < 2) throw new Error(`The gateway exited with ${await program.exited}:\n${program.output()}`)
   program.child.stdout.resume()

@@ -67,11 +67,14 @@ export async function startGitea() {
     return { status: response.status, text, body: text && isJson ? JSON.parse(text) : text }
   }
 
+  /** Waits for the work that Gitea does in the background. */
+  const settle = () => run('manager', 'flush-queues')
+
   async function stop() {
     await program.stop('SIGKILL')
     await rm(folder, { recursive: true, force: true, maxRetries: 5 })
   }
 
   const description = await (await fetch(`${origin}/swagger.v1.json`)).json()
-  return { origin, url, token, description, request, addUser, stop }
+  return { origin, url, token, description, request, addUser, settle, stop }
 }
