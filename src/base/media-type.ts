@@ -9,7 +9,6 @@ export function isJsonType(mediaType: string): boolean {
 }
 
 export function isFormType(mediaType = ''): boolean {
-  return /^(application\/x-www-form-urlencoded|multipart\/form-data)$/.test(essenceOf(mediaType))
 }
 
 const PARAMETER = /[ \t]*;[ \t]*(?:([\w!#$%&'*+.^`|~-]+)=(?:"([^"\\]*)"|([^\s;",\\]+)))?/y
@@ -31,4 +30,8 @@ export function parametersOf(header: string): Map<string, string> | undefined {
 export function isUtf8(contentType: string): boolean {
   const parameters = parametersOf(contentType)
   return parameters !== undefined && /^(utf-?8|us-ascii)$/i.test(parameters.get('charset') ?? 'utf-8')
+}
+
+export function isYamlType(mediaType: string): boolean {
+  return /[/+-]yaml$/.test(essenceOf(mediaType))
 }

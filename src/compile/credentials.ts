@@ -2,6 +2,7 @@ import { compareText, textOf } from '../base/json.js'
 import type { Credential } from '../manifest/types.js'
 import { componentMaps, type Description } from '../openapi/description.js'
 import type { Node } from '../openapi/node.js'
+import type { Operation } from '../openapi/types.js'
 import { choosesUser } from './impersonation.js'
 import type { CompileOptions } from './options.js'
 
@@ -70,11 +71,21 @@ export function mayBeCredentialField(name: string): boolean {
   return name === 'token' || PLAIN_FORM_FIELD.test(name)
 }
 
-/** A body's field with such a name is as often data to store, so it must say what it is or be a form's usual one. */
-export function looksLikeCredentialField(name: string, about: string, isForm: boolean): boolean {
-  const isPlain =
-    (isForm && PLAIN_FORM_FIELD.test(name)) || (name === 'token' && SAYS_SO.test(about) && /authenticat/i.test(about))
-  return isPlain && !IS_SUBJECT.test(about)
+/**
+ * A body's field with such a name is as often data to store, so it must say what it is or be a form's usual one. Where a
+ * security scheme lets the caller in, a `token` in JSON is someone else's.
+ */
+export function looksLikeCredentialField(name: string, about: string, isForm: boolean, hasScheme: boolean): boolean {
+  const isToken = name === 'token' && (isForm || !hasScheme) && SAYS_SO.test(about) && /authenticat/i.test(about)
+  return (isToken || (isForm && PLAIN_FORM_FIELD.test(name))) && !IS_SUBJECT.test(about)
+}
+
+export function hasSecurityScheme(description: Description, { node }: Operation): boolean {
+  const security = node.value.security ?? description.document.value.security
+  const lists = Array.isArray(security)
+    ? security
+    : componentMaps(description, 'securitySchemes').map(({ value }) => value)
+  return lists.some((schemes) => Object.keys(schemes ?? {}).length > 0)
 }
 
 export function credentialAt(place: Credential['in'], name: string): Credential {

@@ -1,8 +1,9 @@
-import { compareText, isObject, setOwn } from '../base/json.js'
+import { compareText, getOwn, isObject, setOwn } from '../base/json.js'
 import { groupBy } from '../base/maps.js'
 import type { JsonSchema, SchemaObject, Tool } from '../manifest/types.js'
 import { propertiesOf, refusedNames, requiredOf } from '../schema/keywords.js'
 import { type Defs, reachable } from '../schema/subschemas.js'
+import { NAMING_A_FILE } from './media-types.js'
 import { nameArguments } from './names.js'
 
 /** What an object may say and still be nothing but its fields. Its `propertyNames` may only refuse read-only ones. */
@@ -47,12 +48,19 @@ export function flattenBody({ inputSchema, http }: Tool, $defs: Defs): void {
   for (const [index, place] of places.entries()) {
     const name = names[index] as string
     const schemas = fields.get(place.name)?.map(([, schema]) => schema) ?? []
-    setOwn(inputSchema.properties, name, schemas.length === 1 ? (schemas[0] as JsonSchema) : { allOf: schemas })
+    const schema = schemas.length === 1 ? (schemas[0] as JsonSchema) : { allOf: schemas }
+    const isFile = http.body.encoding === 'multipart' && getOwn(http.body.fields ?? {}, place.name)?.file
+    setOwn(inputSchema.properties, name, isFile ? withNamingAdvice(schema) : schema)
     setOwn(http.arguments, name, place)
     if (required.has(place.name)) requiredNames.push(name)
   }
   if (requiredNames.length > 0) inputSchema.required = requiredNames.sort(compareText)
   else delete inputSchema.required
+}
+
+/** The body's description, which had it, is gone. */
+function withNamingAdvice(schema: JsonSchema): JsonSchema {
+  return isObject(schema) ? { ...schema, description: `${schema.description ?? ''} ${NAMING_A_FILE}`.trim() } : schema
 }
 
 function isPlainObject(part: JsonSchema): part is SchemaObject {

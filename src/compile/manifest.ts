@@ -16,6 +16,7 @@ import { createGovernance, type Governance } from './governance/index.js'
 import { type Draft, draftOperations } from './operation.js'
 import type { CompileOptions } from './options.js'
 import { reportOverlaps } from './overlaps.js'
+import { settleAlternatives } from './request-body.js'
 import { reachedFrom, type SchemaUsage } from './schema/definitions.js'
 
 /** Compiles a description that has been read. The manifest means nothing if an error was reported. */
@@ -31,6 +32,7 @@ export async function buildManifest(
   const governance = await createGovernance(context, operations)
   const drafts = draftOperations(context, operations, governance, api)
   context.schemas.convertDefinitions()
+  for (const { tool, usage } of drafts) if (tool?.http.body?.alternatives) settleAlternatives(tool.http.body, usage)
   withholdInvalid(context, drafts)
   refuseRepeatedNames(drafts, report)
   const { tools, $defs } = publishTools(context, drafts, governance)
@@ -78,8 +80,8 @@ function publishTools(context: Context, drafts: Draft[], governance: Governance)
   return { tools: tools.sort((a, b) => compareText(a.name, b.name)), $defs }
 }
 
-function schemasOf({ inputSchema, outputSchema = true, http: { omitted = [] } }: Tool): JsonSchema[] {
-  return [inputSchema, outputSchema, ...omitted.map(({ schema = true }) => schema)]
+function schemasOf({ inputSchema, outputSchema = true, http: { omitted = [], body } }: Tool): JsonSchema[] {
+  return [inputSchema, outputSchema, ...[...omitted, ...(body?.alternatives ?? [])].map(({ schema = true }) => schema)]
 }
 
 /** An operation that cannot be compiled faithfully fails the build, or is withheld if the user said so. */

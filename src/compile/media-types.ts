@@ -2,12 +2,15 @@ import { compareText, type JsonObject } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { BodyFormat } from '../manifest/types.js'
 import type { Content } from '../openapi/types.js'
+import { TEXT_KEYWORDS } from '../schema/keywords.js'
 import { isBinary, TEXT_TYPE } from './schema/assertions.js'
 import type { Fields } from './schema/fields.js'
 
 const BINARY_TYPE =
   /^(image|audio|video|font|message|binary)\/|[/+-](octet-stream|pdf|zip|gzip|tar|protobuf|cbor|msgpack)$/
 const PREFERENCE: BodyFormat['encoding'][] = ['json', 'form', 'multipart', 'text', 'binary']
+
+export const NAMING_A_FILE = 'To name a file, write data:TYPE;name=NAME;base64,DATA.'
 
 export type Shape = 'binary' | 'string' | 'structured' | 'unknown'
 
@@ -18,6 +21,13 @@ export function shapeOf({ schema }: Content, fields: Fields): Shape {
   return parts.some((part) => part.type ?? part.properties ?? part.items ?? part.oneOf ?? part.anyOf)
     ? 'structured'
     : 'unknown'
+}
+
+/** Whether the schema takes any object, and says nothing of its fields. */
+export function isAnyObject({ schema }: Content, fields: Fields): boolean {
+  const isIdle = ([keyword, value]: [string, unknown]): boolean =>
+    keyword === 'type' ? value === 'object' : /^(\$ref|x-.*|example)$/.test(keyword) || TEXT_KEYWORDS.has(keyword)
+  return (schema ? fields.parts(schema) : []).every(({ value }) => Object.entries(value).every(isIdle))
 }
 
 function isText({ type, enum: values }: JsonObject): boolean {

@@ -1,13 +1,23 @@
 import { canonicalText } from '../base/canonical.js'
+import { attempt } from '../base/errors.js'
 import { compareText, isObject, setOwn, textOf } from '../base/json.js'
 import { getOrCreate } from '../base/maps.js'
-import type { Body, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
+import { isYamlType } from '../base/media-type.js'
+import type { Body, BodyAlternative, BodyField, BodyFormat, Credential, SchemaObject } from '../manifest/types.js'
 import { at, isOnlyReference, type Node } from '../openapi/node.js'
 import type { Content, Operation, RequestBody } from '../openapi/types.js'
 import { COMPOSITION_KEYWORDS } from '../schema/keywords.js'
 import type { Context } from './context.js'
-import { credentialAt, looksLikeCredentialField, mayBeCredentialField } from './credentials.js'
-import { compareFormats, concreteType, encodingOf, type Shape, shapeOf } from './media-types.js'
+import { credentialAt, hasSecurityScheme, looksLikeCredentialField, mayBeCredentialField } from './credentials.js'
+import {
+  compareFormats,
+  concreteType,
+  encodingOf,
+  isAnyObject,
+  NAMING_A_FILE,
+  type Shape,
+  shapeOf,
+} from './media-types.js'
 import { readSerialization } from './parameters.js'
 import { addToAllOf, applyBase64, isBinary } from './schema/assertions.js'
 import type { SchemaUsage } from './schema/definitions.js'
@@ -25,6 +35,21 @@ interface MediaTypeOption {
   files?: FileFields
 }
 
+/** RFC 6902. */
+const JSON_PATCH = {
+  type: 'array',
+  items: {
+    type: 'object',
+    properties: {
+      op: { type: 'string', enum: ['add', 'remove', 'replace', 'move', 'copy', 'test'] },
+      path: { type: 'string' },
+      from: { type: 'string' },
+      value: {},
+    },
+    required: ['op', 'path'],
+  },
+}
+
 /** Chooses the media type to send, and describes the `body` argument for it. */
 export function compileRequestBody(
   context: Context,
@@ -32,38 +57,89 @@ export function compileRequestBody(
   request: RequestBody,
   usage: SchemaUsage,
 ): CompiledBody | undefined {
-  const options = request.contents.map((content) => optionOf(context, content))
+  const options = request.contents.map((content) => optionOf(context, operation, content))
   options.sort((a, b) => compareFormats(a.format, b.format))
   // Only multipart carries a file as the backend expects it.
   const chosen = options.find(hasFile) ?? options[0]
   if (!chosen || (!request.required && holdsNothing(chosen))) return undefined
 
-  const credentials =
-    chosen.content.schema && isStructured(chosen)
-      ? credentialFields(context, chosen.content.schema, chosen.format.encoding !== 'json')
-      : []
+  const credentials = isStructured(chosen) ? credentialFields(context, operation, chosen, options) : []
   const schema = bodySchema(context, operation, chosen, credentials, usage)
-  const implied = (chosen.files?.implied ?? []).map((name) => [name, { type: 'string', contentEncoding: 'base64' }])
-  if (implied.length > 0) addToAllOf(schema, { properties: Object.fromEntries(implied) })
-  if (request.description) schema.description = context.size.count(request.description)
+  const about = describeBody(context, request, chosen)
+  if (about) schema.description = context.size.count(about)
   const body: Body = { mediaType: concreteType(chosen.format), encoding: chosen.format.encoding }
   if (request.required) body.required = true
-  const alternatives = options.filter(
-    (other) => (other !== chosen || other.format.mediaType.includes('*')) && takesSameArgument(other, chosen),
-  )
-  if (alternatives.length > 0) body.alternatives = context.size.count(alternatives.map(({ format }) => format))
-  const form = [chosen, ...alternatives].find(
-    ({ format }) => format.encoding === 'form' || format.encoding === 'multipart',
-  )
-  const fields = form && readFields(context, form)
-  if (fields && Object.keys(fields).length > 0) body.fields = context.size.count(fields)
-  return { body, schema, credentials }
+
+  const others = options
+    .filter((other) => other !== chosen || other.format.mediaType.includes('*'))
+    .map((other) => (isStructured(chosen) ? yamlAsJson(other) : other))
+  const alike = others.filter((other) => takesSameArgument(other, chosen))
+  const alternatives = others.flatMap((other): BodyAlternative[] => {
+    if (alike.includes(other)) return [context.size.count(other.format)]
+    if (!isCheckable(other)) return []
+    const own: SchemaUsage = { uses: new Set(), errors: [] }
+    const schema = bodySchema(context, operation, other, credentials, own)
+    const fields = attempt(own.errors, () => fieldsOf(context, [other]))
+    const alternative = { ...context.size.count(other.format), schema, ...fields }
+    usageOf.set(alternative, own)
+    return [alternative]
+  })
+  if (alternatives.length > 0) body.alternatives = alternatives
+  return { body: Object.assign(body, fieldsOf(context, [chosen, ...alike])), schema, credentials }
 }
 
-function optionOf(context: Context, content: Content): MediaTypeOption {
-  const shape = shapeOf(content, context.schemas.fields)
+const usageOf = new WeakMap<BodyAlternative, SchemaUsage>()
+
+/** Once the shared schemas are converted. A tool works without an alternative, so a faulty one is only left out. */
+export function settleAlternatives(body: Body, usage: SchemaUsage): void {
+  const sound = (body.alternatives ?? []).filter((alternative) => {
+    const { errors = [], uses = [] } = usageOf.get(alternative) ?? {}
+    if (errors.length > 0 || [...uses].some(({ failure }) => failure)) return false
+    for (const used of uses) usage.uses.add(used)
+    return true
+  })
+  if (sound.length > 0) body.alternatives = sound
+  else delete body.alternatives
+}
+
+function optionOf(context: Context, { method }: Operation, written: Content): MediaTypeOption {
+  const { fields } = context.schemas
+  // One bare `type: object` often stands for every kind of patch, although this kind is a list.
+  const isList = method === 'PATCH' && /json-patch\+json/i.test(written.mediaType) && isAnyObject(written, fields)
+  const content = isList && written.schema ? { ...written, schema: { ...written.schema, value: JSON_PATCH } } : written
+  const shape = shapeOf(content, fields)
   const format = { mediaType: content.mediaType, encoding: encodingOf(content.mediaType, shape) }
   return { content, shape, format, files: format.encoding === 'multipart' ? fileFields(context, content) : undefined }
+}
+
+/** JSON is YAML too, and is the part of it that can be checked. */
+function yamlAsJson(option: MediaTypeOption): MediaTypeOption {
+  const { shape, format } = option
+  return shape === 'structured' && isYamlType(format.mediaType)
+    ? { ...option, format: { ...format, encoding: 'json' } }
+    : option
+}
+
+/** Fields in XML or protobuf would pass unread, and so would any under a range that has no schema. */
+function isCheckable(option: MediaTypeOption): boolean {
+  if (isStructured(option)) return true
+  return option.shape !== 'structured' && !(option.shape === 'unknown' && option.format.mediaType.includes('*'))
+}
+
+function describeBody(
+  { schemas }: Context,
+  request: RequestBody,
+  { content, files }: MediaTypeOption,
+): string | undefined {
+  if (!content.schema || Object.values(files ?? {}).flat().length === 0) return request.description
+  const written = [request.description, ...schemas.fields.parts(content.schema).map(({ value }) => value.description)]
+  return [written.find((text) => text && typeof text === 'string'), NAMING_A_FILE].filter(Boolean).join(' ')
+}
+
+function fieldsOf(context: Context, options: MediaTypeOption[]): Pick<Body, 'fields'> {
+  const form = options.find(({ format }) => format.encoding === 'form' || format.encoding === 'multipart')
+  const fields = form ? readFields(context, form) : {}
+  return Object.keys(fields).length > 0 ? { fields: context.size.count(fields) } : {}
 }
 
 /** Stripe gives every GET an optional form that may hold no field. */
@@ -79,7 +155,8 @@ function isStructured({ format }: MediaTypeOption): boolean {
 }
 
 function takesSameArgument(a: MediaTypeOption, b: MediaTypeOption): boolean {
-  if (!isStructured(a) || !isStructured(b)) return a.format.encoding === b.format.encoding
+  if (isStructured(a) !== isStructured(b) || (!isStructured(a) && a.format.encoding !== b.format.encoding)) return false
+  if (!isStructured(a) && a.shape === 'structured' && b.shape === 'structured') return true
   return (
     a.content.schema === b.content.schema ||
     canonicalText(a.content.schema?.value) === canonicalText(b.content.schema?.value)
@@ -104,7 +181,14 @@ function bodySchema(
   if (format.encoding === 'text' && shape !== 'string') return { type: 'string', contentMediaType: content.mediaType }
   if (format.encoding !== 'json' && format.encoding !== 'text' && shape !== 'structured') return { type: 'object' }
   const without = credentials.length > 0 ? credentials.map(({ name }) => name) : undefined
-  return schemas.convertContent(content.schema, operation.node, { direction: 'input', without }, usage)
+  const variant = { direction: 'input', without } as const
+  const schema =
+    content.schema?.value === JSON_PATCH
+      ? structuredClone(JSON_PATCH)
+      : schemas.convertContent(content.schema, operation.node, variant, usage)
+  const implied = (option.files?.implied ?? []).map((name) => [name, { type: 'string', contentEncoding: 'base64' }])
+  if (implied.length > 0) addToAllOf(schema, { properties: Object.fromEntries(implied) })
+  return schema
 }
 
 /** A name alone is too little to choose multipart over JSON. */
@@ -137,11 +221,12 @@ function readFields(context: Context, option: MediaTypeOption): Record<string, B
 const suspectsOf = new WeakMap<object, [string, Node<unknown>][]>()
 
 function credentialFields(
-  { schemas: { fields }, credentials }: Context,
-  body: Node<unknown>,
-  isForm: boolean,
+  { schemas: { fields }, credentials, description }: Context,
+  operation: Operation,
+  { content: { schema: body }, format }: MediaTypeOption,
+  options: MediaTypeOption[],
 ): Credential[] {
-  const shared = fields.parts(body)[isOnlyReference(body.value) ? 1 : 0]?.value
+  const shared = body && fields.parts(body)[isOnlyReference(body.value) ? 1 : 0]?.value
   if (!shared) return []
   const isDeclared = (name: string): boolean => credentials.isDeclared(credentialAt('body', name))
   const suspects = getOrCreate(suspectsOf, shared, () =>
@@ -149,8 +234,12 @@ function credentialFields(
   )
   const names = suspects.flatMap(([name, schema]) => {
     const about = at(schema, 'description').value
+    // An API that takes a form may take its own token there, beside any scheme.
+    const hasScheme =
+      hasSecurityScheme(description, operation) && !options.some((option) => option.format.encoding === 'form')
     const isCredential =
-      isDeclared(name) || looksLikeCredentialField(name, typeof about === 'string' ? about : '', isForm)
+      isDeclared(name) ||
+      looksLikeCredentialField(name, typeof about === 'string' ? about : '', format.encoding !== 'json', hasScheme)
     return isCredential ? [name] : []
   })
   return [...new Set(names)].sort(compareText).map((name) => credentialAt('body', name))

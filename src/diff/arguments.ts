@@ -33,10 +33,7 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
       const place = getOwn(after.http.arguments, at)
       note('loosened', { code: 'argument-added', message: 'The argument is new.', at, after: place })
     } else if (newSchema === undefined) noteRemoved(at, before, after, inputs, note)
-    else {
-      if (!inputs.same.schemas(newSchema, oldSchema)) compareSchemas(at, oldSchema, newSchema, inputs, note)
-      noteGap(at, inputs.changedDefaults(newSchema, oldSchema), 'defaults', note)
-    }
+    else compareArgument(at, oldSchema, newSchema, inputs, note)
   }
   for (const at of was.required ?? []) {
     if (is.required?.includes(at)) continue
@@ -48,6 +45,11 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
   }
   noteUnknownFields(was, is, ['properties', 'required'], note)
   comparePlaces(before, after, note)
+}
+
+export function compareArgument(at: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {
+  if (!inputs.same.schemas(after, before)) compareSchemas(at, before, after, inputs, note)
+  noteGap(at, inputs.changedDefaults(after, before), 'defaults', note)
 }
 
 function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {

@@ -14,7 +14,9 @@ export function compareHttp(before: Http, after: Http, note: Note): void {
   }
   compareDestination(before, after, note)
   const compare = fieldComparer(before, after, note)
-  if (!isBodyTightened(before, after)) compare('body', 'mapping-changed', 'The body is sent differently.')
+  const [sent, sends] = [outlineOfBody(before), outlineOfBody(after)]
+  if (!isBodyTightened(sent, sends))
+    fieldComparer(sent, sends, note)('body', 'mapping-changed', 'The body is sent differently.')
   compare('accept', 'mapping-changed', 'It asks for another kind of response.')
   const [was, is] = [before, after].map(({ omitted }) => omitted?.map(({ in: place, name }) => ({ in: place, name })))
   if (!isEqual(was, is)) {
@@ -30,6 +32,13 @@ export function compareDestination(before: Api | Http, after: Api | Http, note: 
   compare('servers', 'servers-changed', 'The servers that get requests and credentials changed.')
   compare('credentials', 'credentials-changed', 'The parameters that count as credentials changed.')
   compare('impersonation', 'credentials-changed', 'The parameters that say whom to act as changed.')
+}
+
+/** A media type's own schema is compared as an argument's is. Here it only counts whether there is one. */
+function outlineOfBody(http: Http): Http {
+  const { body } = http
+  const alternatives = body?.alternatives?.map((other) => ('schema' in other ? { ...other, schema: true } : other))
+  return body && alternatives ? { ...http, body: { ...body, alternatives } } : http
 }
 
 /** The body only became required, or an optional one went with its arguments. Their comparison reports both. */

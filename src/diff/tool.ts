@@ -1,6 +1,6 @@
 import { omittedAsTool, omittedName } from '../manifest/omitted.js'
 import type { Tool } from '../manifest/types.js'
-import { compareArguments } from './arguments.js'
+import { compareArgument, compareArguments } from './arguments.js'
 import { isEqual, noteUnknownFields } from './equal.js'
 import { compareHttp } from './http.js'
 import { comparePolicy } from './policy.js'
@@ -20,6 +20,7 @@ export function compareTools(before: Tool, after: Tool, provers: Provers, note: 
   compareArguments(before, after, provers.inputs, note)
   if (before.http.omitted && after.http.omitted)
     compareArguments(sharedOmitted(before, after), sharedOmitted(after, before), provers.inputs, note)
+  compareAlternatives(before, after, provers.inputs, note)
   if (!provers.inputs.same.schemas(after.outputSchema, before.outputSchema)) {
     note('neutral', { code: 'output-changed', message: 'Its output schema changed.' })
   }
@@ -34,6 +35,15 @@ export function compareTools(before: Tool, after: Tool, provers: Provers, note: 
     note('neutral', { code: 'reasons-changed', message: 'The recorded reasons for its policy changed.' })
   }
   noteUnknownFields(before, after, TOOL_FIELDS, note)
+}
+
+/** The schemas of the media types that have their own. `compareHttp` reports one that comes or goes. */
+function compareAlternatives(before: Tool, after: Tool, inputs: Prover, note: Note): void {
+  for (const { mediaType, schema } of after.http.body?.alternatives ?? []) {
+    const earlier = before.http.body?.alternatives?.find((other) => other.mediaType === mediaType)?.schema
+    if (schema !== undefined && earlier !== undefined)
+      compareArgument(`body as ${mediaType}`, earlier, schema, inputs, note)
+  }
 }
 
 /** The optional headers and cookies that both versions of a tool declare, as the arguments of the first. */

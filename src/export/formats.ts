@@ -1,3 +1,4 @@
+import { withoutSchemas } from '../manifest/alternatives.js'
 import type { Api, Tool } from '../manifest/types.js'
 import { mayDestroy } from '../tool-set/generic-tools.js'
 import type { ToolDefinition } from '../tool-set/types.js'
@@ -100,6 +101,7 @@ export function argumentMap(api: Api, tool: Tool): ArgumentMap {
     method,
     path,
     ...rest,
+    ...(rest.body?.alternatives && { body: { ...rest.body, alternatives: withoutSchemas(rest.body.alternatives) } }),
     ...(omitted && { omitted: omitted.map(({ in: place, name }) => ({ in: place, name })) }),
     ...(credentials.length > 0 && { credentials }),
   }

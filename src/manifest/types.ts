@@ -189,8 +189,15 @@ export interface Body extends BodyFormat {
   required?: true
   /** Form and multipart fields that are not written the default way, by field name. */
   fields?: Record<string, BodyField>
-  /** Other declared media types with the same schema, which an incoming request may use. These may be ranges. */
-  alternatives?: BodyFormat[]
+  /** Other declared media types, which an incoming request may use. These may be ranges. */
+  alternatives?: BodyAlternative[]
+}
+
+export interface BodyAlternative extends BodyFormat {
+  /** The schema of the whole body, where that is not the tool's own. */
+  schema?: JsonSchema
+  /** The `fields` that go with `schema`. */
+  fields?: Record<string, BodyField>
 }
 
 export interface BodyFormat {

@@ -21,6 +21,8 @@ export function validateSchemas({ tools, $defs }: Manifest, file?: string): void
   }
   for (const [index, tool] of tools.entries()) {
     for (const key of ['inputSchema', 'outputSchema'] as const) validate(tool[key], 'tools', index, key)
+    for (const [at, { schema }] of tool.http.body?.alternatives?.entries() ?? [])
+      validate(schema, 'tools', index, 'http', 'body', 'alternatives', at, 'schema')
     for (const key of ['require', 'approveWhen'] as const) {
       for (const [at, rule] of tool.policy[key]?.entries() ?? []) validate(rule, 'tools', index, 'policy', key, at)
     }

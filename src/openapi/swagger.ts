@@ -12,6 +12,7 @@ const DELIMITED_STYLES = new Map([
 ])
 const FORM = 'application/x-www-form-urlencoded'
 const MULTIPART = 'multipart/form-data'
+const BYTES = 'application/octet-stream'
 
 export function fromSwaggerParameter(parameter: Node, version: Description['version']): { node: Node; schema: Node } {
   const { required: _required, description: _description, deprecated: _deprecated, ...keywords } = parameter.value
@@ -79,10 +80,14 @@ function formContents(operation: Operation, fields: Node[], consumes: string[]):
   const hasFile = fields.some(
     ({ value }) => value.type === 'file' || (isObject(value.items) && value.items.type === 'file'),
   )
-  const declared = [FORM, MULTIPART].filter((type) => consumes.some((other) => other.toLowerCase().startsWith(type)))
+  const isConsumed = (type: string): boolean => consumes.some((other) => other.toLowerCase().startsWith(type))
+  const declared = [FORM, MULTIPART].filter((type) => isConsumed(type) || isConsumed('*/*'))
   const types = hasFile ? [MULTIPART] : declared.length > 0 ? declared : [FORM]
   const place = at(operation.node, 'parameters')
-  return contentsOf(types, { ...place, value: { type: 'object', properties, required } }, { ...place, value: encoding })
+  const schema = { ...place, value: { type: 'object', properties, required } }
+  // A lone file may also be sent as the whole body.
+  const bare = hasFile && fields.length === 1 && isConsumed(BYTES) ? [{ mediaType: BYTES }] : []
+  return [...contentsOf(types, schema, { ...place, value: encoding }), ...bare]
 }
 
 /** The Server Objects that `schemes`, `host` and `basePath` amount to. */

@@ -1,7 +1,8 @@
 import { canonicalText } from '../../base/canonical.js'
 import type { Diagnostic, Report } from '../../base/errors.js'
-import type { BodyFormat, JsonSchema, SchemaObject, Tool } from '../../manifest/types.js'
-import type { Defs } from '../../schema/subschemas.js'
+import type { BodyAlternative, BodyFormat, JsonSchema, SchemaObject, Tool } from '../../manifest/types.js'
+import { BRANCH_KEYWORDS, propertiesOf } from '../../schema/keywords.js'
+import { type Defs, partsOf } from '../../schema/subschemas.js'
 import { closeCondition } from './condition-closing.js'
 import { fitCondition } from './condition-fit.js'
 import { syntaxFaults } from './condition-syntax.js'
@@ -73,8 +74,23 @@ function fitToTool(tool: Tool, { field, written, pointer }: Condition, $defs: De
   if (!http.body || inBody.length === 0) return
   const names = inBody.flat().filter((name): name is string => name !== undefined && name !== '*')
   policy.bodyFields = [...new Set([...(policy.bodyFields ?? []), ...names])].sort()
-  // The same fields sent as XML would go unread.
+  // The same fields sent as XML, or changed by a JSON Patch, would go unread.
   const { alternatives = [], ...body } = http.body
-  const readable = alternatives.filter((format) => !isOpaque(format))
+  const readable = alternatives.filter((other) => !isOpaque(other) && hasSameFields(tool, other, inBody, $defs))
   http.body = readable.length > 0 ? { ...body, alternatives: readable } : body
+}
+
+/** Whether another media type has the fields that are read, and none that the tool lacks or declares otherwise. */
+function hasSameFields(tool: Tool, { schema }: BodyAlternative, reads: unknown[][], $defs: Defs): boolean {
+  if (schema === undefined) return true
+  const fieldsOf = (root: JsonSchema): [string, JsonSchema][] =>
+    partsOf([root], $defs, BRANCH_KEYWORDS).flatMap((part) => Object.entries(propertiesOf(part)))
+  const isFlattened = tool.http.arguments.body?.in !== 'body' || tool.http.arguments.body.name !== undefined
+  const own = new Set(isFlattened ? [] : fieldsOf(tool.inputSchema.properties.body ?? true).map(canonicalText))
+  const fields = fieldsOf(schema)
+  return (
+    fields.length > 0 &&
+    fields.every((field) => own.has(canonicalText(field))) &&
+    reads.every(([first]) => first === undefined || fields.some(([name]) => name === first))
+  )
 }

@@ -119,8 +119,17 @@ export function retyped(value: unknown, type: unknown): unknown {
 }
 
 export function isBinary({ type, format, contentMediaType, contentEncoding }: JsonObject): boolean {
-  if (type === 'file' || format === 'binary' || format === 'file') return true
+  if (type === 'file' || format === 'binary' || format === 'file' || contentEncoding === 'binary') return true
   return typeof contentMediaType === 'string' && contentEncoding === undefined && !TEXT_TYPE.test(contentMediaType)
+}
+
+const IS_A_NUMBER = /^[^.]*\brepresentation of an? (\w+ )?number\b/i
+
+/** Swagger 2.0 has no unions, so a value that is a number or text is declared a string, and only a remark says more. */
+export function applyNumberOrString(source: JsonObject, schema: SchemaObject): void {
+  if (source.type !== 'string' || (source.pattern ?? source.enum ?? source.maxLength) !== undefined) return
+  if (source.format === 'int-or-string' || source['x-kubernetes-int-or-string']) schema.type = ['string', 'integer']
+  else if (IS_A_NUMBER.test(textOf(source.description))) schema.type = ['string', 'number']
 }
 
 /** An argument cannot hold raw bytes, so it holds their base64, whose length is a third more. */

@@ -11,6 +11,7 @@ import {
   applyBase64,
   applyEnum,
   applyExclusiveFlags,
+  applyNumberOrString,
   convertNumber,
   convertPattern,
   convertType,
@@ -216,6 +217,7 @@ export class Converter {
       applyEnum({ ...at(node, 'enum'), value: this.#context.size.count(values) }, schema, this.#problems)
     }
     if (isBinary(value)) applyBase64(schema)
+    else applyNumberOrString(value, schema)
     if (value.dependentRequired) this.#dependencies(node, 'dependentRequired', schema, inPlace)
     if (value.dependencies) this.#dependencies(node, 'dependencies', schema, inPlace)
     if (value.required !== undefined || value.properties !== undefined) this.#required(node, schema, around?.hidden)

@@ -1,6 +1,7 @@
 import { isObject } from '../../base/json.js'
-import { parametersOf } from '../../base/media-type.js'
+import { essenceOf, isFormType, parametersOf } from '../../base/media-type.js'
 import type { Tool } from '../../manifest/types.js'
+import { parseWhole } from '../../policy/secrets/mask.js'
 import { prependParts } from '../../wire/multipart.js'
 import type { OutgoingRequest } from '../../wire/types.js'
 import { ExchangeFailure } from '../failure.js'
@@ -28,11 +29,12 @@ function withFields(request: OutgoingRequest, { http }: Tool, given: Record<stri
   )
   if (fields.length === 0 || !http.body) return request
   const { body = '' } = request
-  if (http.body.encoding === 'multipart') return withParts(request, fields)
   const headers = { 'content-type': http.body.mediaType, ...request.headers }
-  if (http.body.encoding === 'form')
+  const type = essenceOf(headers['content-type'])
+  if (type === 'multipart/form-data') return withParts(request, fields)
+  if (isFormType(type))
     return { ...request, headers, body: [body, `${new URLSearchParams(fields)}`].filter(Boolean).join('&') }
-  const value: unknown = JSON.parse(String(body) || '{}')
+  const value = parseWhole(String(body) || '{}')
   if (!isObject(value)) throw new ExchangeFailure('auth-failed', 'The body must be an object, to hold the credential.')
   return { ...request, headers, body: JSON.stringify({ ...value, ...Object.fromEntries(fields) }) }
 }
