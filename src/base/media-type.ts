@@ -9,6 +9,7 @@ export function isJsonType(mediaType: string): boolean {
 }
 
 export function isFormType(mediaType = ''): boolean {
+  return /^(application\/x-www-form-urlencoded|multipart\/form-data)$/.test(essenceOf(mediaType))
 }
 
 const PARAMETER = /[ \t]*;[ \t]*(?:([\w!#$%&'*+.^`|~-]+)=(?:"([^"\\]*)"|([^\s;",\\]+)))?/y

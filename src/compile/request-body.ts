@@ -156,7 +156,7 @@ function isStructured({ format }: MediaTypeOption): boolean {
 
 function takesSameArgument(a: MediaTypeOption, b: MediaTypeOption): boolean {
   if (isStructured(a) !== isStructured(b) || (!isStructured(a) && a.format.encoding !== b.format.encoding)) return false
-  if (!isStructured(a) && a.shape === 'structured' && b.shape === 'structured') return true
+  if (!isCheckable(a)) return true
   return (
     a.content.schema === b.content.schema ||
     canonicalText(a.content.schema?.value) === canonicalText(b.content.schema?.value)

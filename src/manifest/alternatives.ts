@@ -13,7 +13,11 @@ export function alternativeAsTool(tool: Tool, { schema = true, ...format }: Body
       properties: { ...ofParameters(inputSchema.properties), body: schema },
       required: inputSchema.required?.filter(isParameter),
     },
-    http: { ...http, arguments: { ...ofParameters(http.arguments), body: { in: 'body' } }, body: format },
+    http: {
+      ...http,
+      arguments: { ...ofParameters(http.arguments), body: { in: 'body' } },
+      body: { ...format, alternatives: http.body?.alternatives },
+    },
   }
 }
 

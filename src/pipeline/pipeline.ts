@@ -68,7 +68,8 @@ async function approve(way: WayIn, call: Progress, held: Decision): Promise<Host
   if (!('approvedBy' in answer)) return answer
   call.approval = answer
   const decision = await decide(way, call, { call: shown, approval: answer })
-  if (decision.outcome === 'deny' || effectOf(decision) === effect) return decision
+  if (decision.outcome === 'deny') return decision
+  if (effectOf(decision) === effect) return held.notes ? { ...decision, notes: held.notes } : decision
   return denial('approval-stale', 'The manifest changed while the approval was sought. Call again.', shown.tool)
 }
 

@@ -6,7 +6,7 @@ import { spend } from '../base/request-limits.js'
 import { foldKey } from '../router/fold.js'
 import { spreads } from '../wire/field.js'
 import { parseJson } from '../wire/json.js'
-import { isText, type Layout, mapText, type WireCall } from '../wire/layout.js'
+import { isText, mapText, type WireCall } from '../wire/layout.js'
 import { denyLongInteger, isLarge } from '../wire/numbers.js'
 import type { Shape } from '../wire/shape.js'
 import { isContainer, writeText } from '../wire/text.js'
@@ -25,7 +25,7 @@ interface Walk {
 export function checkBinding(call: WireCall): void {
   for (const [argument, value] of Object.entries(call.args)) {
     if (!isContainer(value) && !isLarge(value)) continue
-    const shape = shapeOf(call.layout, argument)
+    const shape = call.layout.shapeOf(argument)
     checkValue(value, shape, () => shape, { path: [argument], isText: isText(call, argument) })
   }
 }
@@ -48,11 +48,6 @@ export function withJsonParsed(call: WireCall): WireCall | undefined {
     return { ...others, ...(parseJson(json, quotePath(path), 'invalid-arguments') as JsonObject) }
   })
   return parsed === call ? undefined : parsed
-}
-
-function shapeOf({ parameters, bodyArgument, bodyShape, tool }: Layout, argument: string): Shape {
-  if (argument === bodyArgument) return bodyShape
-  return parameters.get(argument)?.shape ?? bodyShape.member(tool.http.arguments[argument]?.name as string)
 }
 
 /** `taken` gives the shape under only those branches that the enclosing values fit. It is slow, and seldom needed. */

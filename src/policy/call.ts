@@ -1,16 +1,20 @@
 import { Denial, deny } from '../base/denial.js'
+import type { JsonObject } from '../base/json.js'
 import { isFormType, isJsonType } from '../base/media-type.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import type { BodyFormat, InputSchema } from '../manifest/types.js'
 import type { MountedRoute } from '../router/routes.js'
 import { checkArguments } from '../validate/arguments.js'
 import { withoutEmpty } from '../wire/field.js'
-import { type Layout, mapText, type Parameter, type WireCall } from '../wire/layout.js'
+import { isText, type Layout, mapText, type Parameter, type WireCall } from '../wire/layout.js'
+import type { FileHead } from '../wire/multipart.js'
+import { splitFileHeads } from '../wire/named-files.js'
 import { isLarge } from '../wire/numbers.js'
 import { readPathValues } from '../wire/path.js'
 import { type Payload, readParameters, readPayload } from '../wire/read-request.js'
 import type { RequestHead } from '../wire/request-head.js'
 import type { Shape } from '../wire/shape.js'
+import { isBlank, unsentPaths, withBooleans, withClearing, withoutBlanks } from '../wire/spellings.js'
 import { isLongInteger } from '../wire/text.js'
 import { checkBinding, withJsonParsed } from './binding.js'
 import { denyPosingFields } from './namesakes.js'
@@ -20,6 +24,12 @@ import { plainCopy } from './plain-copy.js'
 export interface ValidCall extends WireCall {
   /** The call to a backend that parses JSON text under an object's own name, if there is any. */
   parsed?: WireCall
+  /** The call as it was written, where that is passed on and spells a boolean in a way that backends differ on. */
+  written?: WireCall
+  /** Where files were given as data URLs: the arguments with those, and what they say. */
+  named?: { args: JsonObject; files: FileHead[] }
+  /** The places of the values that the wire cannot carry. */
+  unsent?: string[][]
   isBodyUnchecked?: boolean
   /** The unchecked body may be JSON or a form, whose fields a backend could take for parameters. */
   hasUnseenFields?: boolean
@@ -29,13 +39,12 @@ export interface ValidCall extends WireCall {
 export function validateCall(layout: Layout, args: unknown, format?: BodyFormat, schema?: InputSchema): ValidCall {
   const given = { layout, args: plainCopy(args), format }
   // Most calls hold only short single values, which the steps below leave as they are.
-  if (Object.values(given.args).every(isSimple)) {
-    checkArguments(layout.validator, schema ?? layout.tool.inputSchema, given.args)
+  if (format?.encoding !== 'multipart' && Object.values(given.args).every(isSimple)) {
+    checkMeaning(given, schema)
     denyPosingFields(given)
     return given
   }
-  checkSchema(given, schema)
-  const call: ValidCall = asSent(given, schema)
+  const call = asSent(given, schema)
   denyPosingFields(call)
   checkBinding(call)
   call.parsed = withJsonParsed(call)
@@ -49,20 +58,33 @@ export function validateCall(layout: Layout, args: unknown, format?: BodyFormat,
 const isSimple = (value: unknown): boolean => typeof value !== 'object' && !isLongInteger(value) && !isLarge(value)
 
 /** An integer too long for a number is given as digits. The schema checks the nearest number, and the digits are sent. */
-function checkSchema(call: WireCall, schema = call.layout.tool.inputSchema): void {
+function checkSchema(call: WireCall, schema?: InputSchema): void {
   const toNumber = (value: unknown, shape: Shape): unknown =>
     isLongInteger(value) && shape.isNumeric && !shape.types.has('string') ? Number(value) : value
-  const { args } = mapText(call, (value, { shape }) =>
+  const withNumbers = mapText(call, (value, { shape }) =>
     Array.isArray(value) && value.some(isLongInteger)
       ? value.map((item) => toNumber(item, shape.item()))
       : toNumber(value, shape),
   )
-  checkArguments(call.layout.validator, schema, args)
+  checkMeaning(withNumbers, schema)
 }
 
-/** Drops what would leave no trace on the wire, and checks what is left. */
-function asSent(given: WireCall, schema?: InputSchema): WireCall {
-  const call = mapText(given, withoutEmpty)
+/** A blank value is judged as left out, and is sent as it was given. */
+function checkMeaning(call: WireCall, schema = call.layout.inputSchema): void {
+  const { layout, args } = call
+  checkArguments(layout.validator, schema, args, (argument) => {
+    const [value, shape, inText] = [args[argument], layout.shapeOf(argument), isText(call, argument)]
+    const isLeftOut = argument !== layout.bodyArgument && isBlank(value, shape, inText)
+    return isLeftOut ? undefined : withoutBlanks(value, shape, inText)
+  })
+}
+
+/** Checks the arguments, drops what would leave no trace on the wire, and checks what is left. */
+function asSent(asked: WireCall, schema?: InputSchema): ValidCall {
+  const named = withClearing(asked)
+  const { call: given, files } = splitFileHeads(named)
+  checkSchema(given, schema)
+  const call: ValidCall = mapText(given, withoutEmpty)
   try {
     if (call !== given) checkSchema(call, schema)
   } catch (error) {
@@ -70,6 +92,8 @@ function asSent(given: WireCall, schema?: InputSchema): WireCall {
       error.reasons.push('A null, an empty array and an empty object are not sent, so they count as left out.')
     throw error
   }
+  if (call !== given) call.unsent = unsentPaths(given.args, call.args)
+  if (given !== named) call.named = { args: mapText(named, withoutEmpty).args, files }
   return call
 }
 
@@ -83,9 +107,11 @@ export function validateRequest(layout: Layout, route: MountedRoute, head: Reque
       `A backend could take this path for ${layout.tool.name}, whose rules cannot be checked on it.`,
     )
   const args = readParameters(layout, head, path)
-  const format = readPayload(layout, head, payload, args)
-  const isBodyUnchecked = Boolean(payload.uncheckedBody) && !format
-  const call = validateCall(layout, args, format, isBodyUnchecked ? withoutBody(layout) : undefined)
+  const written = readPayload(layout, head, payload, args) ?? { layout, args }
+  const meant = withBooleans(written)
+  const isBodyUnchecked = Boolean(payload.uncheckedBody) && !meant.format
+  const call = validateCall(meant.layout, meant.args, meant.format, isBodyUnchecked ? withoutBody(layout) : undefined)
+  if (meant !== written && payload.rebuild === false) call.written = written
   call.isBodyUnchecked = isBodyUnchecked
   call.hasUnseenFields = isBodyUnchecked && mayHoldFields(layout, head)
   // A servlet container cuts `a.key;.txt` at the semicolon.
@@ -107,6 +133,6 @@ function mayHoldFields({ tool: { http } }: Layout, head: RequestHead): boolean {
   return isFormType(mediaType) || isJsonType(mediaType)
 }
 
-function withoutBody({ tool: { inputSchema }, parameters }: Layout): InputSchema {
+function withoutBody({ inputSchema, parameters }: Layout): InputSchema {
   return { ...inputSchema, required: inputSchema.required?.filter((argument) => parameters.has(argument)) }
 }

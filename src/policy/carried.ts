@@ -8,6 +8,8 @@ import type { Layout, WireCall } from '../wire/layout.js'
 import { fileHeadsOf } from '../wire/multipart.js'
 import type { Pair } from '../wire/pairs.js'
 import type { RequestHead } from '../wire/request-head.js'
+import { withBooleans } from '../wire/spellings.js'
+import type { ValidCall } from './call.js'
 
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join('|')})$`)
 
@@ -32,7 +34,7 @@ const MAY_BE_SECRET = /auth|token|key|secret|pass|session|signature|credential|j
  * and a person must be able to read it, so a credential stands as its fingerprint.
  */
 export function carriedByOriginal(
-  { layout, format }: WireCall,
+  { layout, format, written }: ValidCall,
   head: RequestHead,
   body: string | Uint8Array,
 ): Record<string, string> | undefined {
@@ -47,6 +49,8 @@ export function carriedByOriginal(
       .map(([key, raw]): Pair => [`query ${key}`, fingerprint(raw)]),
     ...(boundary ? fileHeadsOf(toBuffer(body), contentType).map((head): Pair => ['file', head]) : []),
   ]
+  if (boundary) entries.push(...mediaTypeEntries({ layout, format }))
+  if (written) withBooleans(written, (text, path) => entries.push([`${path.join('.')} as written`, text]))
   if (layout.credentials('body').length > 0) {
     const text = toBuffer(body).toString('latin1')
     entries.push(['body', fingerprint(boundary ? text.replaceAll(boundary, '') : text)])
@@ -56,16 +60,23 @@ export function carriedByOriginal(
 
 /** The same for a rebuilt request, which takes nothing else along. */
 export function carriedByRebuilt(
-  { layout }: WireCall,
+  { layout, format }: WireCall,
   { headers, cookies, files }: KeptValues,
 ): Record<string, string> | undefined {
   return byName([
+    ...mediaTypeEntries({ layout, format }),
     ...headers.flatMap((line) => headerEntries(layout, line)),
     ...cookies.flatMap((pair) => cookieEntries(layout, pair)),
     ...files.map(
       ({ name, filename, type }): Pair => ['file', `name="${name}"${filename}${type ? `; Content-Type: ${type}` : ''}`],
     ),
   ])
+}
+
+/** The same arguments mean something else as another kind of patch. */
+function mediaTypeEntries({ layout, format }: Omit<WireCall, 'args'>): Pair[] {
+  const { alternatives, mediaType } = layout.tool.http.body ?? {}
+  return format && (alternatives || format.mediaType !== mediaType) ? [['header content-type', format.mediaType]] : []
 }
 
 function byName(entries: Pair[]): Record<string, string> | undefined {

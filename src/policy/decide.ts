@@ -9,11 +9,13 @@ import type { Layout } from '../wire/layout.js'
 import { readPathValues, writePathValues } from '../wire/path.js'
 import type { Payload } from '../wire/read-request.js'
 import { RequestHead } from '../wire/request-head.js'
+import { noteOnUnsent, withBooleans } from '../wire/spellings.js'
 import type { IncomingRequest, OutgoingRequest } from '../wire/types.js'
 import { writeRequest } from '../wire/write-request.js'
 import { isOpen, masksAlso, refusalOf, suggestTool } from './access.js'
 import { type ValidCall, validateCall, validateRequest } from './call.js'
 import { carriedByOriginal, carriedByRebuilt } from './carried.js'
+import { keysOfOpaqueJson } from './namesakes.js'
 import { findRouting, firstThatFits, hasRules, requireRouting } from './routing.js'
 import { applyRules } from './rules.js'
 import { denyWriteBack } from './secrets/write-back.js'
@@ -42,9 +44,13 @@ export function decideCall(context: DecisionContext, asked: ToolCall): Decision 
   checkAccess(context, tool)
   const call = validateCall(tools.layout(tool), asked.arguments ?? {}, tool.http.body)
   const server = baseUrl ?? (tool.http.servers ?? tools.manifest.api.servers)[0] ?? ''
-  const request = writeRequest(call, server)
+  const request = writeRequest(call, server, call.named)
   checkWrittenRoute(context, call, request, server)
-  return Object.assign(applyPolicy(context, call), { request })
+  const decision = Object.assign(applyPolicy(context, call), { request })
+  // A read has nothing to clear.
+  if (!call.unsent || tool.annotations.readOnly) return decision
+  const notes = [noteOnUnsent(call.unsent)]
+  return { ...decision, reasons: [...decision.reasons, ...notes], notes }
 }
 
 export function decideRequest(context: DecisionContext, incoming: IncomingRequest): Decision {
@@ -80,10 +86,11 @@ export function decideRequest(context: DecisionContext, incoming: IncomingReques
 
 /** The last steps, which calls and requests share. */
 function applyPolicy({ tools, masking, approval, othersToApprove }: DecisionContext, call: ValidCall): Decision {
-  const { layout, args } = call
+  const { layout } = call
+  const { args } = call.named ?? call
   const { tool } = layout
   denyWriteBack(call, tools.isMaskedName)
-  denyImpersonatingFields(layout, args)
+  denyImpersonatingFields(layout, args, keysOfOpaqueJson(call))
   const needsApproval = applyRules(call) || tool.annotations.requiresApproval
   const toApprove = needsApproval ? [tool, ...othersToApprove] : othersToApprove
   if (toApprove.length > 0) return { ...checkApproval(call, toApprove, approval), arguments: args }
@@ -116,7 +123,7 @@ function checkAccess({ caller, masking, tool: own }: DecisionContext, tool: Tool
 
 /** The headers and cookies that are declared and are no arguments must still be as the description allows. */
 function validateOmitted({ omitted }: Layout, head: RequestHead): void {
-  if (omitted) validateCall(omitted, readOmitted(omitted, head))
+  if (omitted) validateCall(omitted, withBooleans({ layout: omitted, args: readOmitted(omitted, head) }).args)
 }
 
 /** Applies the policy of each other tool that a backend could run for a request. */
@@ -156,7 +163,7 @@ function checkWrittenRoute(context: DecisionContext, call: ValidCall, request: O
   const head = new RequestHead(request.method, targetOf(request, server), request.headers)
   denyImpersonation(layout, head)
   const routing = findRouting(context.router, head)
-  const own = routing?.owners.find(({ operation }) => operation === layout.tool)
+  const own = routing?.owners.find(({ operation }) => operation.name === layout.tool.name)
   const path = own && readPathValues(own, head.path)
   // Variables with nothing between them give the same path however a value is shared out.
   const canShift = path?.isAmbiguous && !layout.tool.http.path.includes('}{')

@@ -18,6 +18,7 @@ import type { Shape } from '../wire/shape.js'
 import { readItems } from '../wire/styles.js'
 import { isContainer } from '../wire/text.js'
 import { retype } from './retype.js'
+import { parseWhole } from './secrets/mask.js'
 
 const STEPS_PER_NAME = 50
 
@@ -74,6 +75,7 @@ export function denyPosingFields(call: WireCall): void {
   const { layout, format } = call
   if (!format) return
   const { require, approveWhen } = layout.tool.policy
+  for (const name of keysOfOpaqueJson(call)) denyMethodKey(name)
   let inQuery: Map<string, WireName[]> | undefined
   for (const [name, value] of fieldsOf(layout.bodyOf(call.args), format)) {
     denyMethodKey(name)
@@ -162,10 +164,23 @@ function denyUnseenNamesakes({ layout }: WireCall, read: WireName[], all: WireNa
 }
 
 /** A body that is declared as text or bytes is still parsed by a backend if it is sent as JSON. */
-function fieldsOfOpaqueJson({ layout, args, format }: WireCall): WireName[] {
+function opaqueJson({ layout, args, format }: WireCall): Buffer | undefined {
+  if (!format || format.encoding === 'json' || !isJsonType(format.mediaType)) return undefined
   const body = layout.bodyOf(args)
-  if (typeof body !== 'string' || !format || format.encoding === 'json' || !isJsonType(format.mediaType)) return []
-  const text = format.encoding === 'binary' ? toText(Buffer.from(body, 'base64')) : body
+  return typeof body === 'string' ? Buffer.from(body, format.encoding === 'binary' ? 'base64' : 'utf8') : undefined
+}
+
+/** Where no rule reads them, a file that is labelled JSON need not be any. */
+export function keysOfOpaqueJson(call: WireCall): string[] {
+  const bytes = opaqueJson(call)
+  const value = bytes && parseWhole(bytes.toString().replace(/^\uFEFF/, ''))
+  return isObject(value) ? Object.keys(value) : []
+}
+
+function fieldsOfOpaqueJson(call: WireCall): WireName[] {
+  const bytes = opaqueJson(call)
+  if (!bytes) return []
+  const text = toText(bytes)
   const value = parseJson(text, 'The body', 'invalid-body')
   return Object.entries(isObject(value) ? value : {}).map(bodyField)
 }

@@ -6,6 +6,7 @@ import { Router } from '../router/router.js'
 import { readPathValues } from '../wire/path.js'
 import { readParameters } from '../wire/read-request.js'
 import { RequestHead } from '../wire/request-head.js'
+import { withBooleans } from '../wire/spellings.js'
 import type { HeaderSource } from '../wire/types.js'
 import { refusalOf } from './access.js'
 import { type DecisionContext, decideCall, decideRequest } from './decide.js'
@@ -101,7 +102,7 @@ function readCall(tools: ToolIndex, router: Router, request: Parameters<Policy['
     const [{ operation }, args] = metered(() =>
       firstThatFits(owners, (route) => {
         const layout = tools.layout(route.operation)
-        return readParameters(layout, head, readPathValues(route, head.path))
+        return withBooleans({ layout, args: readParameters(layout, head, readPathValues(route, head.path)) }).args
       }),
     )
     return { tool: operation.name, arguments: args }

@@ -4,6 +4,7 @@ import type { JsonObject } from '../base/json.js'
 import type { JsonSchema } from '../manifest/types.js'
 import { explain } from '../validate/explain.js'
 import { Shape } from '../wire/shape.js'
+import { withBooleans } from '../wire/spellings.js'
 import { denyLookalikes } from './binding.js'
 import type { ValidCall } from './call.js'
 import { namesakesOf } from './namesakes.js'
@@ -32,7 +33,7 @@ export function applyRules(call: ValidCall): boolean {
         deny(
           'rule-violated',
           `A rule of ${name} is not met: ${explain(errors, [])}`,
-          ...(isAsGiven ? [] : adviceOn(errors)),
+          ...(isAsGiven ? [] : adviceOn(errors, call)),
         )
     }
   }
@@ -44,10 +45,12 @@ export function applyRules(call: ValidCall): boolean {
 
 /** The arguments as given, and then with each value that a backend could use in the place of one that is read. */
 function* readingsFor(schema: JsonSchema, call: ValidCall): Generator<[args: JsonObject, isAsGiven: boolean]> {
-  const { layout, format, parsed, hasUnseenFields } = call
+  const { layout, format, parsed, written, hasUnseenFields } = call
   const condition = Shape.ofCondition(layout.validator, schema)
   const declared = Shape.of(layout.validator, layout.tool.inputSchema)
-  const substituted = (parsed ? [call, parsed] : [call]).flatMap((reading) => {
+  // A backend may take `True` or `0` for either boolean or for none, just as it may an empty value.
+  const blanked = written && withBooleans(written, () => '')
+  const substituted = [call, parsed ?? [], blanked ?? []].flat().flatMap((reading) => {
     denyLookalikes(reading, declared, condition)
     return withSubstitutes(reading, declared, condition, namesakesOf(reading, condition, hasUnseenFields))
   })
@@ -55,10 +58,11 @@ function* readingsFor(schema: JsonSchema, call: ValidCall): Generator<[args: Jso
     for (const typed of typedReadings({ layout, args, format }, condition)) yield [typed, index === 0]
 }
 
-function adviceOn(errors: ErrorObject[]): string[] {
+function adviceOn(errors: ErrorObject[], { written }: ValidCall): string[] {
   const advice = [
     'The rule also judges what the API could use instead: the default of a value that is left out, null or empty, or a value of the same name elsewhere in the request. Give one that meets the rule, the same in each place.',
   ]
+  if (written) advice.push('Backends differ on `True`, `1` and the like. Write a boolean as true or false.')
   if (errors.some(({ keyword }) => FORBIDDING.has(keyword))) {
     advice.push(
       'A rule that forbids a field with a default lets no call pass. Its owner should name the harmless value instead, as in `{ const: false }`.',

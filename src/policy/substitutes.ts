@@ -1,8 +1,9 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { spend } from '../base/request-limits.js'
-import { isEmptyDefault } from '../schema/keywords.js'
+import { broadTypeOf, isEmptyDefault, type JsonType } from '../schema/keywords.js'
 import { isText, type WireCall } from '../wire/layout.js'
 import type { Shape } from '../wire/shape.js'
+import { isBlank } from '../wire/spellings.js'
 import type { Namesakes } from './namesakes.js'
 
 const MOST_COMBINATIONS = 64
@@ -49,6 +50,24 @@ function optionsAt(given: unknown, place: ArgumentPlace): PossibleValues {
 
 function optionsBelow(value: unknown, place: ArgumentPlace): PossibleValues {
   if (!place.condition.isMentioned) return [value]
+  return [value, ...coercionsOf(value, place)].flatMap((option) => optionsInside(option, place))
+}
+
+/** What a backend could make of a value that is not of the type that it reads. */
+function coercionsOf(value: unknown, { declared, condition }: ArgumentPlace): unknown[] {
+  const isRead = (type: JsonType): boolean => (type === 'number' ? condition.isNumeric : condition.types.has(type))
+  // A key with no value switches a flag on for some backends, and off for others.
+  if (value === '') return [true, false, 0].filter((other) => isRead(broadTypeOf(other)))
+  if (isBlank(value, declared, false)) {
+    const cleared = Object.fromEntries([...condition.mentioned].map((key) => [key, null]))
+    return [false, 0, '', [], cleared].filter((other) => isRead(broadTypeOf(other)))
+  }
+  if (!declared.isNumeric || !declared.types.has('string') || isRead('string') === isRead('number')) return []
+  if (typeof value === 'number' && isRead('string')) return [String(value)]
+  return typeof value === 'string' && isRead('number') && Number.isFinite(Number(value)) ? [Number(value)] : []
+}
+
+function optionsInside(value: unknown, place: ArgumentPlace): PossibleValues {
   if (value === undefined) return [value, ...ofObject({}, place).slice(1)]
   if (isObject(value)) return ofObject(value, place)
   if (!Array.isArray(value)) return [value]

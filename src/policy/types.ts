@@ -31,6 +31,8 @@ export interface Decision {
   tool?: string
   /** Sentences that say why, and for a denial what to correct. */
   reasons: string[]
+  /** Those of the reasons that a caller needs even if the call is allowed: which of its values are not sent. */
+  notes?: string[]
   /** The validated arguments, without credentials. Absent from a denial. */
   arguments?: Record<string, unknown>
   /** Rebuilt from `arguments`, with a request's declared optional headers and cookies and its file names. Absent from a denial. */

@@ -25,7 +25,15 @@ export function refusalResult(decision: HostDecision): ToolResult {
 }
 
 export function allowedResult(decision: Decision, rest: Partial<ToolResult>): ToolResult {
-  return { ok: true, outcome: 'allow', code: 'ok', tool: decision.tool, notes: [], ...rest, decision }
+  return {
+    ok: true,
+    outcome: 'allow',
+    code: 'ok',
+    tool: decision.tool,
+    ...rest,
+    notes: [...(decision.notes ?? []), ...(rest.notes ?? [])],
+    decision,
+  }
 }
 
 export function responseResult(decision: Decision, hop: Hop, maxBytes: number): ToolResult {

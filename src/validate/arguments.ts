@@ -7,11 +7,15 @@ import type { Validator } from './validator.js'
 
 const MOST_REASONS = 10
 
-/** Checks each argument by itself, so that a denial names all the faulty ones and only those given are compiled. */
+/**
+ * Checks each argument by itself, so that a denial names all the faulty ones and only those given are compiled.
+ * One that fails is judged again by its `meaningOf`, which is nothing for a value that counts as left out.
+ */
 export function checkArguments(
   validator: Validator,
   { properties, required = [] }: InputSchema,
   args: JsonObject,
+  meaningOf = (name: string): unknown => args[name],
 ): void {
   const reasons: string[] = []
   for (const name of required) if (!Object.hasOwn(args, name)) reasons.push(`${quote(name)} is required.`)
@@ -23,7 +27,11 @@ export function checkArguments(
       continue
     }
     const errors = validator.check(schema, args[name])
-    if (errors.length > 0) reasons.push(explain(errors, [name]))
+    if (errors.length === 0) continue
+    const meant = meaningOf(name)
+    if (meant === undefined && !required.includes(name)) continue
+    const left = meant === undefined || meant === args[name] ? errors : validator.check(schema, meant)
+    if (left.length > 0) reasons.push(explain(left, [name]))
   }
   if (reasons.length > 0) deny('invalid-arguments', ...reasons)
 }

@@ -42,7 +42,7 @@ function clause({ keyword, params, message }: ErrorObject, path: string[]): stri
         ? `${member(params.propertyName)} is read-only or reserved, and must be left out`
         : `${subject} cannot have a field named ${quote(params.propertyName)}`
     case 'type':
-      return `${subject} must be of type ${[params.type].flat().join(' or ')}`
+      return `${subject} must be of type ${[params.type].flat().join(' or ')}${params.type === 'boolean' ? ': true or false' : ''}`
     case 'const':
       return `${subject} must be ${JSON.stringify(params.allowedValue)}`
     case 'enum':

@@ -13,9 +13,9 @@ export function denyImpersonation(layout: Layout, head: RequestHead): void {
 }
 
 /** Gitea, GitLab and Canvas also take such a parameter from the body. A field that the schema declares is data. */
-export function denyImpersonatingFields(layout: Layout, args: JsonObject): void {
+export function denyImpersonatingFields(layout: Layout, args: JsonObject, opaqueKeys: string[]): void {
   const body = layout.bodyOf(args)
-  for (const name of isObject(body) ? Object.keys(body) : []) {
+  for (const name of isObject(body) ? Object.keys(body) : opaqueKeys) {
     const isNamed = isDescribed(layout, { in: 'query', name })
     if (!isNamed && !isImpersonating({ in: 'body', name })) continue
     if (!layout.bodyShape.declares(name) || (isNamed && !isAllowed(layout, name))) denyName(name)

@@ -13,6 +13,8 @@ export interface KeptValues {
   headers: Pair[]
   cookies: Pair[]
   files: FileHead[]
+  /** The query's keys that stand with no `=`, which some backends tell from an empty value. */
+  bareKeys: string[]
 }
 
 const NEGOTIATING = /^accept-(?:charset|encoding|language)$/
@@ -43,5 +45,12 @@ export function readKept({ layout, format }: WireCall, head: RequestHead, body: 
       deny('invalid-arguments', `${quote(parameter.name)} holds a character that no header can.`)
     return [[name, value]]
   })
-  return { headers, cookies: omitted?.placed('cookie').length ? ownCookies(omitted, head) : [], files }
+  const cookies = omitted?.placed('cookie').length ? ownCookies(omitted, head) : []
+  const hasEmpty = head.pairs.some(([, raw]) => raw === '')
+  return {
+    headers,
+    cookies,
+    files,
+    bareKeys: hasEmpty ? head.query.split('&').filter((key) => /^[^=]+$/.test(key)) : [],
+  }
 }

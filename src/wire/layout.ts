@@ -1,11 +1,21 @@
 import { getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { getOrCreate, groupBy } from '../base/maps.js'
 import { isFormType } from '../base/media-type.js'
+import { alternativeAsTool } from '../manifest/alternatives.js'
 import { omittedAsTool } from '../manifest/omitted.js'
-import type { Api, BodyFormat, Credential, JsonSchema, ParameterPlace, Tool } from '../manifest/types.js'
+import type {
+  Api,
+  BodyAlternative,
+  BodyFormat,
+  Credential,
+  InputSchema,
+  JsonSchema,
+  ParameterPlace,
+  Tool,
+} from '../manifest/types.js'
 import { selectorsOf } from '../router/selectors.js'
 import type { Validator } from '../validate/validator.js'
-import { type Field, toField } from './field.js'
+import { type Field, spreads, toField } from './field.js'
 import { FieldSet } from './field-set.js'
 import { Shape } from './shape.js'
 
@@ -28,6 +38,8 @@ type TextChange = (value: unknown, field: Field, path: string[]) => unknown
 /** Where one tool's arguments stand on the wire. It is worked out on the tool's first use. */
 export class Layout {
   readonly tool: Tool
+  /** The tool's, but that an object is not required in a query if it may be empty, as it then leaves no trace. */
+  readonly inputSchema: InputSchema
   /** By argument name. */
   readonly parameters = new Map<string, Parameter>()
   readonly query: FieldSet
@@ -44,10 +56,13 @@ export class Layout {
   readonly #byPlace: Map<Parameter['in'], Parameter[]>
   readonly #credentials: Credential[]
   readonly #forms = new Map<string, FieldSet>()
+  readonly #api: Api
+  readonly #alternatives = new Map<BodyAlternative, Layout>()
   #bodyShape?: Shape
 
   constructor(tool: Tool, api: Api, validator: Validator, omitted = tool.http.omitted ?? []) {
     this.tool = tool
+    this.#api = api
     this.impersonation = [...(api.impersonation ?? []), ...(tool.http.impersonation ?? [])]
     if (omitted.length > 0) this.omitted = new Layout(omittedAsTool(tool, omitted), api, validator, [])
     this.validator = validator
@@ -60,6 +75,8 @@ export class Layout {
       } else if (place.name === undefined) this.bodyArgument = argument
       else this.fieldArguments.set(place.name, argument)
     }
+    const required = tool.inputSchema.required?.filter((argument) => !mayLeaveNoTrace(this.parameters.get(argument)))
+    this.inputSchema = { ...tool.inputSchema, required }
     this.#byPlace = groupBy(this.parameters.values(), (parameter) => parameter.in)
     const whole = this.placed('querystring')[0]
     this.query =
@@ -100,6 +117,19 @@ export class Layout {
     })
   }
 
+  /** The layout for a body in this media type. */
+  takingBody(format: BodyAlternative): Layout {
+    if (format.schema === undefined) return this
+    const create = (): Layout => new Layout(alternativeAsTool(this.tool, format), this.#api, this.validator)
+    return getOrCreate(this.#alternatives, format, create)
+  }
+
+  shapeOf(argument: string): Shape {
+    if (argument === this.bodyArgument) return this.bodyShape
+    const name = getOwn(this.tool.http.arguments, argument)?.name
+    return this.parameters.get(argument)?.shape ?? this.bodyShape.member(name)
+  }
+
   /** The body that these arguments make, if any. */
   bodyOf(args: JsonObject): unknown {
     if (this.bodyArgument) return getOwn(args, this.bodyArgument)
@@ -124,6 +154,11 @@ export class Layout {
     const isQuery = shape !== this.#bodyShape
     return new FieldSet(shape.names.map(field), reserved, isQuery && !shape.isOpen ? undefined : field)
   }
+}
+
+function mayLeaveNoTrace(parameter?: Parameter): boolean {
+  if (parameter?.in !== 'query' || !(spreads(parameter) || parameter.style === 'deepObject')) return false
+  return parameter.shape.isOnly('object') && parameter.shape.accepts({})
 }
 
 /** The call with a change to each value that the wire carries as text and not as JSON. The same call, if none changes. */

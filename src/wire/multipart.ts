@@ -10,7 +10,7 @@ import type { FieldSet } from './field-set.js'
 import type { Pair } from './pairs.js'
 
 const CRLF = '\r\n'
-const BYTES = 'application/octet-stream'
+export const BYTES = 'application/octet-stream'
 const LONGEST_HEAD = 8192
 
 /** What an uploaded file's part says of it. */
@@ -87,15 +87,19 @@ export function readFileHeads(body: Buffer, contentType: string, fields: FieldSe
   })
 }
 
+export function isSafeFilename(name: string): boolean {
+  return !/\p{Cc}|(^|[/\\])\.\.([/\\]|$)/u.test(name)
+}
+
 function writeFilename(key: string, value: string): string {
   const isEncoded = key === 'filename*'
   const meant = isEncoded ? percentDecode(value.replace(/^[^']*'[^']*'/, '')) : value
-  if (/\p{Cc}|(^|[/\\])\.\.([/\\]|$)/u.test(meant) || (isEncoded && /[^!-~]|[;,]/.test(value)))
+  if (!isSafeFilename(meant) || (isEncoded && /[^!-~]|[;,]/.test(value)))
     denyMalformed('a filename is malformed, or holds a control character or a ".." segment')
   return isEncoded ? `; ${key}=${value}` : `; ${key}="${value}"`
 }
 
-function isMediaType(text: string): boolean {
+export function isMediaType(text: string): boolean {
   return /^[\w.+-]+\/[\w!#$&^.+-]+$/.test(essenceOf(text)) && parametersOf(text) !== undefined && !/\p{Cc}/u.test(text)
 }
 

@@ -2,19 +2,18 @@ import { deny, quote } from '../base/denial.js'
 import { isObject, type JsonObject, setOwn } from '../base/json.js'
 import { isFormType } from '../base/media-type.js'
 import { didYouMean } from '../base/suggest.js'
-import type { BodyFormat } from '../manifest/types.js'
 import { checkBodySize, matchFormat, readBody } from './body.js'
 import { spreads } from './field.js'
 import type { FieldSet } from './field-set.js'
 import { denyImpersonation } from './impersonation.js'
-import type { Layout, Parameter } from './layout.js'
+import type { Layout, Parameter, WireCall } from './layout.js'
 import { decodeLeniently, type Pair, parseForm } from './pairs.js'
 import type { PathValues } from './path.js'
 import type { RequestHead } from './request-head.js'
 import { readStyled } from './styles.js'
 import type { IncomingRequest } from './types.js'
 
-export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody'>
+export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody' | 'rebuild'>
 
 /** The arguments in a request's path, query, headers and cookies. They are typed, and not yet validated. */
 export function readParameters(layout: Layout, head: RequestHead, path: PathValues | undefined): JsonObject {
@@ -91,13 +90,13 @@ export function ownCookies(layout: Layout, head: RequestHead): Pair[] {
   return head.cookies.filter(isOwn)
 }
 
-/** Adds the body to the arguments, and gives the format that it came in. */
+/** Adds the body to the arguments, and gives the call in the format that it came in. Nothing, if there is no body. */
 export function readPayload(
   layout: Layout,
   head: RequestHead,
   payload: Payload,
   args: JsonObject,
-): BodyFormat | undefined {
+): WireCall | undefined {
   const declared = layout.tool.http.body
   const contentType = head.header('content-type')
   const body = payload.body ?? ''
@@ -109,17 +108,18 @@ export function readPayload(
   if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')
   if (body.length === 0 && (declared.encoding === 'json' || !contentType))
     deny('invalid-arguments', 'The body is required.')
-  const format = matchFormat(declared, contentType)
+  const { declared: matched, format } = matchFormat(declared, contentType)
   const isEncodingDeclared =
     (format.encoding === 'binary' || format.encoding === 'text') &&
     layout.placed('header').some(({ name }) => /^content-encoding$/i.test(name))
   if (!isEncodingDeclared && !/^identity$/i.test(head.header('content-encoding') ?? 'identity')) {
     deny('unsupported-media-type', 'A compressed body cannot be checked. Send it without a Content-Encoding.')
   }
-  const value = readBody(layout, body, format, contentType ?? '')
-  if (layout.bodyArgument) setOwn(args, layout.bodyArgument, value)
-  else addFields(layout, value, args)
-  return format
+  const taking = layout.takingBody(matched)
+  const value = readBody(taking, body, format, contentType ?? '')
+  if (taking.bodyArgument) setOwn(args, taking.bodyArgument, value)
+  else addFields(taking, value, args)
+  return { layout: taking, args, format }
 }
 
 function announcesBody(head: RequestHead): boolean {

@@ -148,6 +148,15 @@ export class Shape {
     return this.#declaredNames.has(key)
   }
 
+  /** Whether the schemas provide for a field of this name, and refuse it nowhere. */
+  takesKey(key: string): boolean {
+    const fits = (schema: unknown): boolean => this.#validator.accepts(schema as JsonSchema, key)
+    if (this.#parts.some(({ propertyNames }) => propertyNames !== undefined && !fits(propertyNames))) return false
+    const isMapKey = ({ additionalProperties, patternProperties = {} }: SchemaObject): boolean =>
+      isObject(additionalProperties) || Object.keys(patternProperties as object).some((pattern) => fits({ pattern }))
+    return this.declares(key) || this.#parts.some(isMapKey)
+  }
+
   lists(value: unknown): boolean {
     return this.#parts.some((part) => listedIn(part).includes(value))
   }

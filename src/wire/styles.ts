@@ -72,6 +72,7 @@ function asciiJson(value: unknown): string {
 export function readStyled(raw: string, field: Field): unknown {
   const { name, codec, shape } = field
   if (field.isJson) return parseJson(codec.unescape(raw), quote(name), 'invalid-arguments')
+  if (raw === '' && shape.isOnly('object')) return raw
   const canBeObject = shape.types.has('object') && field.stylesObjects
   if (field.style === 'simple' && !canBeObject && !shape.types.has('array'))
     return readText(codec.unescape(raw), shape, name)
@@ -104,6 +105,7 @@ export function readItems(texts: string[], { name, shape }: Pick<Field, 'name' |
     if (shape.accepts(single)) return single
   }
   const item = shape.item()
+  if (texts.length === 1 && first === '' && item.isMentioned && !item.accepts(first)) return first
   return texts.map((text) => readText(text, item, name))
 }
 

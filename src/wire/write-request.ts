@@ -14,14 +14,19 @@ import type { OutgoingRequest } from './types.js'
 /** These say where a request goes and where it ends. They are the HTTP client's to set, whatever a description declares. */
 const TRANSPORT_HEADER = /^(host|content-length|transfer-encoding|connection|upgrade|keep-alive|te|trailer|expect)$/
 
-export function writeRequest({ layout, args, format }: WireCall, server: string, kept?: KeptValues): OutgoingRequest {
+export function writeRequest(
+  { layout, args, format }: WireCall,
+  server: string,
+  kept?: Partial<KeptValues>,
+): OutgoingRequest {
   const { method, path, accept, query: literalQuery } = layout.tool.http
   const headers: Record<string, string> = accept ? { accept } : {}
   const query = [literalQuery]
   const cookies: Pair[] = []
+  const asKept = (pairs: string): string => kept?.bareKeys?.find((key) => `${key}=` === pairs) ?? pairs
   for (const [argument, value] of Object.entries(args)) {
     const parameter = layout.parameters.get(argument)
-    if (parameter?.in === 'query') query.push(formatForm(layout.query.write(parameter, value)))
+    if (parameter?.in === 'query') query.push(asKept(formatForm(layout.query.write(parameter, value))))
     else if (parameter?.in === 'querystring') query.push(writeWholeQuery(layout, parameter, value))
     else if (parameter?.in === 'cookie') cookies.push(...layout.cookies.write(parameter, value))
     else if (parameter?.in === 'header' && !TRANSPORT_HEADER.test(parameter.name.toLowerCase())) {

@@ -273,7 +273,7 @@ describe('bodies', () => {
       'multipart/form-data': { schema, encoding: { scan: { contentType: 'image/png' } } },
     })
     expect(http.body.fields).toEqual({ scan: { file: true, mediaType: 'image/png' }, pages: { file: true } })
-    expect(JSON.stringify(inputSchema).match(/base64/g)).toHaveLength(2)
+    expect(JSON.stringify(inputSchema).match(/"base64"/g)).toHaveLength(2)
   })
 
   test('a plain string named file is one in multipart, but does not make multipart the choice', async () => {
