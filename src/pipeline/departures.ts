@@ -17,6 +17,7 @@ import type { Layout, Parameter } from '../wire/layout.js'
 import type { Pair } from '../wire/pairs.js'
 import { readPathValues } from '../wire/path.js'
 import { RequestHead } from '../wire/request-head.js'
+import { isBlank, withBooleans, withoutBlanks } from '../wire/spellings.js'
 import { readStyled } from '../wire/styles.js'
 import type { IncomingRequest } from '../wire/types.js'
 import { misfitsOf } from './misfits.js'
@@ -104,7 +105,7 @@ function* inParameters(
   route: MountedRoute<Tool>,
   head: RequestHead,
 ): Generator<Departure> {
-  const { query, tool } = layout
+  const { query } = layout
   const byOwner = groupBy(head.pairs, ([key]) => query.ownerOf(key)?.name)
   // What the operation knows under another spelling, or as a credential, is no new parameter.
   yield* undeclared((byOwner.get(undefined) ?? []).filter(([key]) => !query.knows(key)))
@@ -121,7 +122,7 @@ function* inParameters(
       const raws = rawOf(parameter)
       const here = { in: place, name }
       if (raws.length === 0) {
-        const isRequired = owner === layout && place !== 'path' && tool.inputSchema.required?.includes(argument)
+        const isRequired = owner === layout && place !== 'path' && layout.inputSchema.required?.includes(argument)
         if (isRequired) yield { kind: 'misfit', ...here, at: [], keyword: 'required' }
         continue
       }
@@ -130,7 +131,9 @@ function* inParameters(
       )
       if (value === undefined && raws.length > 1) yield { kind: 'repeated', ...here }
       const schema = owner.tool.inputSchema.properties[argument] as JsonSchema
-      for (const misfit of value === undefined ? [] : misfitsOf(validator, schema, value))
+      const isLeftOut = isBlank(value, parameter.shape, true) && !owner.inputSchema.required?.includes(argument)
+      const meant = withBooleans({ layout: owner, args: { [argument]: value } }).args[argument]
+      for (const misfit of value === undefined || isLeftOut ? [] : misfitsOf(validator, schema, meant))
         yield { kind: 'misfit', ...here, ...misfit }
     }
   }
@@ -152,10 +155,12 @@ function* inBody(
   const matched = declared && unlessDenied(() => matchFormat(declared, contentType))
   if (!matched) yield* undeclaredBody(head, request)
   // A further media type takes the schema of the first, so the body must fit that as well.
-  const format = matched ?? (declared && isStructured(declared) && structuredFormat(contentType))
+  const taking = matched ? layout.takingBody(matched.declared) : layout
+  const format = matched?.format ?? (declared && isStructured(declared) && structuredFormat(contentType))
   if (!format || !isStructured(format) || body.length === 0) return
-  const value = unlessDenied(() => readBody(layout, body, format, contentType))
-  for (const misfit of value === undefined ? [] : misfitsOf(validator, bodySchema(layout), value))
+  const value = unlessDenied(() => readBody(taking, body, format, contentType))
+  const meant = withoutBlanks(value, taking.bodyShape, format.encoding !== 'json')
+  for (const misfit of value === undefined ? [] : misfitsOf(validator, bodySchema(taking), meant))
     yield { kind: 'misfit', in: 'body', name: essenceOf(contentType), ...misfit }
 }
 

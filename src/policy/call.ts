@@ -92,7 +92,7 @@ function asSent(asked: WireCall, schema?: InputSchema): ValidCall {
       error.reasons.push('A null, an empty array and an empty object are not sent, so they count as left out.')
     throw error
   }
-  if (call !== given) call.unsent = unsentPaths(given.args, call.args)
+  call.unsent = unsentPaths(given.args, call.args)
   if (given !== named) call.named = { args: mapText(named, withoutEmpty).args, files }
   return call
 }

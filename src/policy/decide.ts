@@ -48,7 +48,7 @@ export function decideCall(context: DecisionContext, asked: ToolCall): Decision 
   checkWrittenRoute(context, call, request, server)
   const decision = Object.assign(applyPolicy(context, call), { request })
   // A read has nothing to clear.
-  if (!call.unsent || tool.annotations.readOnly) return decision
+  if (!call.unsent?.length || tool.annotations.readOnly) return decision
   const notes = [noteOnUnsent(call.unsent)]
   return { ...decision, reasons: [...decision.reasons, ...notes], notes }
 }

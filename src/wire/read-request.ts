@@ -2,7 +2,9 @@ import { deny, quote } from '../base/denial.js'
 import { isObject, type JsonObject, setOwn } from '../base/json.js'
 import { isFormType } from '../base/media-type.js'
 import { didYouMean } from '../base/suggest.js'
+import type { Body } from '../manifest/types.js'
 import { checkBodySize, matchFormat, readBody } from './body.js'
+import { toText } from './encoding.js'
 import { spreads } from './field.js'
 import type { FieldSet } from './field-set.js'
 import { denyImpersonation } from './impersonation.js'
@@ -108,7 +110,7 @@ export function readPayload(
   if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')
   if (body.length === 0 && (declared.encoding === 'json' || !contentType))
     deny('invalid-arguments', 'The body is required.')
-  const { declared: matched, format } = matchFormat(declared, contentType)
+  const { declared: matched, format } = matchFormat(declared, contentType ?? impliedType(declared, payload))
   const isEncodingDeclared =
     (format.encoding === 'binary' || format.encoding === 'text') &&
     layout.placed('header').some(({ name }) => /^content-encoding$/i.test(name))
@@ -120,6 +122,12 @@ export function readPayload(
   if (taking.bodyArgument) setOwn(args, taking.bodyArgument, value)
   else addFields(taking, value, args)
   return { layout: taking, args, format }
+}
+
+/** Where any type is declared and only JSON is read, none need be named. Rack would read an original as a form. */
+function impliedType({ alternatives }: Body, { body = '', rebuild }: Payload): string | undefined {
+  const takesAny = alternatives?.some(({ mediaType, encoding }) => mediaType === '*/*' && encoding === 'json')
+  return takesAny && !(rebuild === false && /[=&]/.test(toText(body))) ? 'application/json' : undefined
 }
 
 function announcesBody(head: RequestHead): boolean {

@@ -204,3 +204,17 @@ describe('a route that goes', () => {
     expect(codesOf(diffManifests(before, after))).toEqual({ tightened: ['tool-withheld'] })
   })
 })
+
+test('the schema of another media type is judged, through its shared schemas too', () => {
+  const taking = (maximum) => {
+    const manifest = withBody({ type: 'object' }, { Count: { type: 'integer', maximum } })
+    const alternative = { mediaType: 'text/json', encoding: 'json', schema: { $ref: '#/$defs/Count' } }
+    manifest.tools[0].http.body.alternatives = [alternative]
+    return manifest
+  }
+  expect(codesOf(diffManifests(taking(1), taking(2)))).toEqual({ loosened: ['input-widened'] })
+  expect(codesOf(diffManifests(taking(2), taking(1)))).toEqual({ tightened: ['input-narrowed'] })
+  const without = taking(1)
+  delete without.tools[0].http.body.alternatives
+  expect(codesOf(diffManifests(without, taking(1)))).toEqual({ loosened: ['mapping-changed'] })
+})

@@ -74,6 +74,9 @@ function canonical(value) {
   return /^-0$|^-?\d+(\.\d+|(\.\d+)?e[+-]?\d+)$/i.test(String(value)) ? String(Number(value)) : String(value)
 }
 
+/** No rule reads this flag, so any spelling of it will do. One that a rule reads must arrive as it was judged. */
+const asBoolean = (word) => ({ 1: 'true', 0: 'false' })[word] ?? word.toLowerCase()
+
 /** A handler reads the fields that it knows, and no others. */
 function summary({ operation, name, query, shop, region, body }) {
   const isKnown = ([key]) =>
@@ -87,7 +90,7 @@ function summary({ operation, name, query, shop, region, body }) {
     name: name || undefined,
     shop: shop || undefined,
     region,
-    query: { ...flatten(query) },
+    query: { ...flatten(query), archived: flatten(query).archived?.map(asBoolean) },
     body: Object.fromEntries(fields),
   }
 }

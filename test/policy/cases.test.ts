@@ -68,7 +68,7 @@ test.each([
   ['body-omitted', 'findBadges', {}, '"body" is required.'],
   ['body-root-union', 'createRefund', { body: {} }, '"body.iban" is required, or "body.voucher" is required.'],
   ['large-integers', 'deleteTicket', JSON.parse('{"id":9007199254740993}'), 'may have been rounded'],
-  ['nullable-not-converted', 'createJar', { body: { label: null } }, '"body.label" must be of type string.'],
+  ['nullable-not-converted', 'createJar', { body: { label: 1 } }, '"body.label" must be of type string.'],
   [
     'object-argument-arrives-as-string',
     'addPin',

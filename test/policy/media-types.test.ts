@@ -154,6 +154,9 @@ describe('Swagger 2.0', () => {
       'allowed',
     ])
     expect(code('application/json', { text: 1 })).toBe('invalid-arguments')
+    expect(api.request('POST /things', { body: '{"text":"a=b"}' }).request.headers).toEqual(JSON_TYPE)
+    expect(codeOfRequest(api, 'POST /things', { body: '{"text":"a"}' })).toBe('allowed')
+    expect(api.request('POST /things', { body: '{"text":"&_method=PUT&"}', rebuild: false }).outcome).toBe('deny')
     expect(code('application/x-protobuf', 'a')).toBe('unsupported-media-type')
   })
 

@@ -88,7 +88,7 @@ describe('queries', () => {
     )
     expect(request('POST /things?a=7&b=7&c=false&d=7+8').arguments).toEqual({ a: 7, b: 7, c: false, d: '7 8' })
     expect(['0', '007'].map((b) => request(`POST /things?b=${b}`).arguments.b)).toEqual(['0', '007'])
-    for (const pair of ['a=1e3', 'a=07', 'a=', 'c=1'])
+    for (const pair of ['a=1e3', 'a=07', 'a=+', 'c=2'])
       expect(request(`POST /things?${pair}`).code, pair).toBe('invalid-arguments')
   })
 

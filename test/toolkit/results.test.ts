@@ -4,7 +4,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { resultText } from '../../src/toolkit/index.js'
 import { readContent } from '../../src/upstream/content.js'
-import { casePath } from '../support/describe.js'
+import { casePath, describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { json, setUp } from './support.js'
 
@@ -152,4 +152,14 @@ test('a call can be cancelled, before or after it is sent', async () => {
   expect((await toolkit.call('listOrders')).code).toBe('cancelled')
   expect((await toolkit.call('listOrders')).code).toBe('cancelled')
   expect(api.seen).toHaveLength(1)
+})
+
+test.each([false, true])('a result names what a form could not carry (approved: %s)', async (isHeld) => {
+  const schema = { type: 'object', properties: { tags: { type: 'array' }, note: { type: 'string' } } }
+  const requestBody = { content: { 'application/x-www-form-urlencoded': { schema } } }
+  const paths = { '/notes': { post: { operationId: 'edit', requestBody, 'x-tool-approval-required': isHeld } } }
+  const approve = () => ({ approvedBy: 'ada' })
+  const { toolkit } = await setUp(undefined, { approve }, policyFor(describeApi(paths)))
+  const { ok, notes } = await toolkit.call('edit', { body: { tags: [], note: 'a' } })
+  expect([ok, notes]).toEqual([true, [expect.stringMatching(/^Not sent.*"body.tags"/)]])
 })

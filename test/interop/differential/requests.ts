@@ -22,6 +22,7 @@ export const description = describeApi(
           query('tenant'),
           query('limit', capped),
           query('ratio', { type: 'number' }),
+          query('archived', { type: 'boolean' }),
           query('id', list(integer)),
           query('filter', { type: 'object' }, deep),
           { name: 'X-Shop', in: 'header', required: true, schema: text },
@@ -33,7 +34,10 @@ export const description = describeApi(
     '/records/{name}': { get: { operationId: 'getRecord', parameters: [inPath('name')] } },
     '/records/{name}/log': { get: { operationId: 'getLog', parameters: [inPath('name')], ...GUARDED } },
     '/users': post('createUser', bodyOf(account)),
-    '/pay': post('pay', bodyOf(form, FORM_TYPE['content-type'], { owner: deep }), [query('amount', integer)]),
+    '/pay': post('pay', bodyOf(form, FORM_TYPE['content-type'], { owner: deep }), [
+      query('amount', integer),
+      query('force', { type: 'boolean' }),
+    ]),
     '/uploads': post('upload', bodyOf(object({ ...plain, amount: integer }), 'multipart/form-data'), [
       query('amount', integer),
     ]),
@@ -47,6 +51,7 @@ export const description = describeApi(
 )
 export const rules = [
   { match: { names: ['pay', 'upload'] }, require: { properties: { amount: { maximum: MOST_AMOUNT } } } },
+  { match: { names: ['pay'] }, approve_when: { required: ['force'], properties: { force: { const: true } } } },
 ]
 
 const any = fc.constantFrom
@@ -89,7 +94,10 @@ const RAW_WORDS = [
   'a?b',
   'a,b',
 ]
+const BOOLEANS = ['true', 'false', 'True', 'FALSE', '1', '0', '', 't', 'on']
 const NUMBERS = [
+  '',
+  'null',
   '0',
   '-0',
   '7',
@@ -124,7 +132,7 @@ const one = (key, value) => fc.tuple(key, value).map((pair) => [pair])
 const repeated = (pair) => COUNTS.map((count) => Array.from({ length: count }, (_, index) => pair(index)))
 
 /** A query or a form. `words` and `numbers` are its keys of each type, and `many` is that of its list. */
-function pairs(start, { words, numbers, many, nested }) {
+function pairs(start, { words, numbers, many, nested, flags }) {
   const keys = [...words, ...numbers]
   const encode = any(encodeURIComponent, encodeURI, escaped)
   const encoded = (texts) => fc.tuple(texts, encode).map(([text, write]) => write(text))
@@ -136,6 +144,8 @@ function pairs(start, { words, numbers, many, nested }) {
     setting(fc.tuple(any(...numbers), encoded(any(...NUMBERS)))),
     adding(one(encoded(fc.oneof(spelled(keys), bracketed(keys), any(...keys))), any('1', '999'))),
     adding(one(encoded(depths), any('1'))),
+    adding(one(any(...numbers, many), any('')).map(([[key]]) => [[key]])),
+    ...(flags ? [setting(fc.tuple(any(...flags), any(...BOOLEANS))), adding(any([flags]))] : []),
     adding(repeated(() => [])),
     adding(repeated((index) => [many, index])),
     adding(repeated((index) => [`${nested}[rows][${index}][n]`, index])),
@@ -154,6 +164,7 @@ const queries = pairs(
   {
     words: ['tenant', 'filter[owner]'],
     numbers: ['limit', 'ratio'],
+    flags: ['archived'],
     many: 'id',
     nested: 'filter',
   },
@@ -251,10 +262,11 @@ const forms = fc
       FORM_KEYS,
     ),
     any(...Array(8).fill(''), '; charset=UTF-8', ';charset=iso-8859-1'),
+    any(...Array(20).fill(''), '&force', ...BOOLEANS.map((word) => `&force=${word}`)),
   )
-  .map(([search, body, charset]) => ({
+  .map(([search, body, charset, force]) => ({
     method: 'POST',
-    url: `/v1/pay${search}`,
+    url: `/v1/pay${search}${force}`,
     headers: [['Content-Type', FORM_TYPE['content-type'] + charset]],
     body,
   }))
@@ -307,6 +319,7 @@ const members = changed(
   setting(fc.tuple(any('ratio', 'ratio', 'maxDisks'), any(...NUMBERS))),
   adding(one(fc.oneof(spelled(JSON_KEYS), any(...JSON_KEYS, 'quot\\u0061', '\\u0051uota')), any('1', '999'))),
   adding(one(any('__proto__', 'constructor', 'other'), any('{"balance":1}', '{"prototype":{"balance":1}}', '1'))),
+  setting(fc.tuple(any(...JSON_KEYS, 'note', 'tags', 'owner', 'members'), any('null', '[null]'))),
   adding(repeated((index) => [`k${index}`, '1'])),
 ).map((all) => `{${all.map(([key, value]) => `"${key}":${value}`).join(',')}}`)
 const jsons = fc
