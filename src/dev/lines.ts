@@ -47,13 +47,13 @@ export function notRebuiltLine(files: string[]): string {
 /** The API, where its requests go, and what the caller may do. */
 export function headingLines(policy: Policy, caller: Caller): string[] {
   const { api, tools } = policy.manifest
-  const [usable, barred] = [true, false].map((may) => tools.filter(({ name }) => policy.permits(name, caller) === may))
-  const write = barred?.find(({ http, annotations }) => http.method === 'POST' && !annotations.requiresApproval)
-  const example = write ?? barred?.[0]
+  const barred = tools.filter(({ name }) => !policy.permits(name, caller))
+  const writes = barred.filter(({ http, annotations }) => http.method === 'POST' && !annotations.requiresApproval)
+  const example = writes.sort((a, b) => a.http.path.length - b.http.path.length)[0] ?? barred[0]
   const what = example?.annotations.readOnly ? 'one' : 'a write'
   return [
     `${api.title} ${api.version}, at ${serverOf(policy)}`,
-    `The caller may use ${grouped(usable?.length ?? 0)} of ${counted(tools.length, 'tool')}.` +
+    `The caller may use ${grouped(tools.length - barred.length)} of ${counted(tools.length, 'tool')}.` +
       (example ? ` To allow ${what}, add --grant ${example.name}, or --grant '*' for all.` : ''),
   ]
 }

@@ -51,7 +51,7 @@ async function dev(spec: string | undefined, flags: DevFlags): Promise<void> {
   let server: DevServer
   if (flags.stdio) {
     const stdio = await serveOnStdio(first, options).catch(adviseFlag)
-    tell(...headingLines(stdio.core.current.policy, caller))
+    tell(...headingLines(stdio.core.current.policy.withMasking(), caller))
     ends.push(stdio.closed)
     server = stdio
   } else {
