@@ -5,13 +5,18 @@ import { diffManifests } from '../diff/diff.js'
 import type { Change } from '../diff/types.js'
 import type { Caller, Decision, Policy } from '../policy/types.js'
 import { splitUrl } from '../upstream/url.js'
-import type { Endpoints } from './servers.js'
 
 const LONGEST_REQUEST = 160
 const LONGEST_REASON = 500
 const MOST_CHANGES = 2
 const OWN_TOKEN = 'Send the bearer token that is printed above. Each start makes a new one.'
 const VERDICTS = { allow: 'allow', deny: 'DENY', 'needs-approval': 'HOLD' }
+
+export interface Endpoints {
+  url: string
+  mcpUrl: string
+  token: string
+}
 
 function timed(word: string, text: string): string {
   return `${new Date().toTimeString().slice(0, 8)}  ${word.padEnd(5)}  ${text}`

@@ -17,7 +17,7 @@ import { generateKeyPair } from '../seal/keys.js'
 import { sealBytes } from '../seal/seal.js'
 import type { ServiceOptions } from '../toolkit/options.js'
 import type { AskPerson } from './approval.js'
-import { decisionLine } from './lines.js'
+import { decisionLine, type Endpoints } from './lines.js'
 
 const PROXY_PORT = 9182
 /** The key ends with the process, so the token needs no short life. */
@@ -41,12 +41,6 @@ export interface DevServer {
   /** Says whether the new build took over. If not, the developer has been told why. */
   deploy(compiled: Compiled): Promise<boolean>
   close(): Promise<void>
-}
-
-export interface Endpoints {
-  url: string
-  mcpUrl: string
-  token: string
 }
 
 /** Serves MCP on standard I/O, where the client's user approves. */
