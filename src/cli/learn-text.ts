@@ -23,7 +23,10 @@ export function learntLines({ causes, routes, changes, declined, undeclaredHeade
     ),
     ...section(
       'Admitted on tools that you have:',
-      changes.map(({ tool, change, count }) => `${tool}: ${change} (${grouped(count)})`),
+      changes.map(
+        ({ tool, change, count, isUnchecked }) =>
+          `${tool}: ${change} (${grouped(count)})${isUnchecked ? '. Such a body passes UNCHECKED.' : ''}`,
+      ),
     ),
     ...section(
       'Not learnt:',

@@ -7,7 +7,7 @@ import type { Manifest, Tool } from '../manifest/types.js'
 import { routeOf } from '../router/routes.js'
 import { type Build, keysOf } from './build.js'
 import type { Action } from './editor.js'
-import { describeDeparture, type Lesson, type Lessons } from './lessons.js'
+import type { Lesson, Lessons, Seen } from './lessons.js'
 import { isStricter, slippedPath } from './neighbours.js'
 import { ruledArguments } from './objections.js'
 import { addRoute, amendOperation } from './operations.js'
@@ -15,6 +15,8 @@ import { addRoute, amendOperation } from './operations.js'
 export interface Draft {
   /** The lessons that it has actions for. */
   learnt: Lesson[]
+  /** The departures of tools that they are for. */
+  changed: Set<Seen>
   actions: Action[]
   /** As built with them. */
   manifest: Manifest
@@ -31,7 +33,10 @@ export function overlayOf(actions: Action[]): object {
 }
 
 export async function draftOverlay(build: Build, lessons: Lessons): Promise<Draft> {
-  const decline = ({ name, tally }: Lesson, reason: string): void => lessons.decline(name, reason, tally.count)
+  const decline = ({ name, tally }: Lesson, reason: string): void => {
+    lessons.decline(name, reason, tally.count)
+    lessons.byName.delete(name)
+  }
 
   /** The draft with as many of the further lessons as can be had. A failure is narrowed down by halves. */
   async function extend(draft: Draft, further: Lesson[]): Promise<Draft> {
@@ -57,21 +62,22 @@ export async function draftOverlay(build: Build, lessons: Lessons): Promise<Draf
   const all = [...lessons.byName.values()].sort(
     (a, b) => compareText(a.path, b.path) || compareText(a.method, b.method),
   )
-  return extend({ learnt: [], actions: [], manifest: build.manifest }, all)
+  return extend({ learnt: [], changed: new Set(), actions: [], manifest: build.manifest }, all)
 }
 
 /** The draft, or why it cannot be had. */
 async function attempt(build: Build, lessons: Lessons, wanted: Lesson[]): Promise<Draft | string> {
   try {
-    const { learnt, actions } = write(build, lessons, wanted)
-    if (actions.length === 0) return { learnt, actions, manifest: build.manifest }
+    const written = write(build, lessons, wanted)
+    const { learnt, actions } = written
+    if (actions.length === 0) return { ...written, manifest: build.manifest }
     const manifest = await build.withOverlay(overlayOf(actions))
     const { loosened, tightened } = diffManifests(build.manifest, manifest)
     const touched = new Set(learnt.map((lesson) => toolOf(lesson, manifest)?.name))
     const stray =
       loosened.find(({ code, tool }) => !ADMISSIONS.includes(code) || !touched.has(tool)) ??
       tightened.find(({ code }) => code === 'tool-removed' || code === 'tool-withheld')
-    return stray ? `It would also change ${stray.tool ?? stray.at}: ${stray.message}` : { learnt, actions, manifest }
+    return stray ? `It would also change ${stray.tool ?? stray.at}: ${stray.message}` : { ...written, manifest }
   } catch (error) {
     if (!(error instanceof ToolsealError)) throw error
     return `The build would fail: ${error.diagnostics.find(({ severity }) => severity === 'error')?.message ?? error.message}`
@@ -80,6 +86,7 @@ async function attempt(build: Build, lessons: Lessons, wanted: Lesson[]): Promis
 
 function write(build: Build, lessons: Lessons, wanted: Lesson[]): Omit<Draft, 'manifest'> {
   const editor = build.edit()
+  const changed = new Set<Seen>()
   const learnt = wanted.filter((lesson) => {
     const before = editor.actions.length
     if (!lesson.tool) {
@@ -91,10 +98,10 @@ function write(build: Build, lessons: Lessons, wanted: Lesson[]): Omit<Draft, 'm
     const [operation, rival] = build.operationsAt(lesson)
     const keys = operation && !rival ? keysOf(editor, operation) : undefined
     if (!keys) throw new ToolsealError('operation-invalid', 'several operations have this method and path.')
-    for (const seen of amendOperation(editor, lesson, keys)) lesson.departures.delete(describeDeparture(seen))
+    for (const seen of amendOperation(editor, lesson, keys)) changed.add(seen)
     return editor.actions.length > before
   })
-  return { learnt, actions: editor.actions }
+  return { learnt, changed, actions: editor.actions }
 }
 
 export function toolOf({ method, path }: Lesson, { tools }: Manifest): Tool | undefined {

@@ -59,6 +59,12 @@ export class Editor {
   set(keys: Keys, field: string, value: unknown): void {
     const holder = this.#open(keys, field, value)
     const present = getOwn(holder, field)
+    const isLonger =
+      Array.isArray(present) && Array.isArray(value) && present.every((item, index) => item === value[index])
+    if (isLonger) {
+      for (const item of value.slice(present.length)) this.append(keys, field, item)
+      return
+    }
     const isPlain = (one: unknown): boolean => typeof one !== 'object'
     const isEmpty = isObject(present) && isObject(value) && Object.keys(present).length === 0
     if (present !== undefined && !isEmpty && !(isPlain(present) && isPlain(value))) this.remove([...keys, field])
@@ -136,7 +142,7 @@ export class Editor {
 
   #update(keys: Keys, fields: JsonObject): void {
     this.#act(keys, { update: fields })
-    for (const [key, value] of Object.entries(fields)) setOwn(this.#own(keys), key, structuredClone(value))
+    for (const [key, value] of Object.entries(fields)) setOwn(this.#own(keys), key, JSON.parse(JSON.stringify(value)))
   }
 
   #act(keys: Keys, action: Pick<Action, 'update' | 'copy' | 'remove'>): void {

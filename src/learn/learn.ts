@@ -1,13 +1,15 @@
 import { stringify } from 'yaml'
 import { ToolsealError } from '../base/errors.js'
 import { compareText } from '../base/json.js'
+import { essenceOf, isFormType } from '../base/media-type.js'
 import type { CompileFileOptions } from '../compile/options.js'
 import type { Tool } from '../manifest/types.js'
+import type { Departure } from '../pipeline/departures.js'
 import { hasRules } from '../policy/routing.js'
 import { openBuild } from './build.js'
 import { type Cause, Causes } from './causes.js'
 import { draftOverlay, overlayOf, toolOf } from './draft.js'
-import { type Declined, describeDeparture, type Lesson, Lessons } from './lessons.js'
+import { type Declined, type Lesson, Lessons } from './lessons.js'
 import type { Refusal } from './refusals.js'
 
 export interface Report {
@@ -15,7 +17,7 @@ export interface Report {
   /** The routes that the overlay adds. */
   routes: LearntRoute[]
   /** What it admits on the tools that there are. */
-  changes: { tool: string; change: string; count: number }[]
+  changes: { tool: string; change: string; count: number; isUnchecked: boolean }[]
   declined: Declined[]
   undeclaredHeaders: string[]
   /** How many refusals were another API's, by its id. */
@@ -34,6 +36,7 @@ export interface LearntRoute {
   limitedTo: Record<string, unknown>
 }
 
+const NO_WAY = 'No change was found that admits it. If no overlay of yours does so yet, describe it by hand.'
 const HEADING =
   '# Written by `toolseal learn` from what callers sent. Review it: a request proves nothing about its safety.\n'
 
@@ -57,11 +60,21 @@ export async function learn(
     const message = `The log's refusals are for the API "${[...others.keys()]}", and this description is "${id}". If they are one, pass --id.`
     throw new ToolsealError('usage', message)
   }
-  const { learnt, actions, manifest } = await draftOverlay(build, lessons)
+  const { learnt, changed, actions, manifest } = await draftOverlay(build, lessons)
+  const changes: Report['changes'] = []
+  for (const lesson of lessons.byName.values()) {
+    const tool = toolOf(lesson, manifest) as Tool
+    for (const [change, seen] of lesson.departures) {
+      const { count } = seen.tally
+      if (!(isDeclared(tool, seen) ?? (changed.has(seen) || !lesson.tool)))
+        lessons.decline(`${lesson.name}: ${change}`, NO_WAY, count)
+      else if (changed.has(seen)) changes.push({ tool: lesson.name, change, count, isUnchecked: isUnchecked(seen) })
+    }
+  }
   return {
     causes: causes.list(),
     routes: learnt.flatMap((lesson) => (lesson.tool ? [] : routeOf(lesson, toolOf(lesson, manifest) as Tool))),
-    changes: learnt.flatMap((lesson) => (lesson.tool ? changesOf(lesson) : [])),
+    changes: changes.sort((a, b) => compareText(a.tool, b.tool) || compareText(a.change, b.change)),
     declined: lessons.declined.sort((a, b) => compareText(a.subject, b.subject)),
     undeclaredHeaders: [...lessons.headers].sort(compareText),
     otherApis: Object.fromEntries(others),
@@ -86,11 +99,19 @@ function routeOf({ name, tally, variables }: Lesson, tool: Tool): LearntRoute {
   }
 }
 
-function changesOf({ name, departures }: Lesson): Report['changes'] {
-  const changes = [...departures.values()].map((seen) => ({
-    tool: name,
-    change: describeDeparture(seen),
-    count: seen.tally.count,
-  }))
-  return changes.sort((a, b) => compareText(a.change, b.change))
+/** Whether a tool has what was undeclared. Nothing for a misfit, whose value the log lacks. */
+function isDeclared(
+  { http: { body, arguments: places } }: Tool,
+  { kind, in: place, name }: Departure,
+): boolean | undefined {
+  if (kind !== 'undeclared') return undefined
+  if (place !== 'body') return Object.values(places).some((own) => own.in === place && own.name === name)
+  return (
+    body !== undefined && [body, ...(body.alternatives ?? [])].some(({ mediaType }) => essenceOf(mediaType) === name)
+  )
+}
+
+/** No schema can look into protobuf, XML or the like. */
+function isUnchecked({ kind, in: place, name = '', type }: Departure): boolean {
+  return kind === 'undeclared' && place === 'body' && !type && !isFormType(name) && !name.endsWith('json')
 }

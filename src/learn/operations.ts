@@ -10,6 +10,7 @@ import { describeDeparture, type Lesson, type Seen } from './lessons.js'
 import { loosen } from './loosen.js'
 
 const BYTES = { type: 'string', format: 'binary' }
+const ADDS_A_TYPE = ['type', 'additionalProperties']
 /** A model reads this, so it holds nothing from traffic. */
 const SUMMARY = 'Seen in use. The description does not say what it does.'
 
@@ -41,11 +42,15 @@ export function addRoute(editor: Editor, lesson: Lesson, tags: string[]): void {
   else editor.set(['paths', path], method.toLowerCase(), operation)
 }
 
-/** Gives the departures for which there was nothing to change. */
+/** Gives the departures that it changed something for. */
 export function amendOperation(editor: Editor, lesson: Lesson, operation: Keys): Seen[] {
   const seen = [...lesson.departures.values()].sort(compareSeen)
-  const groups = groupBy(seen, (one) => (isNewParameter(one) ? one.name : isNewMediaType(one) ? '' : one))
-  return [...groups.values()].flatMap((own) => {
+  // One change serves all the types of one parameter, and all that one keyword refused.
+  const changeFor = (one: Seen): string =>
+    isNewMediaType(one)
+      ? ''
+      : describeDeparture(one.keyword && ADDS_A_TYPE.includes(one.keyword) ? one : { ...one, type: undefined })
+  return [...groupBy(seen, changeFor).values()].flatMap((own) => {
     const [first] = own as [Seen]
     const before = editor.actions.length
     editor.reason = `${lesson.name}: ${own.map((one) => `${describeDeparture(one)}, ${one.tally}`).join('; ')}.`
@@ -54,8 +59,13 @@ export function amendOperation(editor: Editor, lesson: Lesson, operation: Keys):
     else if (!isNewParameter(first)) loosenParameter(editor, operation, first)
     else if (!findParameter(editor, operation, first))
       editor.append(operation, 'parameters', newParameter(editor, own, seen))
-    return editor.actions.length === before ? own : []
+    return editor.actions.length > before || isNewList(first, seen) ? own : []
   })
+}
+
+/** A new parameter that was repeated is declared as a list at once. */
+function isNewList({ kind, name }: Seen, all: Seen[]): boolean {
+  return kind === 'repeated' && all.some((other) => isNewParameter(other) && other.name === name)
 }
 
 /** What is undeclared comes first, since a misfit may lie within it. */
@@ -83,8 +93,9 @@ function schemaFor(mediaType: string, seen: Seen[]): JsonObject {
       type: 'object',
       ...(files.length > 0 && { properties: Object.fromEntries(files), additionalProperties: true }),
     }
-  if (!isJsonType(mediaType)) return /^text\/|yaml$|xml$/.test(mediaType) ? { type: 'string' } : BYTES
-  return own.every(({ type }) => type) ? { type: typeKeyword(own.map(({ type }) => type as string)) } : {}
+  const isJson = own.every(({ type }) => type)
+  if (!isJson && !isJsonType(mediaType)) return /^text\/|yaml$|xml$/.test(mediaType) ? { type: 'string' } : BYTES
+  return isJson ? { type: typeKeyword(own.map(({ type }) => type as string)) } : {}
 }
 
 /** The fields of an operation that takes these bodies, and needs none. */
@@ -92,35 +103,46 @@ function newBody(editor: Editor, seen: Seen[]): JsonObject & { parameters?: Json
   const consumes = [...new Set(seen.map(({ name }) => name as string))]
   if (consumes.length === 0) return {}
   const content = Object.fromEntries(consumes.map((type) => [type, { schema: schemaFor(type, seen) }]))
-  // Swagger 2.0 has one schema for all media types, so there Toolseal also reads OpenAPI 3's field.
   if (!isSwagger(editor) || consumes.length > 1) return { requestBody: { content } }
   return { consumes, parameters: [{ name: 'body', in: 'body', schema: schemaFor(consumes[0] as string, seen) }] }
 }
 
 function addMediaTypes(editor: Editor, operation: Keys, seen: Seen[]): void {
   const content = [...operation, 'requestBody', 'content']
-  const declared = Object.keys(editor.object(content))
   const added = [...new Set(seen.map(({ name }) => name as string))]
+  const hasFields = (type: string): boolean =>
+    type.endsWith('urlencoded') || isJsonType(type) || seen.some((one) => one.name === type && one.type === 'object')
+  const parameter = findParameter(editor, operation, { in: 'body' })
+  const isRestated = editor.read(content) !== undefined
+  if (parameter && !isRestated && !added.every(hasFields)) restateAsRequestBody(editor, operation, parameter)
+  const declared = Object.keys(editor.object(content))
   if (declared.length > 0) {
-    const structured = declared.find(isJsonType) ?? declared.find(isFormType)
+    const structured = declared.find(isJsonType) ?? declared.find(isFormType) ?? declared.find((type) => type === '*/*')
     for (const type of added.filter((type) => !declared.includes(type))) {
-      const isAlike = structured && (isJsonType(type) || type.endsWith('urlencoded'))
-      const shared = isAlike && editor.written([...content, structured, 'schema'])
+      const shared = structured && hasFields(type) && editor.written([...content, structured, 'schema'])
       editor.set(content, type, { schema: shared || schemaFor(type, seen) })
     }
-  } else if (
-    parametersOf(editor, operation).some((keys) => /^(?:body|formData)$/.test(String(editor.object(keys).in)))
-  ) {
-    const own = editor.read([...operation, 'consumes']) as string[] | undefined
-    const consumes = own ?? (editor.read(['consumes']) as string[] | undefined) ?? ['application/json']
+  } else if (parameter ?? findParameter(editor, operation, { in: 'formData' })) {
+    const consumes = consumesOf(editor, operation)
     const more = added.filter((type) => !consumes.includes(type))
-    for (const type of own || more.length === 0 ? more : [...consumes, ...more])
-      editor.append(operation, 'consumes', type)
+    if (more.length > 0) editor.set(operation, 'consumes', [...consumes, ...more])
   } else {
     const { parameters = [], ...fields } = newBody(editor, seen)
     for (const [field, value] of Object.entries(fields)) editor.set(operation, field, value)
     for (const parameter of parameters) editor.append(operation, 'parameters', parameter)
   }
+}
+
+function consumesOf(editor: Editor, operation: Keys): string[] {
+  const types = [editor.read([...operation, 'consumes']) ?? editor.read(['consumes']) ?? []].flat() as string[]
+  return types.length > 0 ? types : ['application/json']
+}
+
+/** Swagger 2.0 has one schema for all media types, and bytes need their own. The build reads OpenAPI 3's field there too. */
+function restateAsRequestBody(editor: Editor, operation: Keys, parameter: Keys): void {
+  const { required, description, schema } = editor.written(parameter, true) as JsonObject
+  const content = Object.fromEntries(consumesOf(editor, operation).map((type) => [type, { schema }]))
+  editor.set(operation, 'requestBody', { required, description, content })
 }
 
 /** The operation's own come first, as they override its path item's. */

@@ -101,7 +101,7 @@ export class Templates {
     )
     const agreeing = siblings.filter((next) => next.every(isVariable))
     const isUsual = before !== '' && agreeing.length >= Math.max(FEWEST_SIBLINGS, siblings.length * LEAST_AGREEMENT)
-    return isUsual ? commonest(agreeing.flat()) : undefined
+    return isUsual ? commonest(agreeing.map((next) => commonest(next) as string)) : undefined
   }
 }
 
