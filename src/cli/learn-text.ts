@@ -24,8 +24,7 @@ export function learntLines({ causes, routes, changes, declined, undeclaredHeade
     ...section(
       'Admitted on tools that you have:',
       changes.map(
-        ({ tool, change, count, isUnchecked }) =>
-          `${tool}: ${change} (${grouped(count)})${isUnchecked ? '. Such a body passes UNCHECKED.' : ''}`,
+        ({ tool, change, count, warning }) => `${tool}: ${change} (${grouped(count)})${warning ? `. ${warning}` : ''}`,
       ),
     ),
     ...section(

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml'
 import { ToolsealError } from '../base/errors.js'
 import { compareText } from '../base/json.js'
-import { essenceOf, isFormType } from '../base/media-type.js'
+import { essenceOf, isFormType, isJsonType } from '../base/media-type.js'
 import type { CompileFileOptions } from '../compile/options.js'
 import type { Tool } from '../manifest/types.js'
 import type { Departure } from '../pipeline/departures.js'
@@ -17,7 +17,7 @@ export interface Report {
   /** The routes that the overlay adds. */
   routes: LearntRoute[]
   /** What it admits on the tools that there are. */
-  changes: { tool: string; change: string; count: number; isUnchecked: boolean }[]
+  changes: { tool: string; change: string; count: number; warning?: string }[]
   declined: Declined[]
   undeclaredHeaders: string[]
   /** How many refusals were another API's, by its id. */
@@ -68,7 +68,7 @@ export async function learn(
       const { count } = seen.tally
       if (!(isDeclared(tool, seen) ?? (changed.has(seen) || !lesson.tool)))
         lessons.decline(`${lesson.name}: ${change}`, NO_WAY, count)
-      else if (changed.has(seen)) changes.push({ tool: lesson.name, change, count, isUnchecked: isUnchecked(seen) })
+      else if (changed.has(seen)) changes.push({ tool: lesson.name, change, count, warning: warningOf(seen) })
     }
   }
   return {
@@ -111,7 +111,8 @@ function isDeclared(
   )
 }
 
-/** No schema can look into protobuf, XML or the like. */
-function isUnchecked({ kind, in: place, name = '', type }: Departure): boolean {
-  return kind === 'undeclared' && place === 'body' && !type && !isFormType(name) && !name.endsWith('json')
+function warningOf({ kind, in: place, name = '', type }: Departure): string | undefined {
+  if (place === 'path') return 'An undescribed route in that place now passes as this tool.'
+  const isOpaque = kind === 'undeclared' && place === 'body' && !type && !isFormType(name) && !isJsonType(name)
+  return isOpaque ? 'Such a body passes UNCHECKED.' : undefined
 }

@@ -124,7 +124,10 @@ export class Lessons {
 
   #fold(method: string, path: string): Folded | undefined {
     const bold = this.#templates.fold(path)
-    const isRisky = bold && this.neighbours.of({ method, path: bold.template }).some(isGuarded)
+    const isRisky =
+      bold &&
+      !this.byName.has(`${method} ${bold.template}`) &&
+      this.neighbours.of({ method, path: bold.template }).some(isGuarded)
     return (isRisky && this.#templates.fold(path, false)) || bold
   }
 

@@ -348,15 +348,15 @@ test('while the log cannot be written requests are denied, and a moved log start
   expect((await read()).code).toBe('audit-unavailable')
 })
 
-test('every version opens a log of the first format, and can go on with it', async () => {
-  const fixture = (name) => fileURLToPath(new URL(`../fixtures/formats/${name}`, import.meta.url))
+test.each([1, 2])('every version opens a log of format %i, and can go on with it', async (version) => {
+  const fixture = (name) => fileURLToPath(new URL(`../fixtures/formats/audit-${version}${name}`, import.meta.url))
   const options = {
-    trust: [fixture('audit-1.pub'), keys.audit.publicKey],
-    checkpoint: readFileSync(fixture('audit-1.checkpoint.json'), 'utf8'),
+    trust: [fixture('.pub'), keys.audit.publicKey],
+    checkpoint: readFileSync(fixture('.checkpoint.json'), 'utf8'),
   }
-  expect(await verify(fixture('audit-1.jsonl'), options)).toMatchObject({ verified: true, decisions: 6 })
+  expect(await verify(fixture('.jsonl'), options)).toMatchObject({ verified: true, decisions: 6 })
   const place = await site()
-  writeFileSync(place.audit.file, readFileSync(fixture('audit-1.jsonl')))
+  writeFileSync(place.audit.file, readFileSync(fixture('.jsonl')))
   await run(place, 1)
   expect(await verify(place.audit.file, options)).toMatchObject({ verified: true, decisions: 7 })
 })

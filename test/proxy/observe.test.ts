@@ -74,6 +74,14 @@ describe('the proxy', () => {
       expect(text).not.toMatch(/OWN|eyJ/)
   })
 
+  test('sends its own key in the place of one that a caller gives under the same name', async () => {
+    const { ask, seen } = await observing(undefined, {
+      auth: { type: 'apiKey', in: 'query', name: 'appid', value: CREDENTIAL },
+    })
+    await ask('GET /v1/notes?appid=OWN&a=1')
+    expect(seen[0].url).toBe(`/v1/notes?a=1&appid=${CREDENTIAL}`)
+  })
+
   test('with no credential, passes the one that a caller brings', async () => {
     const { ask, seen } = await observing(undefined, { auth: undefined })
     await ask('GET /v1/notes?api_key=OWN', { headers: { authorization: 'Basic OWN' } })
@@ -126,8 +134,8 @@ describe("a refusal's record", () => {
     expect(record).toMatchObject({ api: 'sample-api', method: 'GET', path: '/v1/orders' })
     expect(record.departures).toEqual([
       { kind: 'undeclared', in: 'query', name: 'sort', type: 'string' },
-      { kind: 'misfit', in: 'query', name: 'page', at: [], keyword: 'type', type: 'string' },
       { kind: 'repeated', in: 'query', name: 'limit' },
+      { kind: 'misfit', in: 'query', name: 'page', at: [], keyword: 'type', type: 'string' },
       { kind: 'undeclared', in: 'header', name: 'x-mode' },
     ])
     expect(JSON.stringify(record)).not.toContain('VALUE')

@@ -8,7 +8,7 @@ import { ExchangeFailure } from '../failure.js'
 import type { Credentials } from '../types.js'
 import { withQuery } from '../url.js'
 
-/** Credentials win over an argument's header, and join its query and cookies. */
+/** Credentials win over a header or a query parameter of the same name, and join the cookies. */
 export function withCredentials(request: OutgoingRequest, tool: Tool, credentials: Credentials): OutgoingRequest {
   const { headers = {}, query = {}, cookies = {}, body = {} } = credentials
   const cookie = [request.headers.cookie, headers.cookie, ...Object.entries(cookies).map((pair) => pair.join('='))]
@@ -18,8 +18,15 @@ export function withCredentials(request: OutgoingRequest, tool: Tool, credential
   // The body was written, and checked, as the decided media type.
   const decidedType = request.headers['content-type']
   const own = { ...(decidedType && { 'content-type': decidedType }), ...(cookie && { cookie }) }
-  const url = withQuery(request.url, pairs.join('&'))
+  const url = withQuery(withoutKeys(request.url, Object.keys(query)), pairs.join('&'))
   return withFields({ ...request, url, headers: { ...request.headers, ...headers, ...own } }, tool, body)
+}
+
+function withoutKeys(url: string, keys: string[]): string {
+  const [start = '', query] = keys.length > 0 ? url.split(/\?(.*)/) : []
+  if (query === undefined) return url
+  const others = query.split('&').filter((pair) => !keys.some((key) => new URLSearchParams(pair).has(key)))
+  return withQuery(start, others.join('&'))
 }
 
 /** Adds the fields that this tool declares as credentials. Any other operation might store one as data. */
