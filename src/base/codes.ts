@@ -143,6 +143,7 @@ export type WarningCode =
   | 'server-unusable'
   | 'name-repeated'
   | 'credential-assumed'
+  | 'slashes-escaped'
   | 'header-left-out'
   | 'routes-overlap'
   | 'routes-tied'

@@ -16,6 +16,7 @@ import { createGovernance, type Governance } from './governance/index.js'
 import { type Draft, draftOperations } from './operation.js'
 import type { CompileOptions } from './options.js'
 import { reportOverlaps } from './overlaps.js'
+import { adviseOnSlashes } from './path-values.js'
 import { settleAlternatives } from './request-body.js'
 import { reachedFrom, type SchemaUsage } from './schema/definitions.js'
 
@@ -43,6 +44,7 @@ export async function buildManifest(
   const digests = await builtWith(options)
   if (digests) manifest.builtWith = digests
   reportOverlaps(manifest, drafts, report)
+  adviseOnSlashes(tools, report)
   return manifest
 }
 

@@ -83,7 +83,7 @@ export function nameArguments(places: { in: string; name: string }[], reserved: 
   for (const [index, place] of ranked) {
     if (names[index] !== undefined) continue
     const plain = joinRuns(place.name, /[A-Za-z0-9_.-]+/g)
-    claim(index, plain)
+    claim(index, place.in === 'path' ? plain || 'path' : plain)
     claim(index, plain && `${plain}_${place.in}`)
     names[index] ??= withSuffix(plain || place.in, `${place.in} ${place.name}`, taken)
   }

@@ -14,7 +14,7 @@ import { nameArguments, nameOperations } from './names.js'
 import { type ClassifiedParameters, classifyParameters, compileOmitted, compileParameter } from './parameters.js'
 import { compileRequestBody } from './request-body.js'
 import { compileResponses } from './responses.js'
-import { addSelectors, placeParameters, routeOfKey } from './route.js'
+import { addSelectors, placeParameters, readsFile, routeOfKey } from './route.js'
 import type { SchemaUsage } from './schema/definitions.js'
 
 /** An operation on its way to being a tool, or to being withheld. */
@@ -82,6 +82,7 @@ function compileTool(context: Context, draft: Draft, governed: Governed, paramet
   const { outputSchema, accept } = compileResponses(context, operation, tool.policy, draft.usage)
   if (outputSchema) tool.outputSchema = outputSchema
   if (accept) http.accept = accept
+  if (tool.annotations.readOnly && readsFile(context, operation, http, parameters.offered)) http.mayBeEmpty = true
   if (operation.deprecated) tool.deprecated = true
   return tool
 }

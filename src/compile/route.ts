@@ -6,6 +6,7 @@ import type { DeclaredParameters } from '../openapi/parameters.js'
 import { type PathKey, parsePathKey, variableName } from '../openapi/path-key.js'
 import type { Operation, Parameter } from '../openapi/types.js'
 import type { Context } from './context.js'
+import { asResourceName, kindOfValue } from './path-values.js'
 
 const MULTI_SEGMENT_MARKS = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved']
 
@@ -57,9 +58,7 @@ export function placeParameters(
   for (const name of key.variables) addUndeclared('path', name)
   for (const { name } of key.queryVariables) addUndeclared('query', name)
 
-  const spanning = placed.filter((parameter) => parameter.in === 'path' && spansSegments(parameter, key))
-  if (spanning.length > 0) route.multiSegment = spanning.map(({ name }) => name).sort(compareText)
-  else delete route.multiSegment
+  markSlashes(description, operation, key, placed, route)
   if (key.queryVariables.length === 0) return placed
   // A repeat can remain where a variable of the key's query is declared both in the path and in the query.
   return [...new Map(placed.map((parameter) => [`${parameter.in} ${parameter.name}`, parameter])).values()]
@@ -86,11 +85,36 @@ function placeStray({ warn }: Description, parameter: Parameter, key: PathKey): 
   return inQuery.map((variable) => ({ ...parameter, in: 'query', name: variable.name, node }))
 }
 
-function spansSegments({ name, node }: Parameter, key: PathKey): boolean {
-  const own = node.value['x-tool-multi-segment']
-  return typeof own === 'boolean'
-    ? own
-    : key.multiSegment.includes(name) || MULTI_SEGMENT_MARKS.some((mark) => isTrue(node.value[mark]))
+/** Says in the route which values may hold slashes, and gives each resource name in `placed` its whole pattern. */
+function markSlashes(
+  description: Description,
+  operation: Operation,
+  key: PathKey,
+  placed: Parameter[],
+  route: Route,
+): void {
+  const spanning: string[] = []
+  const slashed: string[] = []
+  for (const [index, parameter] of placed.entries()) {
+    const { in: place, name, node } = parameter
+    if (place !== 'path') continue
+    const resourceName = asResourceName(description, parameter, key.patterns?.get(name))
+    if (resourceName) placed[index] = resourceName
+    const own = node.value['x-tool-multi-segment']
+    const isMarked = key.multiSegment.includes(name) || MULTI_SEGMENT_MARKS.some((mark) => isTrue(node.value[mark]))
+    if (typeof own === 'boolean' ? own : isMarked || resourceName) spanning.push(name)
+    if (kindOfValue(description, operation, parameter)) slashed.push(name)
+  }
+  if (spanning.length > 0) route.multiSegment = spanning.sort(compareText)
+  else delete route.multiSegment
+  if (slashed.length > 0) route.slashed = slashed.sort(compareText)
+}
+
+/** Whether the route fetches a file by a path that is all of its last segment. An empty one is then the root. */
+export function readsFile({ description }: Context, operation: Operation, route: Route, placed: Parameter[]): boolean {
+  if (!route.slashed || (route.method !== 'GET' && route.method !== 'HEAD')) return false
+  const isLast = ({ name }: Parameter): boolean => route.path.endsWith(`/{${name}}`)
+  return placed.some((parameter) => isLast(parameter) && kindOfValue(description, operation, parameter) === 'file')
 }
 
 /** What every request for this operation carries: its literal query, and its required query and header parameters. */

@@ -34,6 +34,10 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
       note('loosened', { code: 'argument-added', message: 'The argument is new.', at, after: place })
     } else if (newSchema === undefined) noteRemoved(at, before, after, inputs, note)
     else compareArgument(at, oldSchema, newSchema, inputs, note)
+    if (oldSchema && newSchema && choosesRoute(before, at) && inputs.reversed.gapBetween(oldSchema, newSchema)) {
+      const message = 'A path with a value that it no longer accepts may now be taken by another tool.'
+      note('loosened', { code: 'route-changed', message, at })
+    }
   }
   for (const at of was.required ?? []) {
     if (is.required?.includes(at)) continue
@@ -50,6 +54,12 @@ export function compareArguments(before: Tool, after: Tool, inputs: Prover, note
 export function compareArgument(at: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {
   if (!inputs.same.schemas(after, before)) compareSchemas(at, before, after, inputs, note)
   noteGap(at, inputs.changedDefaults(after, before), 'defaults', note)
+}
+
+/** Whether the argument is a suffix such as the type in `{sha}.{type}`, whose `enum` takes part in routing. */
+function choosesRoute({ http }: Tool, argument: string): boolean {
+  const place = getOwn(http.arguments, argument)
+  return place?.in === 'path' && !http.path.includes(`/{${place.name}}`)
 }
 
 function compareSchemas(argument: string, before: JsonSchema, after: JsonSchema, inputs: Prover, note: Note): void {

@@ -16,19 +16,19 @@ const FALLS_THROUGH: Change = {
 }
 const UNGUARDED: Change = {
   code: 'route-unguarded',
-  message: "The route is gone, so an encoded slash or question mark in another tool's path may reach it.",
+  message: "The route is gone, so a slash or a question mark in another tool's path may reach it.",
 }
 
 /** For each operation that is gone, a remaining tool through which a backend could still run it, if there is one. */
 export function findExposures(gone: Operation[], remaining: Tool[], apiServers: string[]): Map<Operation, Change> {
   const exposures = new Map<Operation, Change>()
   if (gone.length === 0) return exposures
-  const search = (change: Change, goneRoutes: MountedRoute[], toolRoutes: MountedRoute[]): void =>
+  const search = (change: Change, goneRoutes: MountedRoute[], toolRoutes: MountedRoute[], canWin = false): void =>
     eachPair(goneRoutes, toolRoutes, (old, other) => {
       const undecided = old.routes.map(({ operation }) => operation).filter((operation) => !exposures.has(operation))
       if (undecided.length === 0 || !intersect(old.relaxed, other.relaxed)) return
       // A more specific route already had every request that fits both.
-      const hasWon = change === FALLS_THROUGH && beats(other, old)
+      const hasWon = canWin && beats(other, old)
       for (const operation of undecided) {
         const rival = other.routes.find((route) => canTake(routeOf(route.operation), routeOf(operation), hasWon))
         if (rival) exposures.set(operation, { ...change, after: rival.operation.name })
@@ -39,10 +39,20 @@ export function findExposures(gone: Operation[], remaining: Tool[], apiServers: 
   for (const baseUrl of hasOwnServers ? [undefined, ''] : [undefined]) {
     const mount = (operations: Operation[]): MountedRoute[] => mountRoutes(operations, apiServers, baseUrl)
     const toolRoutes = mount(remaining)
-    search(FALLS_THROUGH, mount(gone), toolRoutes)
-    search(UNGUARDED, mount(gone.filter(isGuarded)), onePerStart(toolRoutes).flatMap(otherReadings))
+    const roots = mount(remaining.filter(({ http }) => http.mayBeEmpty)).flatMap(withEmptyEnd)
+    const guarded = mount(gone.filter(isGuarded))
+    search(FALLS_THROUGH, mount(gone), toolRoutes, true)
+    search(FALLS_THROUGH, mount(gone), roots)
+    search(UNGUARDED, guarded, onePerStart(toolRoutes).flatMap(otherReadings))
+    search(UNGUARDED, guarded.flatMap(withEmptyEnd), toolRoutes)
   }
   return exposures
+}
+
+/** `/items/` for `/items/{id}`, which some backends take for it. */
+function withEmptyEnd(route: MountedRoute): MountedRoute[] {
+  const path = route.path.replace(/\/\{[^{}]*\}\/?$/, '/')
+  return path === route.path ? [] : [{ ...route, path, template: undefined }]
 }
 
 function canTake(route: Route, gone: Route, hasWon: boolean): boolean {

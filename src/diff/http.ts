@@ -3,7 +3,7 @@ import { fieldComparer, isEqual, noteUnknownFields } from './equal.js'
 import { describeRoute, routeKey } from './routes.js'
 import type { Note } from './types.js'
 
-const ROUTE_FIELDS = ['method', 'path', 'servers', 'multiSegment', 'query', 'selectors']
+const ROUTE_FIELDS = ['method', 'path', 'servers', 'multiSegment', 'slashed', 'mayBeEmpty', 'query', 'selectors']
 const HTTP_FIELDS = [...ROUTE_FIELDS, 'arguments', 'body', 'accept', 'credentials', 'impersonation', 'omitted']
 
 /** All of `http` but its arguments. */
@@ -12,6 +12,12 @@ export function compareHttp(before: Http, after: Http, note: Note): void {
     const routes = { before: describeRoute(before), after: describeRoute(after) }
     note('loosened', { code: 'route-changed', message: 'Its route changed.', ...routes })
   }
+  if (before.mayBeEmpty !== after.mayBeEmpty) {
+    if (after.mayBeEmpty) note('loosened', { code: 'route-changed', message: 'Its last path value may now be empty.' })
+    else note('tightened', { code: 'input-narrowed', message: 'Its last path value may no longer be empty.' })
+  }
+  // The API gets only what a caller could always send, by escaping the slashes itself.
+  fieldComparer(before, after, note, 'neutral')('slashed', 'form-changed', 'Other values may have unescaped slashes.')
   compareDestination(before, after, note)
   const compare = fieldComparer(before, after, note)
   const [sent, sends] = [outlineOfBody(before), outlineOfBody(after)]

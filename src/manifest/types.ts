@@ -122,6 +122,8 @@ export interface Route {
   servers?: string[]
   /** The path variables whose value may span segments. */
   multiSegment?: string[]
+  /** The path variables that are a file's path, a ref, a branch or a tag. A request may leave their slashes unescaped. */
+  slashed?: string[]
   /** A literal query that is part of the operation and always sent first, such as `preview=true` or `acl`. */
   query?: string
   /** What a request must carry to be this operation. Present where operations share a method and a template. */
@@ -139,6 +141,8 @@ export interface Selector {
 export interface Http extends Route {
   /** Where each argument goes, by argument name. */
   arguments: Record<string, ArgumentPlace>
+  /** The path ends in a file's path, which may be empty: that is the root. */
+  mayBeEmpty?: true
   body?: Body
   /** The `Accept` header to send. Absent when the operation declares no response content. */
   accept?: string
@@ -234,7 +238,7 @@ export interface ToolExtensions {
   /** @pattern ^[A-Za-z_][A-Za-z0-9_-]{0,63}$ */
   'x-tool-name'?: string
   'x-tool-description'?: string
-  /** On a path parameter: its value may span segments. */
+  /** On a path parameter. `true`: its value may span segments. `false`: not even in a request that is rebuilt. */
   'x-tool-multi-segment'?: boolean
   /** On the schema of a response's field. `true`: it is masked. `false`: it is no secret, whatever its name. */
   'x-tool-secret'?: boolean

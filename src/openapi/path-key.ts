@@ -6,6 +6,8 @@ export interface PathKey {
   shape: string
   variables: string[]
   multiSegment: string[]
+  /** By variable, what `{name=shelves/*}` says of its value, as a regular expression. */
+  patterns?: Map<string, string>
   /** The parts of its query that are literal, such as `preview=true` or `acl`. */
   literalQuery: string[]
   /** The parts of its query that are variables: `?q={text}` and `{?q}`. */
@@ -16,7 +18,13 @@ const VARIABLE = /\{([^{}]+)\}/g
 
 /** A variable's name without the marks that make it span segments. */
 export function variableName(variable: string): string {
-  return variable.replace(/^(\+|\*{1,2})|[+*]$/g, '')
+  return variable.replace(/=.*|^(\+|\*{1,2})|[+*]$/g, '') || variable
+}
+
+/** In Google's path templates `*` is one segment and `**` is any number. */
+function patternOf(segments: string): string {
+  const wildcards: Record<string, string> = { '*': '[^/]+', '**': '.+' }
+  return segments.replace(/\*\*?|[$()+.?[\\\]^|]/g, (mark) => wildcards[mark] ?? `\\${mark}`)
 }
 
 export function parsePathKey(pathKey: string): PathKey {
@@ -26,7 +34,9 @@ export function parsePathKey(pathKey: string): PathKey {
   key.path = (template.startsWith('/') ? template : `/${template}`).replace(VARIABLE, (_, variable: string) => {
     const name = variableName(variable)
     if (!key.variables.includes(name)) key.variables.push(name)
-    if (name !== variable) key.multiSegment.push(name)
+    const [, segments] = variable.split('=')
+    if (segments ? /\/|\*\*/.test(segments) : name !== variable || /^\*+$/.test(name)) key.multiSegment.push(name)
+    if (segments?.includes('/')) key.patterns = (key.patterns ?? new Map()).set(name, patternOf(segments))
     return `{${name}}`
   })
   key.shape = key.path.replace(VARIABLE, '{}')

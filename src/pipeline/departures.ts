@@ -62,7 +62,7 @@ export function departuresOf(routes: Routes, request: IncomingRequest, own: stri
 
 function* find({ tools, router }: Routes, request: IncomingRequest, own?: string): Generator<Departure> {
   const head = new RequestHead(request.method, request.url, request.headers)
-  const owners = findRouting(router, head)?.owners ?? []
+  const owners = findRouting(router, head, request.rebuild === false)?.owners ?? []
   const route = owners.find(({ operation }) => operation.name === own) ?? owners[0]
   if (!route) {
     const bases = router.basePaths().filter((base) => isUnderAny([base], head.path))

@@ -1,5 +1,6 @@
 import { getOrCreate } from '../base/maps.js'
 import type { Tool } from '../manifest/types.js'
+import { spellingsOf } from '../policy/routing.js'
 import { ToolIndex } from '../policy/tool-index.js'
 import type { Policy } from '../policy/types.js'
 import { Router } from '../router/router.js'
@@ -23,6 +24,7 @@ export function routesOf(policy: Policy): Routes {
 /** Every tool that a backend could run for a request, be it allowed or not. It throws if the URL cannot be read. */
 export function toolsReachedBy(policy: Policy, { method, url, headers }: IncomingRequest): Tool[] {
   const head = new RequestHead(method, url, headers)
-  const { candidates } = routesOf(policy).router.route(head.method, head.path, head)
-  return candidates.map(({ operation }) => operation).filter(isTool)
+  const { router } = routesOf(policy)
+  const candidates = spellingsOf(router, head).flatMap((path) => router.route(head.method, path, head).candidates)
+  return [...new Set(candidates.map(({ operation }) => operation).filter(isTool))]
 }

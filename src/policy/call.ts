@@ -3,7 +3,9 @@ import type { JsonObject } from '../base/json.js'
 import { isFormType, isJsonType } from '../base/media-type.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import type { BodyFormat, InputSchema } from '../manifest/types.js'
+import { foldName } from '../router/fold.js'
 import type { MountedRoute } from '../router/routes.js'
+import { VARIABLE } from '../router/template.js'
 import { checkArguments } from '../validate/arguments.js'
 import { withoutEmpty } from '../wire/field.js'
 import { isText, type Layout, mapText, type Parameter, type WireCall } from '../wire/layout.js'
@@ -13,7 +15,7 @@ import { isLarge } from '../wire/numbers.js'
 import { readPathValues } from '../wire/path.js'
 import { type Payload, readParameters, readPayload } from '../wire/read-request.js'
 import type { RequestHead } from '../wire/request-head.js'
-import type { Shape } from '../wire/shape.js'
+import { Shape } from '../wire/shape.js'
 import { isBlank, unsentPaths, withBooleans, withClearing, withoutBlanks } from '../wire/spellings.js'
 import { isLongInteger } from '../wire/text.js'
 import { checkBinding, withJsonParsed } from './binding.js'
@@ -110,13 +112,17 @@ export function validateRequest(layout: Layout, route: MountedRoute, head: Reque
   const written = readPayload(layout, head, payload, args) ?? { layout, args }
   const meant = withBooleans(written)
   const isBodyUnchecked = Boolean(payload.uncheckedBody) && !meant.format
-  const call = validateCall(meant.layout, meant.args, meant.format, isBodyUnchecked ? withoutBody(layout) : undefined)
+  const declared = isBodyUnchecked ? withoutBody(layout) : undefined
+  const schema = route.outsideEnum ? withAnyValue(declared ?? meant.layout.inputSchema, route.outsideEnum) : declared
+  const call = validateCall(meant.layout, meant.args, meant.format, schema)
   if (meant !== written && payload.rebuild === false) call.written = written
   call.isBodyUnchecked = isBodyUnchecked
   call.hasUnseenFields = isBodyUnchecked && mayHoldFields(layout, head)
   // A servlet container cuts `a.key;.txt` at the semicolon.
   const isCut = ({ name, style }: Parameter) => style !== 'matrix' && path.raw(name)?.includes(';')
-  call.isPathAmbiguous = path.isAmbiguous || (head.path.includes(';') && layout.placed('path').some(isCut))
+  const isInDoubt =
+    path.isAmbiguous && (!route.outsideEnum || Boolean(route.multiSegment) || readsSharedSegment(layout))
+  call.isPathAmbiguous = isInDoubt || (head.path.includes(';') && layout.placed('path').some(isCut))
   return call
 }
 
@@ -131,6 +137,22 @@ function mayHoldFields({ tool: { http } }: Layout, head: RequestHead): boolean {
   if (!http.body || head.header('content-length') === '0') return false
   const mediaType = head.header('content-type') ?? http.body.mediaType
   return isFormType(mediaType) || isJsonType(mediaType)
+}
+
+function withAnyValue(schema: InputSchema, argument: string): InputSchema {
+  return { ...schema, properties: { ...schema.properties, [argument]: true } }
+}
+
+/** Whether a rule reads a value that has the name of a path variable which is not a whole segment. */
+function readsSharedSegment({ tool: { http, policy }, validator }: Layout): boolean {
+  const { require = [], approveWhen = [], bodyFields = [] } = policy
+  const segments = http.path.split('/').filter((segment) => !/^\{[^{}]*\}$/.test(segment))
+  const shared = segments.flatMap((segment) =>
+    [...segment.matchAll(VARIABLE)].map(([, name]) => foldName(name as string)),
+  )
+  const conditions = [...require, ...approveWhen].map((condition) => Shape.ofCondition(validator, condition))
+  const read = Object.entries(http.arguments).filter(([argument]) => conditions.some((each) => each.reads(argument)))
+  return [...read.map(([, { name = '' }]) => name), ...bodyFields].some((name) => shared.includes(foldName(name)))
 }
 
 function withoutBody({ inputSchema, parameters }: Layout): InputSchema {

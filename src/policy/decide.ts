@@ -16,7 +16,7 @@ import { isOpen, masksAlso, refusalOf, suggestTool } from './access.js'
 import { type ValidCall, validateCall, validateRequest } from './call.js'
 import { carriedByOriginal, carriedByRebuilt } from './carried.js'
 import { keysOfOpaqueJson } from './namesakes.js'
-import { findRouting, firstThatFits, hasRules, requireRouting } from './routing.js'
+import { findWrittenRouting, firstThatFits, hasRules, requireRouting } from './routing.js'
 import { applyRules } from './rules.js'
 import { denyWriteBack } from './secrets/write-back.js'
 import type { ToolIndex } from './tool-index.js'
@@ -56,7 +56,9 @@ export function decideCall(context: DecisionContext, asked: ToolCall): Decision 
 export function decideRequest(context: DecisionContext, incoming: IncomingRequest): Decision {
   const head = new RequestHead(incoming?.method, incoming?.url, incoming?.headers)
   const body = checkBodyType(incoming.body ?? '')
-  const { owners, candidates } = requireRouting(context.router, head)
+  const isPassedOn = incoming.rebuild === false
+  const isUsable = (tool: Tool): boolean => !refusalOf(tool, context.caller, context.masking)
+  const { owners, candidates } = requireRouting(context.router, head, isUsable, isPassedOn)
   context.tool = owners[0]?.operation
   for (const { operation } of candidates) checkAccess(context, operation)
   const [route, call] = firstThatFits(owners, (owner) =>
@@ -69,7 +71,6 @@ export function decideRequest(context: DecisionContext, incoming: IncomingReques
 
   // Writing the request and routing it again are checks too. Each takes about a sixth of the time, so it is spared
   // where it cannot fail.
-  const isPassedOn = incoming.rebuild === false
   const isOnlyRoute = candidates.length === 1
   const server = serverFor(route, head.origin) as string
   const request =
@@ -162,7 +163,7 @@ function checkWrittenRoute(context: DecisionContext, call: ValidCall, request: O
   const { layout, args, isBodyUnchecked } = call
   const head = new RequestHead(request.method, targetOf(request, server), request.headers)
   denyImpersonation(layout, head)
-  const routing = findRouting(context.router, head)
+  const routing = findWrittenRouting(context.router, head)
   const own = routing?.owners.find(({ operation }) => operation.name === layout.tool.name)
   const path = own && readPathValues(own, head.path)
   // Variables with nothing between them give the same path however a value is shared out.

@@ -10,6 +10,7 @@ import { withBooleans } from '../wire/spellings.js'
 import type { HeaderSource } from '../wire/types.js'
 import { refusalOf } from './access.js'
 import { type DecisionContext, decideCall, decideRequest } from './decide.js'
+import { ADMIT_IT } from './route-advice.js'
 import { byStrictness, findRouting, firstThatFits, requireRouting } from './routing.js'
 import { maskBody } from './secrets/mask.js'
 import { frozen, type ToolIndex } from './tool-index.js'
@@ -83,8 +84,8 @@ export function createPolicy(settings: PolicySettings, givenBaseUrl?: string): P
     permits,
     lookup,
     decideCall: decide(decideCall),
-    decideRequest: decide(decideRequest),
-    readCall: (request) => readCall(tools, router, request),
+    decideRequest: (request, caller, approval) => withAdvice(decide(decideRequest)(request, caller, approval)),
+    readCall: (request, isUsable) => readCall(tools, router, request, isUsable),
     withBaseUrl: (url) => createPolicy(settings, url),
     withMasking: () => createPolicy({ ...settings, masking: true }, baseUrl),
     mask,
@@ -95,10 +96,15 @@ function isCaller(caller: Caller | undefined): caller is Caller {
   return typeof caller?.id === 'string' && caller.id !== ''
 }
 
-function readCall(tools: ToolIndex, router: Router, request: Parameters<Policy['readCall']>[0]): ReadCall | Decision {
+function readCall(
+  tools: ToolIndex,
+  router: Router,
+  request: Parameters<Policy['readCall']>[0],
+  isUsable: (name: string) => boolean = () => false,
+): ReadCall | Decision {
   try {
     const head = new RequestHead(request.method, request.url, request.headers)
-    const { owners } = requireRouting(router, head)
+    const { owners } = requireRouting(router, head, ({ name }) => isUsable(name))
     const [{ operation }, args] = metered(() =>
       firstThatFits(owners, (route) => {
         const layout = tools.layout(route.operation)
@@ -109,6 +115,11 @@ function readCall(tools: ToolIndex, router: Router, request: Parameters<Policy['
   } catch (error) {
     return toDenial(error)
   }
+}
+
+function withAdvice(decision: Decision): Decision {
+  if (decision.code === 'unknown-route' || decision.code === 'undeclared-parameter') decision.reasons.push(ADMIT_IT)
+  return decision
 }
 
 /** Whatever went wrong, the answer is no. */

@@ -61,9 +61,13 @@ export interface Policy {
   decideRequest(request: IncomingRequest, caller: Caller | undefined, approval?: Approval): Decision
   /**
    * Reads a request's URL and headers into a call, for a host that adds arguments and then asks `decideCall`. It allows
-   * nothing: no caller is checked, and arguments may be missing or invalid. What cannot be read gives a denial.
+   * nothing: no caller is checked, and arguments may be missing or invalid. What cannot be read gives a denial,
+   * which suggests the route of a tool only if `isUsable` says so of its name.
    */
-  readCall(request: Pick<IncomingRequest, 'method' | 'url' | 'headers'>): ReadCall | Decision
+  readCall(
+    request: Pick<IncomingRequest, 'method' | 'url' | 'headers'>,
+    isUsable?: (tool: string) => boolean,
+  ): ReadCall | Decision
   /** The same policy with another base URL in the place of every server, base path included. */
   withBaseUrl(baseUrl: string): Policy
   /** The same policy for a host that passes every response through `mask`. */

@@ -4,6 +4,9 @@ import { foldCase } from './fold.js'
 /** Stands for `%2F` in a decoded path, where it must not divide segments. A path that holds a real NUL is denied. */
 export const ENCODED_SLASH = '\0'
 
+/** Stands for an empty value at the end of a path, since a variable fits only some text. No literal holds it. */
+export const NO_VALUE = '\x01'
+
 const UTF8 = new TextDecoder('utf-8', { ignoreBOM: true })
 
 export function decodePath(path: string): string {

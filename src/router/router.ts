@@ -1,10 +1,13 @@
 import { deny } from '../base/denial.js'
 import type { Manifest } from '../manifest/types.js'
+import { outsideEnum } from './enums.js'
+import { nearRoutes } from './nearest.js'
 import { basePathsOf, readingsOf, relax } from './path.js'
-import { mountRoutes } from './routes.js'
+import { type MountedRoute, mountRoutes } from './routes.js'
 import { type Routing, type SelectorSource, select } from './selectors.js'
+import { SlashedRoutes } from './spellings.js'
 import { fitsTemplate } from './template.js'
-import { beats, covers, type RouteGroup, type Trie, triesByMethod } from './trie.js'
+import { covers, type RouteGroup, type Trie, triesByMethod, unbeaten } from './trie.js'
 
 const DOT_SEGMENT = /\/\.\.?(\/|$)/
 
@@ -15,12 +18,17 @@ interface Matches {
 }
 
 export class Router {
+  readonly #routes: MountedRoute[]
   readonly #tries: Map<string, Trie>
+  readonly #$defs: Manifest['$defs']
+  #slashed?: SlashedRoutes
   /** They are wanted only to explain a denial. */
   readonly basePaths: () => string[]
 
   constructor(manifest: Manifest, baseUrl?: string) {
-    this.#tries = triesByMethod(mountRoutes([...manifest.tools, ...manifest.withheld], manifest.api.servers, baseUrl))
+    this.#routes = mountRoutes([...manifest.tools, ...manifest.withheld], manifest.api.servers, baseUrl)
+    this.#tries = triesByMethod(this.#routes)
+    this.#$defs = manifest.$defs
     let basePaths: string[] | undefined
     this.basePaths = () => (basePaths ??= basePathsOf(manifest, baseUrl))
   }
@@ -36,7 +44,11 @@ export class Router {
     const isOwnPath = ({ sample }: RouteGroup): boolean => emptySegments(sample) === emptySegments(path)
     const isPlain = readings.length === 1 && method !== 'HEAD' && exact.length === 1 && relaxed.length === 0
     if (isPlain && isOwnPath(exact[0] as RouteGroup)) return select((exact[0] as RouteGroup).routes, request)
-    const owners = unbeaten(exact, exact)
+    // `v1.0.0` is no `{sha}.{type}` if the type is `diff` or `patch`. That route stays a candidate: a backend may not check.
+    const isValid = ({ routes }: RouteGroup): boolean => routes.some((route) => !outsideEnum(route, path, this.#$defs))
+    const valid = exact.length > 1 ? exact.filter(isValid) : exact
+    const fitting = valid.length > 0 ? valid : exact
+    const owners = unbeaten(fitting, fitting)
       .filter(isOwnPath)
       .flatMap(({ routes }) => select(routes, request).owners)
     const groups = new Set(
@@ -45,8 +57,30 @@ export class Router {
         return [...contenders(found), ...(method === 'HEAD' ? this.#answeredByGet(reading, found.exact) : [])]
       }),
     )
-    const candidates = [...groups].flatMap(({ routes }) => select(routes, request).candidates)
+    for (const group of contenders({ exact: fitting, relaxed })) groups.add(group)
+    const candidates = [...groups].flatMap((group) => {
+      const found = select(group.routes, request).candidates
+      const isPassedOver = exact.includes(group) && !fitting.includes(group)
+      return isPassedOver
+        ? found.map((route) => ({ ...route, outsideEnum: outsideEnum(route, path, this.#$defs) }))
+        : found
+    })
     return { owners, candidates }
+  }
+
+  /** The path as a tool call would send it, if it has unescaped slashes in a file's path, a ref, a branch or a tag. */
+  escapeSlashes(method: string, path: string): string | undefined {
+    this.#slashed ??= new SlashedRoutes(this.#routes)
+    return this.#slashed.escape(method, path)
+  }
+
+  get methods(): string[] {
+    return [...this.#tries.keys()]
+  }
+
+  near(method: string, path: string): Iterable<MountedRoute> {
+    const trie = this.#tries.get(method)
+    return trie ? nearRoutes(trie, path) : []
   }
 
   #match(method: string, path: string): Matches {
@@ -82,10 +116,6 @@ export class Router {
 function contenders({ exact, relaxed }: Matches): RouteGroup[] {
   const winners = unbeaten(exact, exact)
   return [...(winners.length === 1 ? winners : exact), ...unbeaten(relaxed, exact)]
-}
-
-function unbeaten(groups: RouteGroup[], rivals: RouteGroup[]): RouteGroup[] {
-  return groups.filter((group) => !rivals.some((rival) => beats(rival, group)))
 }
 
 function emptySegments(path: string): number {

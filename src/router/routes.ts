@@ -14,6 +14,10 @@ export interface MountedRoute<Operation = Tool | Withheld> {
   /** The servers that have this base path. */
   servers: string[]
   template?: Template
+  /** In one request's routing: its path as this route reads it, where that is not as it was written. */
+  spelling?: string
+  /** In one request's routing: the argument whose `enum` the path breaks, so that another route took the request. */
+  outsideEnum?: string
 }
 
 export const isTool = (operation: Tool | Withheld): operation is Tool => 'http' in operation

@@ -74,6 +74,10 @@ export function beats(narrow: RouteGroup, wide: RouteGroup): boolean {
   return narrow !== wide && covers(wide, narrow) && !covers(narrow, wide)
 }
 
+export function unbeaten(groups: RouteGroup[], rivals: RouteGroup[]): RouteGroup[] {
+  return groups.filter((group) => !rivals.some((rival) => beats(rival, group)))
+}
+
 function divide(routes: MountedRoute[], depth: number): Branches {
   const branches: Branches = { literal: new Map(), variable: undefined, spanning: undefined, ending: undefined }
   for (const [key, below] of groupBy(routes, (route) => branchOf(route, depth))) {

@@ -18,11 +18,12 @@ export function fillTemplate(endpoint: string, params: JsonObject): { url: strin
       if (!isText(value) && !isLargeNumber(value))
         return deny('invalid-url', `Replace ${quote(variable)} in the endpoint with its value.`)
       variables.push(name)
-      return encodeURIComponent(value as string)
+      // Left empty, it would make the endpoint another operation's. The policy is given the value itself.
+      return value === '' ? '0' : encodeURIComponent(value as string)
     }),
   )
-  // Models write `?q=two words`, which can mean only one thing.
-  return { url: url.replace(/\?.*/, (query) => query.replaceAll(' ', '%20')), variables }
+  // Models write `/docs/user guide.md?q=two words`, which can mean only one thing.
+  return { url: url.replace(/[/?].*/, (target) => target.replaceAll(' ', '%20')), variables }
 }
 
 /**
@@ -31,6 +32,7 @@ export function fillTemplate(endpoint: string, params: JsonObject): { url: strin
  */
 export function readRequest(
   policy: Policy,
+  isUsable: (tool: string) => boolean,
   method: string,
   url: string,
   query: Entries,
@@ -38,7 +40,7 @@ export function readRequest(
 ): [ReadCall, Entries] {
   const textHeaders = Object.fromEntries(asText(headers.map(([name, value]) => [name, [value].flat()[0]])))
   const read = (entries: Entries): ReadCall | Decision =>
-    readEndpoint(policy, method, withQuery(url, new URLSearchParams(asText(entries)).toString()), textHeaders)
+    readEndpoint(policy, isUsable, method, withQuery(url, new URLSearchParams(asText(entries)).toString()), textHeaders)
   const structured = query.filter(([, value]) => !isText(value))
 
   // Where operations share a path, a list may be what tells them apart. One item stands in for it.
@@ -84,11 +86,13 @@ function isText(value: unknown): value is string | number | boolean {
 /** Has the policy read an endpoint. A path is below a server's base path or, if no route is there, includes it. */
 function readEndpoint(
   policy: Policy,
+  isUsable: (tool: string) => boolean,
   method: string,
   endpoint: string,
   headers: Record<string, string>,
 ): ReadCall | Decision {
-  if (isAbsolute(endpoint)) return policy.readCall({ method, url: endpoint, headers })
+  const readAt = (url: string): ReadCall | Decision => policy.readCall({ method, url, headers }, isUsable)
+  if (isAbsolute(endpoint)) return readAt(endpoint)
   const path = endpoint.startsWith('/') ? endpoint : `/${endpoint}`
   const bases = basePaths.get(policy) ?? basePathsOf(policy.manifest, policy.baseUrl)
   basePaths.set(policy, bases)
@@ -97,8 +101,8 @@ function readEndpoint(
   if (isUnderAny(bases, path.replace(/\?.*/, ''))) urls.push(path)
   const last = urls.pop() as string
   for (const url of urls) {
-    const read = policy.readCall({ method, url, headers })
+    const read = readAt(url)
     if (!('code' in read) || read.code !== 'unknown-route') return read
   }
-  return policy.readCall({ method, url: last, headers })
+  return readAt(last)
 }

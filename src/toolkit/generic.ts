@@ -34,7 +34,8 @@ export function decideGeneric(catalog: Catalog, caller: Caller, method: GenericM
   const { endpoint, params = {}, headers = {}, body } = given as unknown as GenericArguments
   const { url, variables } = fillTemplate(endpoint, params)
   const query = present(params).filter(([name]) => !variables.includes(name))
-  const [read, unread] = readRequest(policy, method, url, query, present(headers))
+  const isUsable = (name: string): boolean => catalog.offers(policy.tool(name) as Tool, caller)
+  const [read, unread] = readRequest(policy, isUsable, method, url, query, present(headers))
   const tool = policy.tool(read.tool) as Tool
   // A missing grant is told before any fault in the remaining arguments.
   if (!catalog.offers(tool, caller)) return catalog.decideCall(read, caller)
@@ -44,7 +45,7 @@ export function decideGeneric(catalog: Catalog, caller: Caller, method: GenericM
     const [argument] =
       placesOf(tool, 'path').find(([, place]) => place.name === name) ??
       deny('route-mismatch', `With that value of ${quote(name)}, the endpoint is another operation's.`)
-    if (isLargeNumber(params[name])) setOwn(args, argument, params[name])
+    if (isLargeNumber(params[name]) || params[name] === '') setOwn(args, argument, params[name])
   }
   for (const [name, value] of unread) add(args, argumentFor(tool, name, 'query', 'querystring', 'cookie'), value)
   for (const [name, value] of present(headers)) {

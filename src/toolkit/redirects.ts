@@ -60,6 +60,8 @@ export async function sendAndFollow(call: CallToSend, decision: Decision): Promi
     const next = await call.record(call.source.decideRequest(request, call.caller), 'redirect')
     if (next.outcome !== 'allow') return stop(next.reasons.join(' '))
     if (write && next.tool === write.tool.name) return stop(WOULD_REPEAT)
+    if (url !== hop.request.url && next.request?.url === hop.request.url && request.method === hop.request.method)
+      return stop('it only spells the same call another way. If the API needs that, mend its path in the description.')
     if (splitUrl(next.request?.url as string).origin !== splitUrl(url).origin)
       return stop('its operation has another server.')
     passed.add(hop.tool)

@@ -1,7 +1,7 @@
 import { deny, quote } from '../base/denial.js'
 import type { JsonObject } from '../base/json.js'
 import { checkLimit } from '../base/request-limits.js'
-import { decodePath, ENCODED_SLASH } from '../router/path.js'
+import { decodePath, ENCODED_SLASH, NO_VALUE } from '../router/path.js'
 import { type MountedRoute, templateOf } from '../router/routes.js'
 import { dividesAnotherWay, matchTemplate, type Template, VARIABLE } from '../router/template.js'
 import type { Layout, Parameter } from './layout.js'
@@ -15,13 +15,14 @@ export interface PathValues {
 }
 
 export function writePathValues(layout: Layout, args: JsonObject): Map<string, string> {
-  const { multiSegment } = layout.tool.http
+  const { multiSegment, mayBeEmpty, path } = layout.tool.http
   const write = (parameter: Parameter): string => {
     const { argument, name } = parameter
     const text = Object.hasOwn(args, argument) ? writeStyled(args[argument], parameter) : ''
     checkLimit('urlLength', text.length, 'characters in a URL')
     const raw = multiSegment?.includes(name) ? text.replaceAll('%2F', '/') : text
-    if (!raw.split('/').includes('')) return raw
+    const isRoot = mayBeEmpty && args[argument] === '' && path.endsWith(`/{${name}}`)
+    if (isRoot || !raw.split('/').includes('')) return raw
     return deny(
       'invalid-arguments',
       `${quote(argument)} goes in the path, so it cannot be empty, or start or end with a slash, or hold two in a row.`,
@@ -36,12 +37,14 @@ export function fillPath(template: string, values: Map<string, string>): string 
 }
 
 /** Nothing if the path fits the template only when it is read in some other way. */
-export function readPathValues(route: MountedRoute, path: string): PathValues | undefined {
+export function readPathValues(route: MountedRoute, written: string): PathValues | undefined {
+  const path = route.spelling ?? written
   const template = templateOf(route)
   const decoded = matchTemplate(template, decodePath(path))
   if (!decoded) return undefined
   const isAmbiguous = dividesAnotherWay(template, decoded)
   const values = path.includes('%') ? (matchTemplate(template, path) ?? decoded.map(reEncode)) : decoded
+  if (path.endsWith(NO_VALUE)) values.push((values.pop() as string).slice(0, -1))
   divideAtExtensions(template, values)
   const raw = (variable: string): string | undefined =>
     values[template.variables.findIndex(({ name }) => name === variable)]

@@ -61,12 +61,15 @@ describe('a request with no route', () => {
     [[], '/nothing', NO_ROUTE],
   ])('under %j, GET %s', async (bases, url, reason) => {
     const served = await policyOf(await servedAt(...bases))
-    expect(served.decideRequest({ method: 'GET', url }, reader).reasons).toEqual([reason])
+    expect(served.decideRequest({ method: 'GET', url }, reader).reasons[0]).toBe(reason)
   })
 
   test('is told the path of a base URL that replaces the servers', () => {
     const moved = policy.withBaseUrl('http://127.0.0.1:1/api')
-    expect(moved.decideRequest({ method: 'GET', url: '/v1/issues' }, reader).reasons).toEqual([under('"/api"')])
+    expect(moved.decideRequest({ method: 'GET', url: '/v1/issues' }, reader).reasons).toEqual([
+      under('"/api"'),
+      expect.stringContaining('overlay'),
+    ])
   })
 
   test('is not told of a base path by a generic tool, which needs none', async () => {

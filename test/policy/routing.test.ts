@@ -34,7 +34,8 @@ test.each([
   ['/a//b', 'doubled', {}],
   ['/slash/', 'slash', {}],
   ['/', 'root', {}],
-  ...['/slash', '/branches/a//b', '/branches/a/', '/users()', '//'].map((url) => [url, undefined, undefined]),
+  ['/slash', 'slash', {}],
+  ...['/slash//', '/branches/a//b', '/users()', '//'].map((url) => [url, undefined, undefined]),
 ])('%s is %s', async (url, tool, args) => {
   const { request } = await routes(TEMPLATES)
   const decision = request(`GET ${url}`)

@@ -17,6 +17,29 @@ test.each([{ mode: 'typed' }, { mode: 'generic' }, hybrid, { mode: 'generic', me
   },
 )
 
+test.each([
+  [{ endpoint: '/contents/docs/user guide.md' }, ['GET /contents/docs%2Fuser%20guide.md']],
+  [{ endpoint: '/contents/{path}', params: { path: 'a/b' } }, ['GET /contents/a%2Fb']],
+  [{ endpoint: '/contents/{path}', params: { path: '' } }, ['GET /contents/']],
+  [{ endpoint: '/items/' }, ['GET /items']],
+  [{ endpoint: '/items/{id}', params: { id: '' } }, [], 'cannot be empty'],
+  [{ endpoint: '/itmes/7' }, [], 'The nearest route is GET /v1/items/{id} (item).'],
+  [{ endpoint: '/valts' }, [], /path\.$/],
+])('a generic call reads the path of %j', async (args, lines, note = '') => {
+  const get = (operationId, rest = {}) => ({ get: { operationId, ...rest } })
+  const paths = {
+    '/contents': get('root'),
+    '/contents/{path}': get('file'),
+    '/items': get('items'),
+    '/items/{id}': get('item'),
+    '/vaults': get('vaults', { 'x-tool-sensitivity': 'sensitive' }),
+  }
+  const { api, toolkit } = await generic({ caller: reader }, policyFor(describeApi(paths)))
+  const { notes } = await toolkit.call('GET', args)
+  expect(api.lines().map((line) => line.replace('/v1', ''))).toEqual(lines)
+  expect(notes[0] ?? '').toMatch(note)
+})
+
 describe('a generic call', () => {
   test.each([
     [{ endpoint: '/orders/7' }, '/v1/orders/7'],

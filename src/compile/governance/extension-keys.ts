@@ -1,4 +1,4 @@
-import { distance } from 'fastest-levenshtein'
+import { closest, distance } from 'fastest-levenshtein'
 import { isObject, type JsonObject, pointerKeys } from '../../base/json.js'
 import { didYouMean } from '../../base/suggest.js'
 import { SUBSCHEMA_KEYWORDS } from '../../schema/keywords.js'
@@ -28,7 +28,11 @@ export function isMeantForUs(key: string, value: unknown): boolean {
 /** A shared word counts for more than spelling: `x-tool-approval` is fewer edits from `x-tool-publish`. */
 export function suggestExtension(key: string): string {
   const related = NAMES.filter((name) => name.split('-').some((word) => letters(key).includes(word)))
-  return didYouMean(key, related.length > 0 ? related.map((name) => PREFIX + name) : EXTENSION_KEYS)
+  if (related.length === 0) return didYouMean(key, EXTENSION_KEYS)
+  return ` Did you mean "${closest(
+    key,
+    related.map((name) => PREFIX + name),
+  )}"?`
 }
 
 /** Fields whose keys are names that the author chose. */

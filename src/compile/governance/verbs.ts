@@ -124,7 +124,11 @@ function splitName(operationId: string): { group: string; action: string[] } {
 function readName(group: string, action: string[], { method, path }: Operation): Clue | undefined {
   const [first = '', object] = action
   if (!group && echoesRoute(action, method.toLowerCase(), path)) return undefined
-  const clue = /(^|[._/])get$/i.test(group) ? readPhrase(['get', ...action]) : readPhrase(action)
+  if (listsNoun(action, path)) return { says: 'reads', word: 'get' }
+  // `invite_resolve` on `/invites/{code}` starts with its collection.
+  const isNounFirst = object && kindOf(first) === 'doubtful' && literalSegments(path).at(-1) === `${first}s`
+  const phrase = isNounFirst ? action.slice(1) : action
+  const clue = readPhrase(/(^|[._/])get$/i.test(group) ? ['get', ...phrase] : phrase)
   if (clue) return clue
   // `refundCharge` on `/charges/{id}/refund`, but not `blockByHeight` on `/block`.
   const hasObject = object && !LINKS.has(object) && !REPORT_NOUNS.has(action.at(-1) ?? '')
@@ -135,6 +139,19 @@ function readName(group: string, action: string[], { method, path }: Operation):
   const [lead = '', ...rest] = wordsOf(/^[^._/]*/.exec(group)?.[0] ?? '')
   if (kindOf(lead) === 'plain') return { says: rest.length > 0 ? 'changes' : 'surely-changes', word: lead }
   return kindOf(lead) === 'reading' && rest.length === 0 ? { says: 'reads', word: lead } : undefined
+}
+
+const literalSegments = (path: string): string[] => path.replace(VARIABLES, '').split('/').filter(Boolean)
+
+/**
+ * `stages_user_delete_list` lists the collection `/stages/user_delete/`. Generators add `list` as freely as `get`, so
+ * it counts only where the path's last segment is several words that do not start with a verb.
+ */
+function listsNoun(words: string[], path: string): boolean {
+  if (words.at(-1) !== 'list' || path.includes('{')) return false
+  const segments = literalSegments(path)
+  const noun = segments.length > 1 ? wordsOf(segments.at(-1) as string) : []
+  return noun.length > 1 && !kindOf(noun[0]) && words.slice(-noun.length - 1, -1).join() === noun.join()
 }
 
 /** A name made of the method and the path, such as `getUsersIdDelete`, adds nothing to them. */
