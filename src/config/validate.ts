@@ -3,7 +3,7 @@ import schema from '../../schemas/config.schema.json' with { type: 'json' }
 import { canonicalText } from '../base/canonical.js'
 import type { Diagnostic } from '../base/errors.js'
 import { HTTP_TOKEN } from '../base/http.js'
-import { isObject, pointerKeys, pointerTo } from '../base/json.js'
+import { isObject, type JsonObject, pointerKeys, pointerTo } from '../base/json.js'
 import { didYouMean } from '../base/suggest.js'
 
 /** Checks a configuration against its JSON Schema. No message repeats a value, which could be a secret. */
@@ -31,11 +31,23 @@ export async function configProblems(config: unknown): Promise<Diagnostic[]> {
     code: { optimize: false },
   })
   const { auth, ...rest } = isObject(config) ? config : { auth: undefined }
-  const validate = ajv.compile(schema)
-  const problems = validate(isObject(config) ? rest : config) ? [] : (validate.errors ?? []).map(explain)
+  const validate = ajv.compile(partFor(schema, rest))
+  const problems = validate(config) ? [] : (validate.errors ?? []).map(explain)
   if (auth === undefined) return problems
   if (!Array.isArray(auth)) return [...problems, ...providerProblems(ajv, auth, '/auth')]
   return [...problems, ...auth.flatMap((provider, index) => providerProblems(ajv, provider, `/auth/${index}`))]
+}
+
+/** The schema, less what it says of keys that the value lacks. Compiling it whole would make a small build a third slower. */
+function partFor(whole: JsonObject, value: unknown): JsonObject {
+  const own =
+    typeof whole.$ref === 'string' ? Reflect.get(schema.$defs, pointerKeys(whole.$ref.slice(1))[1] ?? '') : whole
+  if (!isObject(value) || !isObject(own.properties)) return whole
+  const parts = Object.entries<JsonObject>(own.properties).map(([key, inner]) => [
+    key,
+    Object.hasOwn(value, key) ? partFor(inner, value[key]) : true,
+  ])
+  return { ...own, properties: Object.fromEntries(parts) }
 }
 
 const { BearerConfig, BasicConfig, ApiKeyConfig, OAuth2Config } = schema.$defs
