@@ -146,7 +146,7 @@ test("the manual's configuration is the example", () => {
 test("the manual's rules and overlay build against the example", async () => {
   const manual = readFileSync(example('../docs/configuration.md'), 'utf8')
   const blocks = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text)
-  const [rules, overlay] = [blocks[1], blocks.find((text) => text.startsWith('overlay:'))]
+  const [rules, overlay] = ['rules:', 'overlay:'].map((start) => blocks.find((text) => text.startsWith(start)))
   const folder = scratch()
   written('toolseal.yaml', rules, folder)
   written('guard.yaml', overlay, folder)

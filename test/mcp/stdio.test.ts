@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process'
 import { appendFileSync, existsSync, readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { describe, expect, it, vi } from 'vitest'
-import { bin, toolseal } from '../support/cli.js'
+import { bin, scratch, toolseal } from '../support/cli.js'
 import { writeSealed } from '../support/seal.js'
 import { approve, deploy, launch, manifest, overStdio, REVISIONS, said, YES } from './harness.js'
 
@@ -72,11 +73,13 @@ it("starts from the manual's entry for a host", async () => {
   const site = await deploy()
   const page = readFileSync(new URL('../../docs/mcp.md', import.meta.url), 'utf8')
   const block = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0]
-  site.write('toolseal.yaml', block('yaml').replace('https://api.example.test', site.api.url))
+  const folder = scratch()
+  await toolseal(folder, 'init', resolve('examples/orders.yaml'), '--base-url', `${site.api.url}/v1`)
+  await toolseal(folder, 'build')
   const { args } = JSON.parse(block('json')).mcpServers.orders
-  const here = args.map((arg) => arg.replace(/^\/srv\/orders(\/keys)?/, site.folder))
+  const here = args.map((arg) => arg.replace('/srv/orders', folder))
   const { call } = await launch(here, REVISIONS[1], { env: { ORDERS_TOKEN: 'upstream-secret' } })
-  await call('createOrder', { body: {} })
+  await call('createOrder', { body: { sku: 'ABC-1', quantity: 1 } })
   expect(site.api.requests).toMatchObject([{ url: '/v1/orders', headers: { authorization: 'Bearer upstream-secret' } }])
 })
 
