@@ -28,10 +28,10 @@ function mapDeep(given: unknown, shape: Shape, path: string[], change: Change): 
 
 /** Reads `True`, `1` and their opposites as the booleans that they stand for, or as `read` says. */
 export function withBooleans(call: WireCall, read: (text: string, path: string[]) => unknown = toBoolean): WireCall {
+  const isWord = (value: unknown): value is string => typeof value === 'string' && BOOLEAN.test(value)
+  if (!Object.values(call.args).some((value) => isContainer(value) || isWord(value))) return call
   const change: Change = (value, shape, path) =>
-    typeof value === 'string' && shape.types.has('boolean') && BOOLEAN.test(value) && !shape.accepts(value)
-      ? read(value, path)
-      : value
+    isWord(value) && shape.types.has('boolean') && !shape.accepts(value) ? read(value, path) : value
   return mapText(call, (value, { shape }, path) => mapDeep(value, shape, path, change))
 }
 
