@@ -111,7 +111,7 @@ function addMediaTypes(editor: Editor, operation: Keys, seen: Seen[]): void {
   const content = [...operation, 'requestBody', 'content']
   const added = [...new Set(seen.map(({ name }) => name as string))]
   const hasFields = (type: string): boolean =>
-    type.endsWith('urlencoded') || isJsonType(type) || seen.some((one) => one.name === type && one.type === 'object')
+    type.endsWith('urlencoded') || isJsonType(type) || seen.every((one) => one.name !== type || one.type === 'object')
   const parameter = findParameter(editor, operation, { in: 'body' })
   const isRestated = editor.read(content) !== undefined
   if (parameter && !isRestated && !added.every(hasFields)) restateAsRequestBody(editor, operation, parameter)

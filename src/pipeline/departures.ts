@@ -2,7 +2,7 @@
 import { Denial } from '../base/denial.js'
 import type { JsonObject } from '../base/json.js'
 import { groupBy } from '../base/maps.js'
-import { essenceOf, isJsonType } from '../base/media-type.js'
+import { essenceOf, isJsonType, isYamlType } from '../base/media-type.js'
 import { metered } from '../base/request-limits.js'
 import type { BodyFormat, JsonSchema, Tool } from '../manifest/types.js'
 import { validateRequest } from '../policy/call.js'
@@ -16,6 +16,7 @@ import { toBuffer } from '../wire/encoding.js'
 import type { Layout, Parameter } from '../wire/layout.js'
 import type { Pair } from '../wire/pairs.js'
 import { readPathValues } from '../wire/path.js'
+import { impliedType } from '../wire/read-request.js'
 import { RequestHead } from '../wire/request-head.js'
 import { isBlank, withBooleans, withoutBlanks } from '../wire/spellings.js'
 import { readStyled } from '../wire/styles.js'
@@ -146,7 +147,7 @@ function* inBody(
   request: IncomingRequest,
 ): Generator<Departure> {
   const declared = layout.tool.http.body
-  const contentType = head.header('content-type') ?? ''
+  const contentType = head.header('content-type') ?? (declared && impliedType(declared, request)) ?? ''
   const { body = '', uncheckedBody } = request
   if (body.length === 0 && !uncheckedBody) {
     if (declared?.required) yield { kind: 'misfit', in: 'body', at: [], keyword: 'required' }
@@ -167,7 +168,7 @@ function* inBody(
 const isStructured = ({ encoding }: BodyFormat): boolean => encoding !== 'text' && encoding !== 'binary'
 
 function structuredFormat(mediaType: string): BodyFormat | undefined {
-  if (isJsonType(mediaType)) return { mediaType, encoding: 'json' }
+  if (isJsonType(mediaType) || isYamlType(mediaType)) return { mediaType, encoding: 'json' }
   return essenceOf(mediaType) === 'application/x-www-form-urlencoded' ? { mediaType, encoding: 'form' } : undefined
 }
 
@@ -185,7 +186,9 @@ function* undeclaredBody(head: RequestHead, { body = '', uncheckedBody }: Incomi
   const name = essenceOf(head.header('content-type') ?? '')
   if (body.length === 0 && !(uncheckedBody && name)) return
   const text = (): string => toBuffer(body).toString('latin1')
-  yield { kind: 'undeclared', in: 'body', name, type: isJsonType(name) ? typeOfJson(text()) : undefined }
+  // Only YAML in the form of JSON can be checked.
+  const isJson = isJsonType(name) || (isYamlType(name) && /^\s*\{\s*"/.test(text()))
+  yield { kind: 'undeclared', in: 'body', name, type: isJson ? typeOfJson(text()) : undefined }
   const files = name === 'multipart/form-data' ? text().matchAll(FILE_PART) : []
   for (const [, field = ''] of files) yield { kind: 'undeclared', in: 'body', name, at: [field], type: 'file' }
 }

@@ -125,7 +125,7 @@ export function readPayload(
 }
 
 /** Where any type is declared and only JSON is read, none need be named. Rack would read an original as a form. */
-function impliedType({ alternatives }: Body, { body = '', rebuild }: Payload): string | undefined {
+export function impliedType({ alternatives }: Body, { body = '', rebuild }: Payload): string | undefined {
   const takesAny = alternatives?.some(({ mediaType, encoding }) => mediaType === '*/*' && encoding === 'json')
   return takesAny && !(rebuild === false && /[=&]/.test(toText(body))) ? 'application/json' : undefined
 }

@@ -70,7 +70,6 @@ test('kubectl works with custom resources after one observed run', { timeout: 60
 
   await site.build()
   expect(await work('first', { observe: true })).toEqual([])
-  if (process.env.SHOW) console.log((await site.run('learn', 'audit.jsonl')).stdout, site.read(OVERLAY).slice(0, 3000))
   expect((await site.learn()).declined).toEqual([])
   await site.build('--overlay', OVERLAY)
   expect(await work('second', {})).toEqual([])
