@@ -1,6 +1,8 @@
+import { groupBy } from '../base/maps.js'
 import { compileSource } from '../compile/compile.js'
+import { nameOperations } from '../compile/names.js'
 import type { CompileFileOptions, CompileOptions } from '../compile/options.js'
-import type { Manifest, Route } from '../manifest/types.js'
+import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { openDescription, requireDescription } from '../openapi/description.js'
 import { loadReferenced, loadSource } from '../openapi/load.js'
 import type { SourceFile } from '../openapi/node.js'
@@ -8,6 +10,7 @@ import { applyOverlays } from '../openapi/overlay.js'
 import { listOperations, PATH_SECTIONS } from '../openapi/paths.js'
 import type { SourceFiles } from '../openapi/references.js'
 import type { Operation } from '../openapi/types.js'
+import { routeOf } from '../router/routes.js'
 import { Editor, type Keys } from './editor.js'
 
 /** The owner's build, which can be run again with one more overlay. */
@@ -17,8 +20,8 @@ export interface Build {
   withOverlay(overlay: object): Promise<Manifest>
   /** An editor of the description as the owner's overlays leave it. */
   edit(): Editor
-  /** The operations that have this method and template. */
-  operationsAt(route: Route): Operation[]
+  /** The operation that a tool, or a withheld entry, was made from. */
+  operationOf(made: Tool | Withheld): Operation | undefined
 }
 
 export async function openBuild(location: string, options: CompileFileOptions): Promise<Build> {
@@ -41,11 +44,17 @@ export async function openBuild(location: string, options: CompileFileOptions): 
   const ignore = (): void => {}
   const root = files.get(source.url) as SourceFile
   const operations = listOperations(openDescription(root, files, ignore))
+  const names = nameOperations(operations, ignore)
+  const byRoute = groupBy(operations, ({ method, path }) => `${method} ${path}`)
   return {
     ...{ options, manifest },
     withOverlay: (document) => compileWith({ document }),
     edit: () => new Editor({ ...root, value: applyOverlays(requireDescription(source), overlays, ignore) }, files),
-    operationsAt: ({ method, path }) => operations.filter((other) => other.method === method && other.path === path),
+    operationOf(made) {
+      const { method, path } = routeOf(made)
+      const rivals = byRoute.get(`${method} ${path}`) ?? []
+      return rivals.length === 1 ? rivals[0] : operations[names.indexOf(made.name)]
+    },
   }
 }
 

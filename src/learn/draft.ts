@@ -3,12 +3,11 @@ import type { ChangeCode } from '../base/codes.js'
 import { ToolsealError } from '../base/errors.js'
 import { compareText } from '../base/json.js'
 import { diffManifests } from '../diff/diff.js'
-import type { Manifest, Tool } from '../manifest/types.js'
-import { routeOf } from '../router/routes.js'
+import type { Manifest, Tool, Withheld } from '../manifest/types.js'
 import { type Build, keysOf } from './build.js'
 import type { Action } from './editor.js'
 import type { Lesson, Lessons, Seen } from './lessons.js'
-import { isStricter, slippedPath } from './neighbours.js'
+import { isStricter } from './neighbours.js'
 import { ruledArguments } from './objections.js'
 import { addRoute, amendOperation } from './operations.js'
 
@@ -90,22 +89,26 @@ function write(build: Build, lessons: Lessons, wanted: Lesson[]): Omit<Draft, 'm
   const learnt = wanted.filter((lesson) => {
     const before = editor.actions.length
     if (!lesson.tool) {
-      const tagsOf = (other: Parameters<typeof routeOf>[0]): string[] =>
-        build.operationsAt(routeOf(other))[0]?.tags ?? []
-      addRoute(editor, lesson, lessons.neighbours.tagsFor(lesson.path, tagsOf))
+      addRoute(editor, lesson, sharedTags(build, lessons.neighbours.nearestTo(lesson.path)))
       return true
     }
-    const [operation, rival] = build.operationsAt(lesson)
-    const keys = operation && !rival ? keysOf(editor, operation) : undefined
-    if (!keys) throw new ToolsealError('operation-invalid', 'several operations have this method and path.')
+    const operation = build.operationOf(lesson.tool)
+    const keys = operation && keysOf(editor, operation)
+    if (!keys) return false
     for (const seen of amendOperation(editor, lesson, keys)) changed.add(seen)
     return editor.actions.length > before
   })
   return { learnt, changed, actions: editor.actions }
 }
 
-export function toolOf({ method, path }: Lesson, { tools }: Manifest): Tool | undefined {
-  return tools.find(({ http }) => http.method === method && http.path === path)
+/** A new route takes the tags that all its nearest routes have, so that a rule or a filter on those holds. */
+function sharedTags(build: Build, nearest: (Tool | Withheld)[]): string[] {
+  const [first = [], ...others] = nearest.map((other) => build.operationOf(other)?.tags ?? [])
+  return first.filter((tag) => others.every((tags) => tags.includes(tag)))
+}
+
+export function toolOf({ method, path, tool }: Lesson, { tools }: Manifest): Tool | undefined {
+  return tools.find(({ name, http }) => (tool ? name === tool.name : http.method === method && http.path === path))
 }
 
 function objectionToRoute(build: Build, { neighbours }: Lessons, lesson: Lesson, built: Manifest): string | undefined {
@@ -113,7 +116,7 @@ function objectionToRoute(build: Build, { neighbours }: Lessons, lesson: Lesson,
   if (!tool) return 'Your filters or rules withhold it.'
   const stricter = neighbours.of(lesson).find((other) => isStricter(other, tool))
   if (stricter) return `The API could take it for ${stricter.name}, which is withheld or stricter. Describe it by hand.`
-  const slipped = slippedPath(lesson, build.options)
+  const slipped = neighbours.slippedPath(lesson, build.options)
   return slipped && `It would slip past \`paths: [${slipped}]\` in your configuration. Describe it by hand.`
 }
 

@@ -110,7 +110,11 @@ export class Lessons {
     const below = path.slice(route.base.length) || '/'
     const folded = path.endsWith('…') ? undefined : this.#fold(method.toUpperCase(), below)
     if (!folded) return 'Its path holds text that cannot stand in a description. Describe the route by hand.'
-    return this.#lessonOf(this.#describedSince(method, below)) ?? this.#newRoute(method.toUpperCase(), folded)
+    const described = this.#lessonOf(this.#describedSince(method, below))
+    if (described) return described
+    const isShared = this.#manifest.tools.some(({ http }) => http.method === method && http.path === folded.template)
+    if (isShared) return 'The operations on its path are chosen by a value, which the log lacks. Describe it by hand.'
+    return this.#newRoute(method.toUpperCase(), folded)
   }
 
   /** An overlay may have added the route after the log was written. */

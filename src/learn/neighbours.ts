@@ -21,8 +21,16 @@ function mayBeSame(described: string, learnt: string): boolean {
   )
 }
 
-function startsLike(start: string[], path: string[]): boolean {
-  return start.length <= path.length && start.every((segment, index) => mayBeSame(segment, path[index] as string))
+/** Within its first `described` segments a path's variables are the description's own, and stand for none of its literals. */
+function startsLike(start: string[], path: string[], described = 0): boolean {
+  const fits = (segment: string, index: number): boolean =>
+    index < described && isVariable(path[index]) ? isVariable(segment) : mayBeSame(segment, path[index] as string)
+  return start.length <= path.length && start.every(fits)
+}
+
+function sharedLength(a: string[], b: string[]): number {
+  const end = a.findIndex((segment, index) => segment !== b[index])
+  return end === -1 ? a.length : end
 }
 
 export class Neighbours {
@@ -38,32 +46,44 @@ export class Neighbours {
   /** The operations that could answer the route's requests: by their template, or by taking the rest of its path. */
   of({ method, path }: Route): Operation[] {
     const segments = segmentsOf(path)
-    const near = this.#routes.filter(
-      (other) =>
-        (other.method === method || (method === 'HEAD' && other.method === 'GET')) &&
-        startsLike(other.segments, segments),
-    )
+    const described = this.#describedLength(segments)
     const isLeaf = (start: string[]): boolean =>
-      start.length > 0 &&
       !this.#routes.some(
-        (other) => other.segments.length > start.length && start.every((part, at) => part === other.segments[at]),
+        (other) => other.segments.length > start.length && sharedLength(start, other.segments) === start.length,
       )
-    return near
-      .filter((other) => other.segments.length === segments.length || isLeaf(other.segments))
-      .map(({ operation }) => operation)
+    const isNear = (start: string[]): boolean =>
+      start.length === segments.length
+        ? startsLike(start, segments)
+        : start.length > 0 && startsLike(start, segments, described) && isLeaf(start)
+    const methods = method === 'HEAD' ? [method, 'GET'] : [method]
+    return this.#routes.flatMap((other) =>
+      methods.includes(other.method) && isNear(other.segments) ? other.operation : [],
+    )
   }
 
-  /** The tags that all the tools with the longest common start have, so that a rule or a filter on them holds. */
-  tagsFor(path: string, tagsOf: (operation: Operation) => string[]): string[] {
+  /** The operations that share the longest start with a path. None, if no start is shared. */
+  nearestTo(path: string): Operation[] {
     const segments = segmentsOf(path)
-    for (let length = segments.length; length > 0; length--) {
-      const kin = this.#routes.filter((other) =>
-        segments.slice(0, length).every((part, at) => part === other.segments[at]),
-      )
-      const [first, ...others] = kin.map(({ operation }) => tagsOf(operation))
-      if (first) return first.filter((tag) => others.every((tags) => tags.includes(tag)))
-    }
-    return []
+    const length = this.#describedLength(segments)
+    return this.#routes.flatMap((other) =>
+      length > 0 && sharedLength(segments, other.segments) === length ? other.operation : [],
+    )
+  }
+
+  /** An entry of a rule's or a filter's `paths` that some of the route's requests lie under, although its template does not. */
+  slippedPath({ method, path }: Route, { rules = [], operations }: CompileFileOptions): string | undefined {
+    const target = { name: '', tags: [], method, path }
+    const applying = rules.filter(
+      ({ match }) => !match.methods || createMatcher('methods', match.methods).matches(target),
+    )
+    const lists = [operations?.exclude_paths, ...applying.map(({ match }) => match.paths)]
+    const missed = lists.flatMap((list = []) => (createMatcher('paths', list).matches(target) ? [] : list))
+    const segments = segmentsOf(path)
+    return missed.find((pattern) => startsLike(segmentsOf(pattern), segments, this.#describedLength(segments)))
+  }
+
+  #describedLength(segments: string[]): number {
+    return this.#routes.reduce((most, other) => Math.max(most, sharedLength(segments, other.segments)), 0)
   }
 }
 
@@ -83,18 +103,4 @@ export function isStricter(operation: Operation, { policy, annotations }: Tool):
     (operation.annotations.requiresApproval && !annotations.requiresApproval) ||
     (['require', 'approveWhen', 'mask', 'secrets'] as const).some(lacks)
   )
-}
-
-/** An entry of a rule's or a filter's `paths` that some of the route's requests lie under, although its template does not. */
-export function slippedPath(
-  { method, path }: Route,
-  { rules = [], operations }: CompileFileOptions,
-): string | undefined {
-  const target = { name: '', tags: [], method, path }
-  const applying = rules.filter(
-    ({ match }) => !match.methods || createMatcher('methods', match.methods).matches(target),
-  )
-  const lists = [operations?.exclude_paths, ...applying.map(({ match }) => match.paths)]
-  const missed = lists.flatMap((list = []) => (createMatcher('paths', list).matches(target) ? [] : list))
-  return missed.find((pattern) => startsLike(segmentsOf(pattern), segmentsOf(path)))
 }

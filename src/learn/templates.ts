@@ -2,6 +2,7 @@
 import { compareText } from '../base/json.js'
 import { getOrCreate, groupBy } from '../base/maps.js'
 import type { SchemaObject } from '../manifest/types.js'
+import { namesASecret } from '../pipeline/refused-request.js'
 import { REDACTED } from '../policy/secrets/mask.js'
 
 export interface Variable {
@@ -63,7 +64,7 @@ export class Templates {
     const variables: Variable[] = []
     for (const [index, value] of segments.entries()) {
       const known = parts[index] ?? (isBold ? this.#siblingVariable(parts) : undefined)
-      const shown = value === REDACTED ? HIDDEN : IDENTIFIERS.find(([evidence]) => evidence.test(value))?.[1]
+      const shown = shownBy(value, segments[index - 1])
       const schema = isVariable(known) ? TEXT : known === undefined && isBold && index > 0 ? shown : undefined
       if (value === '' || (!schema && known === undefined && !PLAIN_SEGMENT.test(value))) return undefined
       const name = unused(known?.slice(1, -1) ?? 'id', variables)
@@ -103,6 +104,11 @@ export class Templates {
     const isUsual = before !== '' && agreeing.length >= Math.max(FEWEST_SIBLINGS, siblings.length * LEAST_AGREEMENT)
     return isUsual ? commonest(agreeing.map((next) => commonest(next) as string)) : undefined
   }
+}
+
+function shownBy(value: string, before = ''): SchemaObject | undefined {
+  if (value === REDACTED) return namesASecret(before) ? TEXT : HIDDEN
+  return IDENTIFIERS.find(([evidence]) => evidence.test(value))?.[1]
 }
 
 function commonest(texts: string[]): string | undefined {

@@ -52,7 +52,10 @@ function safeName(name: string): string {
   return name.length > LONGEST_NAME || looksRandom(name) ? REDACTED : name
 }
 
-const NAMES_A_SECRET = /^\{?(?:(?:api|access)[-_]?keys?|.*tokens?|passwords?)\}?$/i
+/** Of a variable, or of the word before a segment. */
+export function namesASecret(name: string): boolean {
+  return /^\{?(?:(?:api|access)[-_]?keys?|.*tokens?|passwords?)\}?$/i.test(name) || isPlainSecretName(name)
+}
 
 /** Without origin and query, in ASCII, and with a mask for each segment that may be a credential. */
 function safePath(url: string, template = ''): string {
@@ -63,7 +66,7 @@ function safePath(url: string, template = ''): string {
     const variable = described.at(index - segments.length) ?? ''
     if (variable === segment) return false
     const name = template ? variable : (segments[index - 1] ?? '')
-    return looksRandom(segment) || segment.includes(';') || NAMES_A_SECRET.test(name) || isPlainSecretName(name)
+    return looksRandom(segment) || segment.includes(';') || namesASecret(name)
   }
   const masked = segments.map((segment, index) => (isSecret(segment, index) ? REDACTED : segment)).join('/')
   const ascii = masked.toWellFormed().replace(/[^!#-[\]-~]+/g, encodeURIComponent)

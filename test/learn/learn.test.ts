@@ -131,6 +131,34 @@ test('a union is loosened where the value came nearest, and a form and an upload
   expect([codes, others]).toEqual([allPass(traffic), ['invalid-arguments']])
 })
 
+test('of operations that share a path, only the one that was called changes', async () => {
+  const description = describeApi({
+    '/logs?kind=a': { get: operation('listA') },
+    '/logs?kind=b': { get: operation('listB') },
+  })
+  const { codes, others } = await rollOut(description, ['GET /logs?kind=b&page=1', 'GET /logs?kind=c'], {
+    others: ['GET /logs?kind=a&page=1'],
+  })
+  expect([codes, others]).toEqual([['ok', 'unknown-route'], ['undeclared-parameter']])
+})
+
+test('bytes get a schema of their own in Swagger 2.0, and the summary says that they pass unchecked', async () => {
+  const [description] = SPELLINGS['Swagger 2.0']()
+  const traffic = [
+    ['POST /orders', as('application/protobuf', 'bytes')],
+    ['POST /orders', as('application/yaml', '{"sku":"a"}')],
+  ]
+  const others = [
+    ['POST /orders', { body: {} }],
+    ['POST /orders', as('application/yaml', '{}')],
+    ['POST /quotes', as('application/protobuf', 'bytes')],
+  ]
+  const result = await rollOut(description, traffic, { others })
+  expect(result.codes).toEqual(allPass(traffic))
+  expect(result.others).toEqual(['invalid-arguments', 'invalid-arguments', 'unsupported-media-type'])
+  expect(result.report.changes.map(({ warning }) => warning)).toEqual(['Such a body passes UNCHECKED.', undefined])
+})
+
 const namespaced = (kind) => ({
   [`/core/namespaces/{namespace}/${kind}`]: { get: operation(`list_${kind}`, { parameters: inPath('namespace') }) },
   [`/core/namespaces/{namespace}/${kind}/{name}`]: {
@@ -210,6 +238,21 @@ describe('a route', () => {
       { route: 'GET /billing/due', needs: 'grant' },
     ])
     expect(report.declined).toHaveLength(4)
+  })
+
+  test("is not held back by a rule on a literal beside the description's own variable", async () => {
+    const description = describeApi({
+      '/repos/migrate': { get: operation('migrate') },
+      '/repos/{repo}/tags': { get: operation('listTags', { parameters: inPath('repo') }) },
+    })
+    const config = { rules: [{ match: { paths: ['/repos/migrate'] }, set: { sensitivity: 'sensitive' } }] }
+    const traffic = ['GET /repos/site/stars', 'GET /repos/migrate/state', 'GET /repos/site/tokens/a']
+    const { report, codes } = await rollOut(description, traffic, { config })
+    expect(codes).toEqual(allPass(traffic))
+    expect(report.routes.slice(0, 2)).toMatchObject([
+      { route: 'GET /repos/migrate/state', needs: 'grant' },
+      { route: 'GET /repos/{repo}/stars', needs: 'nothing' },
+    ])
   })
 
   test('meets a rule that reads its variable, or else takes only the values that were seen', async () => {
