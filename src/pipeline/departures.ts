@@ -1,7 +1,7 @@
 // All the ways in which a refused request departs from the description. Nothing here bears on a decision.
 import { Denial } from '../base/denial.js'
 import type { JsonObject } from '../base/json.js'
-import { groupBy } from '../base/maps.js'
+import { getOrCreate, groupBy } from '../base/maps.js'
 import { essenceOf, isJsonType, isYamlType } from '../base/media-type.js'
 import { metered } from '../base/request-limits.js'
 import type { BodyFormat, JsonSchema, Tool } from '../manifest/types.js'
@@ -161,7 +161,13 @@ function* inBody(
   if (!format || !isStructured(format) || body.length === 0) return
   const value = unlessDenied(() => readBody(taking, body, format, contentType))
   const meant = withoutBlanks(value, taking.bodyShape, format.encoding !== 'json')
-  for (const misfit of value === undefined ? [] : misfitsOf(validator, bodySchema(taking), meant))
+  for (const misfit of value === undefined
+    ? []
+    : misfitsOf(
+        validator,
+        getOrCreate(bodySchemas, taking, () => bodySchema(taking)),
+        meant,
+      ))
     yield { kind: 'misfit', in: 'body', name: essenceOf(contentType), ...misfit }
 }
 
@@ -171,6 +177,8 @@ function structuredFormat(mediaType: string): BodyFormat | undefined {
   if (isJsonType(mediaType) || isYamlType(mediaType)) return { mediaType, encoding: 'json' }
   return essenceOf(mediaType) === 'application/x-www-form-urlencoded' ? { mediaType, encoding: 'form' } : undefined
 }
+
+const bodySchemas = new WeakMap<Layout, JsonSchema>()
 
 function bodySchema({ tool: { inputSchema }, bodyArgument, fieldArguments }: Layout): JsonSchema {
   if (bodyArgument) return inputSchema.properties[bodyArgument] as JsonSchema

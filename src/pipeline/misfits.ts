@@ -1,9 +1,10 @@
 // Every place at which a value does not fit its schema. The validator stops at the first.
 import { getOwn, isObject, type JsonObject } from '../base/json.js'
+import { getOrCreate } from '../base/maps.js'
+import { spend } from '../base/request-limits.js'
 import type { JsonSchema, SchemaObject } from '../manifest/types.js'
 import {
   ANNOTATION_KEYWORDS,
-  admitsType,
   type JsonType,
   propertiesOf,
   refusedNames,
@@ -26,6 +27,7 @@ export interface Misfit {
 
 const MOST_MISFITS = 128
 const DEEPEST = 32
+const STEPS_PER_VALUE = 200
 const WALKED = new Set(
   '$ref allOf anyOf oneOf properties patternProperties additionalProperties required prefixItems items then else'.split(
     ' ',
@@ -33,6 +35,7 @@ const WALKED = new Set(
 )
 
 export function misfitsOf(validator: Validator, schema: JsonSchema, value: unknown, at: string[] = []): Misfit[] {
+  spend(STEPS_PER_VALUE)
   if (at.length > DEEPEST || validator.accepts(schema, value)) return []
   const found = new Map<string, Misfit>()
   for (const misfit of walk(validator, schema, value, at)) {
@@ -44,13 +47,7 @@ export function misfitsOf(validator: Validator, schema: JsonSchema, value: unkno
 function* walk(validator: Validator, schema: JsonSchema, value: unknown, at: string[]): Generator<Misfit> {
   const type = typeOf(value)
   for (const part of partsOf([schema], validator.$defs, ['allOf'])) {
-    for (const keyword of Object.keys(part)) {
-      if (WALKED.has(keyword) || ANNOTATION_KEYWORDS.has(keyword) || keyword.startsWith('unevaluated')) continue
-      if (keyword === 'propertyNames' && refusedNames(part)) continue
-      const alone = keyword === 'if' ? { if: part.if, ...branchesOf(part) } : { [keyword]: part[keyword] }
-      const fits = keyword === 'type' ? admitsType(part, type) : validator.accepts(alone, value)
-      if (!fits) yield { at, keyword, type }
-    }
+    for (const [keyword, alone] of assertionsOf(part)) if (!validator.accepts(alone, value)) yield { at, keyword, type }
     for (const keyword of ['anyOf', 'oneOf']) {
       const branches = part[keyword]
       if (Array.isArray(branches)) yield* inUnion(validator, keyword, branches, value, at)
@@ -63,8 +60,25 @@ function* walk(validator: Validator, schema: JsonSchema, value: unknown, at: str
   }
 }
 
-function branchesOf(part: SchemaObject): SchemaObject {
-  return Object.fromEntries(Object.entries(part).filter(([keyword]) => keyword === 'then' || keyword === 'else'))
+/** They are kept, since a validator compiles each new schema and never forgets it. */
+const assertions = new WeakMap<SchemaObject, [keyword: string, alone: SchemaObject][]>()
+
+/** Each keyword that is judged whole, as a schema by itself. */
+function assertionsOf(part: SchemaObject): [keyword: string, alone: SchemaObject][] {
+  const isWhole = (keyword: string): boolean =>
+    !WALKED.has(keyword) &&
+    !ANNOTATION_KEYWORDS.has(keyword) &&
+    !keyword.startsWith('unevaluated') &&
+    !(keyword === 'propertyNames' && refusedNames(part))
+  const alone = (keyword: string): SchemaObject =>
+    Object.fromEntries(
+      Object.entries(part).filter(([key]) => key === keyword || (keyword === 'if' && /^(?:then|else)$/.test(key))),
+    )
+  return getOrCreate(assertions, part, () =>
+    Object.keys(part)
+      .filter(isWhole)
+      .map((keyword): [string, SchemaObject] => [keyword, alone(keyword)]),
+  )
 }
 
 /** The misfits in the branch that the value comes nearest to. */
