@@ -27,7 +27,9 @@ export interface Misfit {
 
 const MOST_MISFITS = 128
 const DEEPEST = 32
-const STEPS_PER_VALUE = 200
+const STEPS_PER_VALUE = 100
+/** The branches of nested unions multiply, so a few thousand values that do not fit end the search. */
+const STEPS_PER_MISFIT = 5000
 const WALKED = new Set(
   '$ref allOf anyOf oneOf properties patternProperties additionalProperties required prefixItems items then else'.split(
     ' ',
@@ -37,6 +39,7 @@ const WALKED = new Set(
 export function misfitsOf(validator: Validator, schema: JsonSchema, value: unknown, at: string[] = []): Misfit[] {
   spend(STEPS_PER_VALUE)
   if (at.length > DEEPEST || validator.accepts(schema, value)) return []
+  spend(STEPS_PER_MISFIT)
   const found = new Map<string, Misfit>()
   for (const misfit of walk(validator, schema, value, at)) {
     if (found.set(JSON.stringify(misfit), misfit).size === MOST_MISFITS) break

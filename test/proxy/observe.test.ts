@@ -2,7 +2,10 @@ import { mkdirSync, readFileSync, renameSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { createGateway } from '../../src/gateway/index.js'
 import { compile } from '../../src/index.js'
+import { describeRefused } from '../../src/pipeline/refused-request.js'
 import { ANY_PORT, authz, reader as authzReader, writer as authzWriter, description, site } from '../gateway/support.js'
+import { describeApi } from '../support/describe.js'
+import { policyFor } from '../support/policy.js'
 import { writeSealed } from '../support/seal.js'
 import { answerJson, CREDENTIAL, proxied, reader, writer } from './support.js'
 
@@ -159,6 +162,20 @@ describe("a refusal's record", () => {
     const record = await recordOf(`GET /v1/${'a/'.repeat(600)}?${query}`)
     expect(JSON.stringify(record).length).toBeLessThan(32_768)
     expect([record.path.at(-1), record.departures.at(-1)]).toEqual(['…', { kind: 'cut' }])
+  })
+
+  test('is cut short where nested unions would multiply the work', async () => {
+    const link = { type: 'object', properties: { next: { $ref: '#/components/schemas/Link' } } }
+    const requestBody = { content: { 'application/json': { schema: link } } }
+    const components = { schemas: { Link: { anyOf: [link, { ...link, required: ['last'] }] } } }
+    const policy = await policyFor(describeApi({ '/links': { post: { requestBody } } }, { components }))
+    const departuresAt = (depth) => {
+      const body = `${'{"next":'.repeat(depth)}1${'}'.repeat(depth)}`
+      const request = { method: 'POST', url: '/links', headers: { 'content-type': 'application/json' }, body }
+      return describeRefused(policy, request, undefined).departures
+    }
+    expect(departuresAt(2)).toMatchObject([{ at: ['next', 'next'], keyword: 'type', type: 'integer' }])
+    expect(departuresAt(30)).toEqual([{ kind: 'cut' }])
   })
 
   test('says nothing of the request of a stranger', async () => {
