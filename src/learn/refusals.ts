@@ -1,5 +1,5 @@
 import { ToolsealError } from '../base/errors.js'
-import { isObject, type JsonObject, textOf } from '../base/json.js'
+import { isObject, type JsonObject } from '../base/json.js'
 import { KNOWN_FORMATS, parseRecord } from '../gateway/audit/format.js'
 import { readLines } from '../gateway/audit/lines.js'
 import type { Departure } from '../pipeline/departures.js'
@@ -42,10 +42,12 @@ function notALog(file: string, line: number): ToolsealError {
   })
 }
 
+const textOrEmpty = (value: unknown): string => (typeof value === 'string' ? value : '')
+
 function toRefusal({ code, observed, api, caller, tool, method, path, departures }: JsonObject): Refusal {
   return {
-    ...{ code: textOf(code), api: textOf(api), caller: textOf(caller), tool: textOf(tool) },
-    ...{ method: textOf(method), path: textOf(path), observed: observed === true },
+    ...{ code: textOrEmpty(code), api: textOrEmpty(api), caller: textOrEmpty(caller), tool: textOrEmpty(tool) },
+    ...{ method: textOrEmpty(method), path: textOrEmpty(path), observed: observed === true },
     departures: Array.isArray(departures) ? departures.filter(isDeparture) : [],
   }
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { describeApi } from '../support/describe.js'
@@ -268,7 +269,9 @@ describe('a route', () => {
       'invalid-arguments',
     ])
     expect(result.report.routes[1].limitedTo).toEqual({ namespace: ['dev'] })
-    expect(result.report.declined).toMatchObject([{ subject: 'GET /core/gadgets', reason: /namespace/ }])
+    expect(result.report.declined).toMatchObject([
+      { subject: 'GET /core/gadgets', reason: expect.stringContaining('namespace') },
+    ])
   })
 })
 
@@ -329,7 +332,10 @@ describe('the command', () => {
     await site.learn()
     expect(site.read(OVERLAY)).toBe(first)
     site.write(OVERLAY, `${first}# Reviewed.\n`)
-    expect(await site.run('learn', 'audit.jsonl')).toMatchObject({ status: 2, stderr: /file-exists/ })
+    expect(await site.run('learn', 'audit.jsonl')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('file-exists'),
+    })
     expect(site.read(OVERLAY)).toContain('Reviewed')
     await site.learn('--force')
     expect(site.read(OVERLAY)).toBe(first)
@@ -343,6 +349,26 @@ describe('the command', () => {
     await site.build()
     await site.replay(['GET /notes?mine=true'], { observe: true })
     expect(await site.learn('-o', 'more.yaml')).toMatchObject({ routes: [], changes: [{ tool: 'get_notes' }] })
+  })
+
+  test('counts the refusals of a version 1 log, and of a stranger', async () => {
+    const site = await project(describeApi({}, { info: { title: 'Orders', version: '1' } }))
+    const learnFrom = async (version) => {
+      const fixture = fileURLToPath(new URL(`../fixtures/formats/audit-${version}`, import.meta.url))
+      return JSON.parse((await site.run('learn', `${fixture}.jsonl`, '--trust', `${fixture}.pub`, '--json')).stdout)
+    }
+    const first = await learnFrom(1)
+    expect(first).toMatchObject({ verified: true, overlay: null })
+    expect(first.causes).not.toEqual([])
+    expect((await learnFrom(2)).causes).toContainEqual({ code: 'token-missing', count: 1, observed: 0, subjects: [] })
+  })
+
+  test("leaves out another API's records", async () => {
+    const site = await observed()
+    site.write('api.json', { ...shop, info: { title: 'Other', version: '1' } })
+    expect(await site.run('learn', 'audit.jsonl')).toMatchObject({ status: 2, stderr: expect.stringContaining('--id') })
+    expect(await site.learn('--id', 'other')).toMatchObject({ overlay: null, otherApis: { 'sample-api': 2 } })
+    expect((await site.learn('--id', 'sample-api')).routes).toHaveLength(1)
   })
 
   test('learns nothing from an edited log, and says when it cannot tell', async () => {
