@@ -98,9 +98,10 @@ function markSlashes(
   for (const [index, parameter] of placed.entries()) {
     const { in: place, name, node } = parameter
     if (place !== 'path') continue
-    const resourceName = asResourceName(description, parameter, key.patterns?.get(name))
-    if (resourceName) placed[index] = resourceName
     const own = node.value['x-tool-multi-segment']
+    const fromKey = key.patterns?.get(name)
+    const resourceName = (own === undefined || fromKey) && asResourceName(description, parameter, fromKey)
+    if (resourceName) placed[index] = resourceName
     const isMarked = key.multiSegment.includes(name) || MULTI_SEGMENT_MARKS.some((mark) => isTrue(node.value[mark]))
     if (typeof own === 'boolean' ? own : isMarked || resourceName) spanning.push(name)
     if (kindOfValue(description, operation, parameter)) slashed.push(name)

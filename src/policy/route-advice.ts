@@ -2,7 +2,7 @@
 import { quote } from '../base/denial.js'
 import { visible } from '../base/visible.js'
 import type { Tool } from '../manifest/types.js'
-import { isUnderAny } from '../router/path.js'
+import { isUnderAny, NO_VALUE } from '../router/path.js'
 import type { Router } from '../router/router.js'
 import { isTool, type MountedRoute, routeOf } from '../router/routes.js'
 import { selectorsOf } from '../router/selectors.js'
@@ -30,6 +30,10 @@ export function adviceOnRoute(router: Router, head: RequestHead, isUsable: IsUsa
     return ` The path must start with the API's base path, ${router.basePaths().slice(0, MOST_NAMED).map(quote).join(' or ')}.`
 
   const mayName = ({ operation }: MountedRoute): boolean => isTool(operation) && isUsable(operation)
+  // Naming `DELETE /items` to one who left an id empty would do harm.
+  const unfilled = path.endsWith('/') ? router.route(method, path + NO_VALUE, head).owners : []
+  if (unfilled.some(({ operation }) => isTool(operation)))
+    return ' It ends in a slash, so its last value may be missing.'
   const takes = (other: string): boolean =>
     [path, router.escapeSlashes(other, path) ?? path].some((each) =>
       router.route(other, each, head).owners.some(mayName),

@@ -218,3 +218,32 @@ test('the schema of another media type is judged, through its shared schemas too
   delete without.tools[0].http.body.alternatives
   expect(codesOf(diffManifests(without, taking(1)))).toEqual({ loosened: ['mapping-changed'] })
 })
+
+describe('the spellings of a path', () => {
+  const manifestOf = async (paths) => (await compile(describeApi(paths))).manifest
+  const diffOf = async (before, after) => codesOf(diffManifests(await manifestOf(before), await manifestOf(after)))
+  const inPath = (name, rest) => [{ name, in: 'path', required: true, schema: { type: 'string' }, ...rest }]
+
+  test.each([
+    ['branch', { neutral: ['form-changed'] }],
+    ['path', { loosened: ['route-changed'], neutral: ['form-changed'] }],
+  ])('unescaped slashes send nothing new, and an empty value does: {%s}', async (name, codes) => {
+    const paths = (rest) => ({ [`/x/{${name}}`]: { get: { parameters: inPath(name, rest) } } })
+    expect(await diffOf(paths({ 'x-tool-multi-segment': false }), paths({}))).toEqual(codes)
+  })
+
+  test('a suffix that is taken out of an enum falls to another tool', async () => {
+    const paths = (...types) => ({
+      '/c/{sha}': { get: {} },
+      '/c/{sha}.{type}': { get: { parameters: inPath('type', { schema: { enum: types } }) } },
+    })
+    expect((await diffOf(paths('diff', 'patch'), paths('diff'))).loosened).toEqual(['route-changed'])
+    expect(await diffOf(paths('diff'), paths('diff'))).toEqual({})
+  })
+
+  test('a guarded route that goes can be reached with a trailing slash', async () => {
+    const items = { '/items': { get: {} } }
+    const guarded = { '/items/{id}': { get: { 'x-tool-sensitivity': 'sensitive' } } }
+    expect(await diffOf({ ...items, ...guarded }, items)).toEqual({ loosened: ['route-unguarded'] })
+  })
+})

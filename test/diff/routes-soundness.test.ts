@@ -9,7 +9,7 @@ import { describeApi } from '../support/describe.js'
 const schema = { type: 'object', properties: { client_secret: { type: 'string' } } }
 const secret = { responses: { 200: { description: '', content: { 'application/json': { schema } } } } }
 
-const segment = fc.constantFrom('a', 'A', 'b', 'a.x', 'a;p', '{}', '{}', '{}.x', '{+}')
+const segment = fc.constantFrom('a', 'A', 'b', 'a.x', 'a;p', '{}', '{}', '{}.x', '{+}', '{path_}')
 const operation = fc.record({
   method: fc.constantFrom('get', 'get', 'head'),
   segments: fc.array(segment, { minLength: 1, maxLength: 3 }),
@@ -27,7 +27,7 @@ const urls = [...longer(['']), ...longer(longer([''])), ...longer(['/a/a', '/a/z
 function pathsOf(operations) {
   const paths = {}
   for (const [index, { method, segments, end, extras }] of operations.entries()) {
-    const path = `/${segments.map((text, place) => text.replace('}', `v${place}}`)).join('/')}${end}`
+    const path = `/${segments.map((text, place) => text.replace('}', text.includes('_') ? `${place}}` : `v${place}}`)).join('/')}${end}`
     paths[path] = { ...paths[path], [method]: { operationId: `op${index}`, ...extras } }
   }
   return paths
@@ -36,7 +36,11 @@ function pathsOf(operations) {
 function allowedBy(manifest) {
   const policy = createPolicy({ tools: new ToolIndex(manifest), digest: '', seal: {}, now: Date.now })
   const caller = { id: 'granted all that remains', grants: ['op1', 'op2', 'op3'] }
-  return (request) => policy.decideRequest(request, caller).outcome === 'allow'
+  /** The request as the backend gets it, if it is allowed. */
+  return (request) => {
+    const { outcome, request: rebuilt } = policy.decideRequest(request, caller)
+    return outcome === 'allow' && { ...request, url: rebuilt?.url ?? request.url }
+  }
 }
 
 test('where a route goes and nothing is loosened, the policy allows no new request', async () => {
@@ -52,8 +56,12 @@ test('where a route goes and nothing is loosened, the policy allows no new reque
     if (diffManifests(before, after).loosened.length > 0) return
     harmless++
     const [was, is] = [allowedBy(before), allowedBy(after)]
-    const requests = ['GET', 'HEAD'].flatMap((method) => urls.map((url) => ({ method, url })))
-    expect(requests.filter((request) => is(request) && !was(request))).toEqual([])
+    const requests = ['GET', 'HEAD'].flatMap((method) =>
+      urls.flatMap((url) => [true, false].map((rebuild) => ({ method, url, rebuild }))),
+    )
+    // Another spelling of what could always be sent is nothing new.
+    const isNew = (request, sent = is(request)) => sent && !was(request) && !was(sent)
+    expect(requests.filter((request) => isNew(request))).toEqual([])
   })
   const granted = { method: 'get', end: '', extras: { 'x-tool-sensitivity': 'sensitive' } }
   const examples = [

@@ -119,7 +119,7 @@ test.each(Object.keys(KINDS))('%s are read as they were judged', async (kind) =>
         ? { ...request, url: request.url.replace('http://127.0.0.1', ''), headers: Object.entries(request.headers) }
         : original
       const answers = await Promise.all(servers.map((server) => ask(server, sent)))
-      counts.allowed += Number(!rebuild)
+      counts.allowed += Number(rebuild === (kind === 'slashes'))
       counts.sent += answers.length
       for (const [index, seen] of answers.entries()) {
         if (!seen) continue
@@ -156,4 +156,26 @@ test.each([
   const server = servers.find((one) => one.name === name)
   const answers = [await ask(server, ordinary), await ask(server, { ...ordinary, ...change })]
   expect(answers.map((seen) => readsAlike(seen, decision))).toEqual([true, false])
+})
+
+test('a collection with a trailing slash is that collection, or an item whose policy was passed too', async () => {
+  const headers = [
+    ['X-Shop', 'a'],
+    ['Cookie', 'region=north'],
+  ]
+  const original = { method: 'GET', url: '/v1/records/', headers }
+  const { request } = policy.decideRequest(original, caller)
+  const readAs = async (url) =>
+    new Set(
+      (await Promise.all(servers.map((server) => ask(server, { ...original, url })))).flatMap(
+        (seen) => seen?.operation ?? [],
+      ),
+    )
+  expect(await readAs(new URL(request.url).pathname)).toEqual(new Set(['listRecords']))
+  expect(await readAs(original.url)).toEqual(new Set(['listRecords', 'getRecord']))
+  const guarded = await policyFor(description, {
+    rules: [{ match: { names: ['getRecord'] }, set: { sensitivity: 'sensitive' } }],
+  })
+  const codes = [policy, guarded].map((each) => each.decideRequest({ ...original, rebuild: false }, caller).code)
+  expect(codes).toEqual(['allowed', 'grant-required'])
 })

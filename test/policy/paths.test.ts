@@ -287,6 +287,7 @@ describe('the refusal of what is not described', () => {
     ['POST /r/a/fork', reader, ''],
     ['POST /r/a/branches/a/keys', admin, ''],
     ['GET /weather', admin, ''],
+    ['DELETE /r/a/issues/', admin, ' It ends in a slash, so its last value may be missing.'],
   ])('%s', async (line, caller, advice) => {
     expect((await api(REPO)).request(line, {}, caller).reasons).toEqual([
       `No tool has this method and path.${advice}`,

@@ -9,6 +9,7 @@ const deep = { style: 'deepObject', explode: true }
 const plain = { quota: capped, maxDisks: capped, balance: { ...integer, readOnly: true }, note: text, tags: list(text) }
 const account = { $ref: '#/components/schemas/Account' }
 const form = object({ ...plain, amount: integer, owner: object(plain) })
+const filePath = inPath('name', text, { description: 'The path of the file' })
 const post = (operationId, requestBody, parameters = []) => ({ post: { operationId, parameters, requestBody } })
 
 export const FIELDS = [...Object.keys(plain), 'amount', 'owner', 'members', 'ratio']
@@ -31,8 +32,8 @@ export const description = describeApi(
       },
     },
     '/records/export': { get: { operationId: 'exportRecords', ...GUARDED } },
-    '/records/{name}': { get: { operationId: 'getRecord', parameters: [inPath('name')] } },
-    '/records/{name}/log': { get: { operationId: 'getLog', parameters: [inPath('name')], ...GUARDED } },
+    '/records/{name}': { get: { operationId: 'getRecord', parameters: [filePath] } },
+    '/records/{name}/log': { get: { operationId: 'getLog', parameters: [filePath], ...GUARDED } },
     '/users': post('createUser', bodyOf(account)),
     '/pay': post('pay', bodyOf(form, FORM_TYPE['content-type'], { owner: deep }), [
       query('amount', integer),
@@ -250,6 +251,13 @@ const paths = fc
   )
   .map(([start, pieces]) => ({ method: 'GET', url: start + pieces.join(''), headers: [] }))
 
+const slashes = fc
+  .tuple(
+    fc.array(fc.oneof(any('a', 'b7', 'c.md'), any(...SEGMENT_PIECES)), { minLength: 1, maxLength: 3 }),
+    any('', '/'),
+  )
+  .map(([pieces, end]) => ({ method: 'GET', url: `/v1/records/${pieces.join('/')}${end}`, headers: [] }))
+
 const forms = fc
   .tuple(
     amount,
@@ -331,4 +339,4 @@ const jsons = fc
     body: around.replace('$', inner),
   }))
 
-export const KINDS = { paths, queries, headers, forms, multiparts, jsons }
+export const KINDS = { paths, slashes, queries, headers, forms, multiparts, jsons }
