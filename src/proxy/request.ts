@@ -12,6 +12,7 @@ import { withCredentials } from '../upstream/credentials/attach.js'
 import type { Credentials } from '../upstream/types.js'
 import type { Upstream } from '../upstream/upstream.js'
 import { parseCookies } from '../wire/pairs.js'
+import type { OutgoingRequest } from '../wire/types.js'
 import { sortHeaders } from './headers.js'
 
 /** One API behind the proxy, as its deployment in force has it. */
@@ -58,7 +59,8 @@ export function withWhatPasses(api: ProxiedApi, asked: CallerRequest, decision: 
     const reason = `The header ${quote(refused)} picks a user, an account or a tenant, and ${tool.name} does not declare it. Leave it out. The operator can fix it under \`headers\`, or let it pass with --pass-header.`
     return denial('header-forbidden', reason, tool.name)
   }
-  const whole = withCredentials({ ...request, headers: { ...request.headers, ...passed } }, tool, own)
+  const url = withSlashAsAsked(request, asked, tool)
+  const whole = withCredentials({ ...request, url, headers: { ...request.headers, ...passed } }, tool, own)
   const carried = decision.code === 'allowed' ? {} : { ...decision.carried, ...carriedByHost(passed, { ...own }) }
   return {
     ...decision,
@@ -66,6 +68,12 @@ export function withWhatPasses(api: ProxiedApi, asked: CallerRequest, decision: 
     ...(dropped.length > 0 && { droppedHeaders: dropped }),
     ...(Object.keys(carried).length > 0 && { carried }),
   }
+}
+
+/** A read gains no last slash that its caller left out: Kubernetes describes `/apis/`, and answers `/apis` in another form. */
+function withSlashAsAsked({ method, url }: OutgoingRequest, asked: CallerRequest, { http }: Tool): string {
+  const isAdded = method === 'GET' && /.\/$/.test(http.path) && !/^[^?]*\/(?:\?|$)/.test(asked.url)
+  return isAdded ? url.replace(/^([^?]*)\/(?=\?|$)/, '$1') : url
 }
 
 /** Unless it is a parameter, the decided `accept` is only the description's default. */

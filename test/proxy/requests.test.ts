@@ -138,3 +138,10 @@ test('a refusal has its reason where clients look', async () => {
   })
   expect(JSON.parse(text)).toMatchObject({ kind: 'Status', code: 403, message: `[grant-required] ${message}` })
 })
+
+test('a read keeps its own choice of a last slash that the description has, and a write gets it', async () => {
+  const { ask, seen } = await proxied()
+  for (const line of ['GET /v1/groups?page=1', 'GET /v1/groups/?page=1', 'GET /v1/groups', 'POST /v1/groups'])
+    await ask(line, { token: writer })
+  expect(seen.map(({ url }) => url)).toEqual(['/v1/groups?page=1', '/v1/groups/?page=1', '/v1/groups', '/v1/groups/'])
+})

@@ -31,6 +31,10 @@ export const { manifest } = await compile(
         get: answering('getOrder', {}, { parameters: [{ name: 'X-View', in: 'header', schema: { enum: ['full'] } }] }),
         delete: answering('deleteOrder', {}),
       },
+      '/groups/': {
+        get: answering('listGroups', {}, { parameters: [number('page')] }),
+        post: answering('addGroup', {}),
+      },
       '/reports': { get: answering('listReports', {}, { 'x-tool-sensitivity': 'sensitive' }) },
       '/shop': { get: answering('getShop', { properties: { pin: { ...text, 'x-tool-secret': true } } }) },
       '/files/{id}': { get: answering('getFile', text, { parameters: [id] }) },
