@@ -145,6 +145,8 @@ describe('the envelope', () => {
   test.each([
     ['null', 'null'],
     ['no signatures', changed({ signatures: [] })],
+    ['a payload type that is not text', changed({ payloadType: 7 })],
+    ['signatures that are no list', changed({ signatures: signature })],
     ['a null signature', changed({ signatures: [null] })],
     ['too many signatures', changed({ signatures: Array(17).fill(signature) })],
     ['a payload that is not text', changed({ payload: 7 })],
@@ -166,6 +168,8 @@ test.each([
   ['another statement type', sealOver({ ...statement, _type: 'https://in-toto.io/Statement/v0.1' })],
   ['two subjects', sealOver({ ...statement, subject: [...statement.subject, ...statement.subject] })],
   ['no predicate', sealOver({ ...statement, predicate: undefined })],
+  ['an API that is not text', claiming({ api: ['orders'] })],
+  ['a time of issue that is no time', claiming({ issuedAt: 'today' })],
   ['a serial in quotes', claiming({ serial: '9' })],
   ['an expiry that is no time', claiming({ expiresAt: 'never' })],
   ['a null expiry', claiming({ expiresAt: null })],
