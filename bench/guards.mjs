@@ -9,8 +9,14 @@ import project from '../package.json' with { type: 'json' }
 import { findGuards, instrument } from './guards/find.mjs'
 import { scratchFolder } from './process.mjs'
 
-/** Guards whose removal nobody can observe: the file, the guard's text, and why. */
-const UNOBSERVABLE = []
+/** Operands that only narrow a type, so that nobody can observe their removal: the file, the text, and why. */
+const UNOBSERVABLE = [
+  ['src/gateway/jwks.ts', '!body', 'A response with the status 200 always has a stream.'],
+  ['src/policy/access.ts', '!secrets', 'A tool that is allowed by default and has no secrets is open.'],
+  ['src/policy/decide.ts', '!routing', 'Then there is no `path` either.'],
+  ['src/upstream/credentials/attach.ts', '!boundary', 'A multipart body is always written with one.'],
+  ['src/wire/multipart.ts', '!parameters', 'Then there is no `name` either.'],
+]
 /** The tests of other stages seldom make a guard fire, and take as long again. */
 const TESTS = ['guards', 'verify', 'seal', 'policy', 'pipeline', 'toolkit', 'gateway', 'proxy', 'mcp']
 /** Of the tests that make a guard fire, `test/guards` and then the quickest first, each round tries this slice on the guards that are left. */

@@ -12,3 +12,6 @@ Socket.prototype.connect = function (...args) {
   process.nextTick(() => this.destroy(Object.assign(new Error(`${host} is not loopback.`), { code: 'ENOTFOUND' })))
   return this
 }
+
+// A proxy on loopback would pass a request on.
+for (const name of Object.keys(process.env)) if (/^https?_proxy$/i.test(name)) delete process.env[name]
