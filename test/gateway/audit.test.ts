@@ -223,12 +223,13 @@ describe('verification finds', () => {
     await expect(verify(place.file, { checkpoint: forged })).rejects.toMatchObject({ code: 'checkpoint-invalid' })
   })
 
-  test('a format that this version does not know, and a checkpoint with words that are not signed', async () => {
+  test('a format that this version does not know, and a checkpoint of another shape', async () => {
     const { lines, check } = await written(1)
     const later = lines.with(0, JSON.stringify({ ...JSON.parse(lines[0]), format: 'toolseal.audit/99' }))
     expect((await check(later)).fault).toMatchObject({ code: 'audit-malformed', line: 1 })
-    const annotated = lines.with(-1, lines.at(-1).replace(/}$/, ',"note":"all was approved"}'))
-    expect((await check(annotated)).fault).toMatchObject({ code: 'audit-edited', line: lines.length })
+    const last = lines.at(-1)
+    for (const edited of [last.replace(/}$/, ',"note":"all was approved"}'), last.replace(/"key":"[^"]*"/, '"key":7')])
+      expect((await check(lines.with(-1, edited))).fault).toMatchObject({ code: 'audit-edited', line: lines.length })
   })
 
   test('another key, an empty file and an endless line', async () => {

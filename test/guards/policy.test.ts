@@ -1,5 +1,17 @@
 import { expect, test } from 'vitest'
-import { bodyOf, fromPaths, inPath, JSON_TYPE, list, object, oneTool, query, rule } from '../policy/support.js'
+import {
+  bodyOf,
+  fromPaths,
+  GUARDED,
+  inPath,
+  JSON_TYPE,
+  list,
+  object,
+  oneTool,
+  query,
+  routes,
+  rule,
+} from '../policy/support.js'
 import { admin, reader } from '../support/policy.js'
 import { ALLOWED, denied } from './support.js'
 
@@ -73,4 +85,12 @@ test("a host's malformed question is denied, with its cause", async () => {
   )
   for (const malformed of [{ url: '/things' }, { method: 'POST', url: new URL('https://api.example.test/things') }])
     expect(policy.decideRequest(malformed, admin)).toMatchObject(denied('not-evaluated', 'both are strings'))
+})
+
+test('advice on a spelling names only a tool that the caller can use', async () => {
+  const { request } = await routes({ '/branches/{branch}': ['getBranch', GUARDED] })
+  const adviceTo = (caller) => request('GET /branches/fix/typo', { rebuild: false }, caller)
+  expect(adviceTo(admin)).toMatchObject(denied('unknown-route', 'This is getBranch'))
+  expect(adviceTo(reader).code).toBe('unknown-route')
+  expect(adviceTo(reader).reasons.join()).not.toContain('getBranch')
 })

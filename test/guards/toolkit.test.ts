@@ -68,6 +68,12 @@ test('a redirect to another origin is handed back, with the reason', async () =>
   expect(other.seen).toEqual([])
 })
 
+test('a redirect that only respells the call is not followed round and round', async () => {
+  const { api, toolkit } = await setUp((_, response) => redirect(response, 301, '/v1/orders/7/'))
+  expect((await toolkit.call('getOrder', { id: 7 })).notes.join()).toContain('spells the same call')
+  expect(api.lines()).toEqual(['GET /v1/orders/7'])
+})
+
 test('a write that may be done is not repeated on another tool', async () => {
   const paths = { '/a': { put: { operationId: 'a' } }, '/b': { put: { operationId: 'b' } } }
   const handle = ({ url }, response) => (url === '/v1/a' ? redirect(response, 301, '/v1/b') : json(response, {}))
@@ -89,15 +95,19 @@ test("a redirect does not carry a call on to another operation's server", async 
 test.each([
   ['application/json', { body: ['a'] }, 'must be an object'],
   ['multipart/form-data', {}, 'Give a body'],
-])('a credential is not forced into a body of %s that cannot hold it', async (mediaType, args, reason) => {
-  const schema = { type: ['object', 'array'], properties: { pass: string } }
-  const post = { operationId: 'op', requestBody: { content: { [mediaType]: { schema } } } }
-  const auth = { type: 'apiKey', in: 'body', name: 'pass', value: 'a-long-secret' }
-  const policy = policyFor(describeApi({ '/a': { post } }), { credentials: ['pass'] })
-  const { api, toolkit } = await setUp(undefined, { auth }, policy)
-  expect(await toolkit.call('op', args)).toMatchObject(saying('auth-failed', reason))
-  expect(api.seen).toEqual([])
-})
+  ['multipart/form-data', {}, 'Give a body', { 'content-type': 'multipart/form-data; boundary=b' }],
+])(
+  'a credential is not forced into a body of %s that cannot hold it (%#)',
+  async (mediaType, args, reason, headers = {}) => {
+    const schema = { type: ['object', 'array'], properties: { pass: string } }
+    const post = { operationId: 'op', requestBody: { content: { [mediaType]: { schema } } } }
+    const auth = { type: 'apiKey', in: 'body', name: 'pass', value: 'a-long-secret' }
+    const policy = policyFor(describeApi({ '/a': { post } }), { credentials: ['pass'] })
+    const { api, toolkit } = await setUp(undefined, { auth, headers }, policy)
+    expect(await toolkit.call('op', args)).toMatchObject(saying('auth-failed', reason))
+    expect(api.seen).toEqual([])
+  },
+)
 
 test.each([
   [200, ''],

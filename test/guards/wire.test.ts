@@ -80,10 +80,11 @@ describe('a styled value', () => {
   })
 
   test('is not read in part when it has too many items', async () => {
-    const { request } = await withBody(object({ f: list('string') }), FORM, { f: { explode: false } })
-    const decide = (items) => request('POST /things', { headers: FORM_TYPE, body: `f=${Array(items).fill('a')}` })
-    expect(decide(2)).toMatchObject(ALLOWED)
-    expect(decide(250_001)).toMatchObject(denied('limit-exceeded', 'values'))
+    const { policy } = await withParameter({ name: 'f', in: 'header', schema: list('string') })
+    const read = (items) =>
+      policy.readCall({ method: 'POST', url: '/things', headers: { f: `${Array(items).fill('a')}` } })
+    expect(read(2).arguments).toEqual({ f: ['a', 'a'] })
+    expect(read(250_002).code).toBe('limit-exceeded')
   })
 })
 
@@ -122,6 +123,12 @@ describe('a query', () => {
     expect(call('op', { q: 'a=1' })).toMatchObject(denied('invalid-arguments', 'must be an object'))
   })
 
+  test('that is a form takes no undeclared key', async () => {
+    const { call } = await whole(FORM, object({ a: string }))
+    expect(call('op', { q: { a: '1' } })).toMatchObject(ALLOWED)
+    expect(call('op', { q: { admin: '1' } }).code).toBe('undeclared-parameter')
+  })
+
   test('cannot hide a parameter behind a semicolon in a credential', async () => {
     const { request } = await oneTool(
       { parameters: [query('limit')] },
@@ -137,7 +144,7 @@ describe('a query', () => {
 })
 
 describe('a URL', async () => {
-  const { call, request } = await routes({ '/things/{id}': ['op', { parameters: [query('q')] }] })
+  const { request } = await routes({ '/things/{id}': ['op', { parameters: [query('q')] }] })
 
   test('has a host that can be read', () => {
     expect(request('GET https://api.example.test/things/1')).toMatchObject(ALLOWED)
@@ -160,9 +167,10 @@ describe('a URL', async () => {
     expect(request(`GET /things/${'a'.repeat(8192)}`)).toMatchObject(denied('limit-exceeded', 'in a path'))
   })
 
-  test('is not built from a path value over the limit', () => {
-    const id = `${'a'.repeat(65_536)}/`
-    expect(call('op', { id })).toMatchObject(denied('limit-exceeded', 'in a URL'))
+  test('is not divided into segments when a value is over the limit', async () => {
+    const { call } = await routes({ '/files/{path*}': 'op' })
+    expect(call('op', { path: 'a/b' })).toMatchObject(ALLOWED)
+    expect(call('op', { path: '/'.repeat(65_536) })).toMatchObject(denied('limit-exceeded', 'in a URL'))
   })
 
   test('gives a repeated variable one value', async () => {
