@@ -25,7 +25,13 @@ const STANDARD = anyOf(
 const PICKS_AN_ACCOUNT =
   /(?:^|[-_])(?:user(?:name)?|account|tenant|org|organi[sz]ation|customer|merchant|workspace|project|team|subscription|stripe-context)(?:[-_]?(?:id|name|slug))?$/
 
-const SCHEME = /^(?:bearer|token) +/i
+/** A header's value without its scheme. Of Basic's two halves the token is the longer, whichever the client uses. */
+function tokenIn(value: string): string {
+  const [, scheme = '', rest = value] = /^([\w-]+) +(.*)/s.exec(value) ?? []
+  if (scheme.toLowerCase() !== 'basic' || !/^[\w+/=-]+$/.test(rest)) return rest
+  const halves = Buffer.from(rest, 'base64').toString().split(':')
+  return halves.reduce((longer, half) => (half.length > longer.length ? half : longer))
+}
 
 export interface CallerHeaders {
   token?: string
@@ -44,10 +50,12 @@ export function readCallerHeaders(raw: string[], keyHeaders: string[]): CallerHe
   const headerValue = (wanted: string): string | undefined =>
     all.flatMap(([name, value]) => (name === wanted ? value : [])).join(REPEAT) || undefined
   const place = [TOKEN, 'authorization', ...keyHeaders].find((name) => headerValue(name) !== undefined)
-  const token = place && headerValue(place)?.replace(SCHEME, '')
+  const token = place && tokenIn(headerValue(place) as string)
   // A client that is given a token for two places sends it in both.
   const isOurs = ([name, value]: HeaderLines[number]): boolean =>
-    name === place || name === APPROVAL || (token !== undefined && isWholeToken(token) && value.includes(token))
+    name === place ||
+    name === APPROVAL ||
+    (token !== undefined && isWholeToken(token) && tokenIn(value).includes(token))
   return {
     token,
     approvalToken: headerValue(APPROVAL),
@@ -100,4 +108,10 @@ export function headersForCaller(headers: Record<string, string>, credentials: C
   const isKept = (name: string): boolean =>
     name === 'content-length' || !(OF_ONE_HOP.test(name) || NOT_FOR_THE_CALLER.test(name) || isCredential(name))
   return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name)))
+}
+
+/** Node writes a byte for each character, and refuses a file's name beyond ASCII that comes after the length. */
+export function asWritten({ 'content-length': length, ...headers }: Record<string, string>): Record<string, string> {
+  const lines = Object.entries(headers).map(([name, value]) => [name, Buffer.from(value).toString('latin1')])
+  return { ...Object.fromEntries(lines), ...(length && { 'content-length': length }) }
 }

@@ -1,6 +1,7 @@
 // Redirects and page links lead back through the proxy, and a page link that the API gave may be followed.
 import { hash } from 'node:crypto'
 import { isObject } from '../base/json.js'
+import type { OfferedLinks } from '../gateway/store/store.js'
 import { replaceValues, textOfString } from '../policy/secrets/json-values.js'
 import type { Caller, Decision, Policy } from '../policy/types.js'
 import { isAbsolute, NEXT_LINK_FIELDS, resolveLink, splitUrl, withQuery } from '../upstream/url.js'
@@ -11,12 +12,13 @@ const PAGE_RELATION = /;\s*rel="?[^";]*\b(?:next|prev|previous|first|last)\b/i
 const otherPages = (pointer: string): string[] =>
   ['next', 'prev', 'previous', 'first', 'last'].map((page) => pointer.replace('next', page))
 const PAGE_FIELDS = new Set(NEXT_LINK_FIELDS.flatMap(otherPages))
+const MAY_BE_LOCATION = /location$|^azure-asyncoperation$/
 const MAY_HOLD_LINK = /(?:next|prev|first|last)\w*"\s*:\s*(?:\{[^{}]*?)?"(?:http|\\?\/|\?)/
 
 /** The links of one response. */
 export class Links {
-  /** The targets of its page links. */
-  readonly pages = new Set<string>()
+  /** The targets of its page links, by what a caller may ask for. */
+  readonly pages = new Map<string, string>()
   readonly #requestUrl: string
   readonly #publicBase: string
 
@@ -29,7 +31,10 @@ export class Links {
   inHeaders(headers: Record<string, string>): Record<string, string> {
     const changed = Object.entries(headers).map(([name, value]) => {
       if (name === 'link') return [name, this.#inLinkHeader(value)]
-      return [name, /location$|^azure-asyncoperation$/.test(name) ? this.#through(value, this.#targetOf(value)) : value]
+      // `X-Geo-Location: Paris` is no link.
+      const isLink =
+        /^(?:content-)?location$/.test(name) || (MAY_BE_LOCATION.test(name) && /^(?:https?:)?\//.test(value))
+      return [name, isLink ? this.#through(value, this.#targetOf(value)) : value]
     })
     return Object.fromEntries(changed)
   }
@@ -45,9 +50,14 @@ export class Links {
       const link = PAGE_FIELDS.has(`/${path.join('/')}`) ? textOfString(token) : ''
       if (!/^(?:https?:\/\/|[/?])/.test(link)) return undefined
       const target = this.#pageAt(link, false)
-      // A link from the root needs only the path under which the proxy serves this API.
-      const base = isAbsolute(link) ? this.#publicBase : this.#publicBase.replace(/^\w+:\/\/[^/]*/, '')
-      return target !== undefined && base && !link.startsWith('?') ? JSON.stringify(base + target) : undefined
+      if (target === undefined || link.startsWith('?')) return undefined
+      if (isAbsolute(link)) return JSON.stringify(this.#publicBase + target)
+      // A link to another path may start from the base URL, or be no link.
+      const prefix = this.#publicBase.replace(/^\w+:\/\/[^/]*/, '')
+      if (!prefix || !this.pages.has(target)) return undefined
+      // A client that appends it to its base URL names the prefix twice.
+      this.pages.set(prefix + target, target)
+      return JSON.stringify(prefix + target)
     })
   }
 
@@ -64,7 +74,7 @@ export class Links {
     const { pathname, search } = new URL(link, this.#requestUrl)
     const isOwnPath = pathname === new URL(this.#requestUrl).pathname
     const target = this.#targetOf(isOwnPath ? pathname + search : link)
-    if (target !== undefined && (isOwnPath || mayMove)) this.pages.add(target)
+    if (target !== undefined && (isOwnPath || mayMove)) this.pages.set(target, target)
     return target
   }
 
@@ -83,32 +93,64 @@ export function isUndescribed(answer: object): boolean {
   return isObject(answer) && (answer.code === 'unknown-route' || answer.code === 'undeclared-parameter')
 }
 
-/** Names a link in the store. Clients escape and order a query in their own way. */
-export function linkKey({ manifest }: Policy, caller: Caller, target: string): string {
-  const [path, query] = target.split(/\?(.*)/)
-  const pairs = new URLSearchParams(query)
-  pairs.sort()
-  return hash('sha256', JSON.stringify([manifest.api.id, caller.id, path, [...pairs]]))
+/** A link as the API gave it, and the path of the read that it answered. */
+interface Offer {
+  target: string
+  ownPath: string
 }
 
+interface Offers {
+  find(url: string): Promise<Offer | undefined>
+  /** Remembers those links, in the answer to `read`, that the description lacks. */
+  add(read: IncomingRequest, pages: Links['pages']): Promise<void>
+}
+
+export function offersTo(caller: Caller, policy: Policy, store: OfferedLinks): Offers {
+  /** Clients escape and order a query in their own way. */
+  function keyOf(url: string): string {
+    const [path, query] = url.split(/\?(.*)/)
+    const pairs = new URLSearchParams(query)
+    pairs.sort()
+    return hash('sha256', JSON.stringify([policy.manifest.api.id, caller.id, path, [...pairs]]))
+  }
+
+  async function find(url: string): Promise<Offer | undefined> {
+    const [ownPath, target] = (await store.find(keyOf(url)))?.split(' ') ?? []
+    return ownPath && target ? { ownPath, target } : undefined
+  }
+
+  async function add({ method, url, headers }: IncomingRequest, pages: Links['pages']): Promise<void> {
+    const undescribed = [...pages].filter(([url]) => isUndescribed(policy.readCall({ method, url, headers })))
+    if (undescribed.length === 0) return
+    const ownPath = policy.lookup(method, url, headers) ? pathOf(url) : (await find(url))?.ownPath
+    if (ownPath) await Promise.all(undescribed.map(([url, target]) => store.add(keyOf(url), `${ownPath} ${target}`)))
+  }
+
+  return { find, add }
+}
+
+const pathOf = (url: string): string => url.split('?', 1)[0] as string
+
 /**
- * Decides a link that the API gave in answer to `ownPath`, as that same read with the link's declared parameters. So
- * its grant, rules and masks hold. Nothing if the link is another tool's.
+ * Decides a link as the read that gave it, with the link's declared parameters, and its path if that is described. So
+ * the tool's grant, rules and masks hold. What is sent is the API's spelling. Nothing if the link is another tool's.
  */
 export function decideOffered(
   policy: Policy,
   caller: Caller,
   request: IncomingRequest,
-  ownPath: string,
+  { target, ownPath }: Offer,
 ): Decision | undefined {
-  const { method, url, headers } = request
-  const [, query = ''] = url.split(/\?(.*)/)
+  const { method, headers } = request
+  const path = policy.lookup(method, target, headers) ? pathOf(target) : ownPath
+  const [, query = ''] = target.split(/\?(.*)/)
   const isDeclared = (pair: string): boolean =>
-    !isUndescribed(policy.readCall({ method, url: `${ownPath}?${pair}`, headers }))
+    !isUndescribed(policy.readCall({ method, url: `${path}?${pair}`, headers }))
   const declared = query.split('&').filter(isDeclared).join('&')
-  const decision = policy.decideRequest({ ...request, url: withQuery(ownPath, declared) }, caller)
-  const { name = decision.tool } = policy.lookup(method, url, headers) ?? {}
-  if (decision.outcome !== 'allow' || !decision.request || name !== decision.tool) return undefined
+  const decision = policy.decideRequest({ ...request, url: withQuery(path, declared) }, caller)
+  const isSameTool = decision.tool === policy.lookup(method, ownPath, headers)?.name
+  if (decision.outcome !== 'allow' || !decision.request || !isSameTool) return undefined
   const reasons = [...decision.reasons, 'The API gave this link to another page.']
-  return { ...decision, reasons, request: { ...decision.request, url: splitUrl(decision.request.url).origin + url } }
+  const url = splitUrl(decision.request.url).origin + target
+  return { ...decision, reasons, request: { ...decision.request, url } }
 }

@@ -10,8 +10,8 @@ import type { AllowedCall } from '../pipeline/types.js'
 import { ExchangeFailure } from '../upstream/failure.js'
 import type { StreamedResponse } from '../upstream/types.js'
 import { splitUrl } from '../upstream/url.js'
-import { headersForCaller } from './headers.js'
-import { isUndescribed, Links, linkKey } from './links.js'
+import { asWritten, headersForCaller } from './headers.js'
+import { Links, offersTo } from './links.js'
 import { asItCame, observedTool } from './observed.js'
 import { type CallerRequest, credentialsOf, type ProxiedApi } from './request.js'
 
@@ -32,14 +32,11 @@ export async function forward(
     ? observedTool(api, asked, decision)
     : (api.policy.tool(decision.tool as string) as Tool)
   const request = decision.request ?? asItCame(api, asked, tool)
-  const leaving = new AbortController()
-  response.on('close', () => response.writableFinished || leaving.abort())
-  if (response.destroyed) leaving.abort()
 
   let answer: StreamedResponse
   try {
     if (splitUrl(request.url).origin !== api.origin) throw otherServer(tool)
-    const exchange = { tool, caller, request, signal: leaving.signal }
+    const exchange = { tool, caller, request, signal: whenCallerLeaves(response) }
     answer = await api.upstream.stream(exchange, api.policy.manifest.api.credentials)
   } catch (error) {
     if (!(error instanceof ToolsealError)) throw error
@@ -57,7 +54,10 @@ export async function forward(
   const withLinks = async (bytes: Uint8Array): Promise<Uint8Array> => {
     const text = isJsonPage && bytes.length > 0 ? Buffer.from(bytes).toString('latin1') : ''
     const linked = links.inJson(text)
-    if (mayBePage && links.pages.size > 0) await offer(core, call, asked, links.pages)
+    // An approval never covers a further page.
+    if (mayBePage && decision.code === 'allowed' && links.pages.size > 0)
+      await offersTo(caller, api.policy, core.offeredLinks).add(asked, links.pages)
+    links.pages.clear()
     return linked === text ? bytes : Buffer.from(linked, 'latin1')
   }
 
@@ -65,38 +65,39 @@ export async function forward(
   if (!answer.pieces) {
     if (request.method !== 'HEAD' && answer.status !== 304 && answer.status !== 204)
       headers['content-length'] = String(body.length)
-    response.writeHead(answer.status, headers).end(body)
+    response.writeHead(answer.status, asWritten(headers)).end(body)
     return 'answered'
   }
-  response.writeHead(answer.status, headers).flushHeaders()
+  // `flushHeaders` would encode them a second time.
+  response.writeHead(answer.status, asWritten(headers)).write(Buffer.alloc(0))
   // A failure from here on can only cut the connection, which every client takes for an error.
   await pipeline(
     answer.pieces,
     async function* (pieces) {
-      for await (const piece of pieces) yield await withLinks(piece)
+      // A later piece starts in the midst of a page or with another event, so what looks like a link there is data.
+      let isFirst = true
+      for await (const piece of pieces) {
+        yield isFirst ? await withLinks(piece) : piece
+        isFirst &&= piece.every((byte) => byte <= 0x20)
+      }
     },
     response,
   ).catch(() => {})
   return 'answered'
 }
 
-const asHeaderWord = (name: string): string => encodeURIComponent(name.slice(0, 64).toWellFormed())
-
-/** Only the links that the description lacks need remembering, and an approval never covers a further page. */
-async function offer(
-  { offeredLinks }: Core,
-  { source: { policy }, caller, decision }: AllowedCall<ProxiedApi>,
-  { url, headers }: CallerRequest,
-  targets: Set<string>,
-): Promise<void> {
-  const undescribed = [...targets].filter((url) => isUndescribed(policy.readCall({ method: 'GET', url, headers })))
-  targets.clear()
-  if (decision.code !== 'allowed' || undescribed.length === 0) return
-  const isOwn = policy.lookup('GET', url, headers) !== undefined
-  const ownPath = isOwn ? url.split('?', 1)[0] : await offeredLinks.find(linkKey(policy, caller, url))
-  if (ownPath)
-    await Promise.all(undescribed.map((target) => offeredLinks.add(linkKey(policy, caller, target), ownPath)))
+/** It follows the connection, since a pipelined response that waits for its turn is never closed. */
+function whenCallerLeaves(response: ServerResponse): AbortSignal {
+  const leaving = new AbortController()
+  const leave = (): void => leaving.abort()
+  const { socket } = response.req
+  if (socket.destroyed) leave()
+  socket.setMaxListeners(0).once('close', leave)
+  response.once('finish', () => socket.off('close', leave))
+  return leaving.signal
 }
+
+const asHeaderWord = (name: string): string => encodeURIComponent(name.slice(0, 64).toWellFormed())
 
 function otherServer({ name }: Tool): ToolsealError {
   const message = `${name} has a server of its own, and the proxy's credential goes to one origin only. Serve that one apart, with its own \`base_url\`.`

@@ -10,7 +10,7 @@ import { describeRefused } from '../pipeline/refused-request.js'
 import type { HostDecision } from '../pipeline/types.js'
 import type { Approval, Caller } from '../policy/types.js'
 import { readCallerHeaders } from './headers.js'
-import { decideOffered, isUndescribed, linkKey } from './links.js'
+import { decideOffered, isUndescribed, offersTo } from './links.js'
 import { mayGoAsItCame, undeclaredHeaders } from './observed.js'
 import { type CallerRequest, type ProxiedApi, withWhatPasses } from './request.js'
 import { forward } from './response.js'
@@ -79,6 +79,6 @@ async function decide(
   const { policy } = api
   const decision = policy.decideRequest(asked, caller, approval)
   const mayBeOffered = asked.method === 'GET' && isUndescribed(decision)
-  const ownPath = mayBeOffered && (await offeredLinks.find(linkKey(policy, caller, asked.url)))
-  return withWhatPasses(api, asked, (ownPath && decideOffered(policy, caller, asked, ownPath)) || decision)
+  const offer = mayBeOffered && (await offersTo(caller, policy, offeredLinks).find(asked.url))
+  return withWhatPasses(api, asked, (offer && decideOffered(policy, caller, asked, offer)) || decision)
 }

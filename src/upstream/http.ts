@@ -62,10 +62,15 @@ export async function transmit(
     onStatus?.(status)
     const received = readHeaders(response.headers)
     const hasBody = method !== 'HEAD' && status !== 204 && status !== 304 && received['content-length'] !== '0'
-    const content = decompress(response.body, hasBody ? received['content-encoding'] : undefined)
+    if (!hasBody) {
+      // undici would wait for the length that a 304 may state.
+      response.body.on('error', () => {}).destroy()
+      return { status, headers: received, body: new Uint8Array() }
+    }
+    const content = decompress(response.body, received['content-encoding'])
     if (content !== response.body) delete received['content-length']
     const limit = mayStream ? Math.min(PIECE, maxResponseBytes) : maxResponseBytes + redactor.overlap
-    const { bytes, isWhole } = await readUpTo(content, limit, mayStream && hasBody ? streamSign(received) : undefined)
+    const { bytes, isWhole } = await readUpTo(content, limit, mayStream ? streamSign(received) : undefined)
     if (mayStream && !isWhole) {
       content.unshift(bytes)
       return { status, headers: received, body: new Uint8Array(), stream: content }
@@ -78,7 +83,11 @@ export async function transmit(
 }
 
 function readHeaders(headers: Dispatcher.ResponseData['headers']): Record<string, string> {
-  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]))
+  const read = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(', ')]))
+  // undici reads headers as UTF-8, except this one where there is a length.
+  if (read['content-disposition'] && read['content-length'])
+    read['content-disposition'] = Buffer.from(read['content-disposition'], 'latin1').toString()
+  return read
 }
 
 function decompress(body: Readable, encoding = 'identity'): Readable {

@@ -80,6 +80,14 @@ export function mayHoldFields(tool: Tool, request: OutgoingRequest, response: Ap
   return isLabelledJson(response) || mustMask(tool) || response.status >= 400 || expectsJson(tool, request, response)
 }
 
+/** Whether it is bytes out of what would be masked whole, in which a value could come without its name. */
+export function isRangeOfFields(tool: Tool, request: OutgoingRequest, response: ApiResponse): boolean {
+  const { 'content-type': type = '', 'content-range': range = '' } = response.headers
+  if (response.status !== 206) return false
+  if (/^multipart\/byteranges/i.test(type)) return true
+  return /^bytes/i.test(range) && /json|^text\/|^$/i.test(type) && mayHoldFields(tool, request, response)
+}
+
 export function isLabelledJson({ headers }: ApiResponse): boolean {
   return HOLDS_JSON.test(essenceOf(headers['content-type'] ?? ''))
 }
@@ -125,7 +133,7 @@ function maskHeaders(headers: Record<string, string>, masked: string[], url: str
 
 /** The text as it is, and as it reads once it is decoded as a URL, a form or base64. */
 function readingsOf(text: string): string {
-  const decoded = percentDecode(percentDecode(Buffer.from(text, 'latin1').toString()))
+  const decoded = percentDecode(percentDecode(text))
   const base64 = (decoded.match(/[\w+-]{12,}/g) ?? []).map((run) => Buffer.from(run, 'base64').toString())
   return [...new Set([text, decoded, percentDecode(text.replaceAll('+', ' ')), ...base64])].join('\n')
 }

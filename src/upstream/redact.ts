@@ -17,7 +17,7 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 export interface Redactor {
   /** How many bytes to read past a cut, to see the whole of a value that spans it. */
   overlap: number
-  /** For text that was read a byte to a character, as headers are. */
+  /** For text, and for bytes that were read one to a character. */
   text(text: string): string
   /** The same, with as many characters as before. */
   inPlace(text: string): string
@@ -128,7 +128,7 @@ function spellingsOf(character: string): string {
     `&#(?:0?${point}|x${anyCaseHex(point, 2)});`,
     ENTITIES[character],
     character === ' ' && '\\+',
-    point > 0x7f && point <= 0xff && `\\x${point.toString(16)}`,
+    point > 0x7f && character,
     (`"/\\`.includes(character) ? '\\\\{0,3}' : '') +
       bytes.map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join(''),
   ]

@@ -1,5 +1,4 @@
 // A response that is too long or too slow to hold is passed on in pieces, each cut where no secret can lie across.
-import { once } from 'node:events'
 import type { Readable } from 'node:stream'
 import { DEEPEST_JSON, JSON_START } from '../policy/secrets/mask.js'
 import { isLabelledJson } from './mask-response.js'
@@ -27,16 +26,25 @@ export async function* piecesOf(
 ): Pieces {
   if (mask && /^text\/event-stream/i.test(response.headers['content-type'] ?? ''))
     return yield* cleanEvents(stream, mask, mostHeld)
-  if (mask && (isLabelledJson(response) || JSON_START.test(await peek(stream))))
-    return yield* cleanJson(stream, mask, mostHeld)
-  yield* cleanBytes(stream, redactor.inPlace, redactor.overlap)
+  if (mask && isLabelledJson(response)) return yield* cleanJson(stream, mask, mostHeld)
+  // Some APIs send white space to keep the connection open, so the start is the first chunk with more.
+  const chunks = stream[Symbol.asyncIterator]()
+  let next = await chunks.next()
+  for (; mask && !next.done && /^[ \t\r\n]*$/.test(next.value.toString('latin1')); next = await chunks.next())
+    yield next.value
+  if (next.done) return
+  const all = startingWith(next.value, chunks)
+  if (mask && JSON_START.test(next.value.toString('latin1'))) return yield* cleanJson(all, mask, mostHeld)
+  yield* cleanBytes(all, redactor.inPlace, redactor.overlap)
 }
 
-async function peek(stream: Readable): Promise<string> {
-  if (stream.readableLength === 0) await once(stream, 'readable')
-  const start: Buffer | null = stream.read()
-  if (start) stream.unshift(start)
-  return start?.toString('latin1', 0, 1024) ?? ''
+async function* startingWith(first: Buffer, rest: AsyncIterableIterator<Buffer>): Pieces {
+  try {
+    yield first
+    yield* rest
+  } finally {
+    await rest.return?.()
+  }
 }
 
 /** Any bytes. A secret holds no line break and is shorter than `overlap`, and `clean` must keep the length. */

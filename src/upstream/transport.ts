@@ -7,8 +7,8 @@ import { withCredentials } from './credentials/attach.js'
 import type { Provided, Provider } from './credentials/providers.js'
 import { credentialsIn, mayBeCredential } from './credentials/recognize.js'
 import { cancelled, ExchangeFailure, type Progress } from './failure.js'
-import { type HttpOptions, transmit } from './http.js'
-import { askingForJson, maskResponse, mayHoldFields } from './mask-response.js'
+import { type HttpOptions, type Transmitted, transmit } from './http.js'
+import { askingForJson, isRangeOfFields, maskResponse, mayHoldFields } from './mask-response.js'
 import { type Redactor, redactorFor } from './redact.js'
 import { piecesOf } from './streams.js'
 import type { ApiResponse, Exchange, StreamedResponse } from './types.js'
@@ -68,9 +68,17 @@ function sendOnce(
     progress.sent = true
     // A tool with fields to mask gives only whole JSON.
     const mayStream = options.mayStream && !mustMask(exchange.tool)
-    const { stream, ...received } = await transmit(request, signal, redactor, { ...options, mayStream }, (status) => {
-      progress.status = status
-    })
+    const send = (headers: Record<string, string>): Promise<Transmitted> =>
+      transmit({ ...request, headers }, signal, redactor, { ...options, mayStream }, (status) => {
+        progress.status = status
+      })
+    let answer = await send(request.headers)
+    const { range, ...forWhole } = request.headers
+    if (range && request.method === 'GET' && isRangeOfFields(exchange.tool, request, answer)) {
+      answer.stream?.destroy()
+      answer = await send(forWhole)
+    }
+    const { stream, ...received } = answer
     const refused = received.status === 401 ? provided.filter(({ discard }) => discard) : []
     for (const { discard } of refused) discard?.()
     // Masking comes first, since removing the password "password" would hide a field's name from it.

@@ -87,3 +87,47 @@ test('links name the public URL, where one is given', async () => {
     '<https://edge.example.test/shop/v1/orders?page=2>; rel="next"',
   )
 })
+
+test.each([
+  ['notes', 200],
+  ['payroll', 403],
+])("a link to the same tool's %s is judged by its own path", async (name, status) => {
+  const { ask } = await proxied(linkingTo(`/v1/files/${name}?after=c`))
+  await ask('GET /v1/files/index')
+  expect((await ask(`GET /v1/files/${name}?after=c`)).status).toBe(status)
+})
+
+test("an offered link goes to the API in the API's spelling, and not the caller's", async () => {
+  const { ask, seen } = await proxied(linkingTo('/v1/shops/1/orders?a=%FF&b=x%3Dy'))
+  await ask('GET /v1/orders')
+  await ask('GET /v1/shops/1/orders?b=x=y&a=%FE')
+  await ask('GET /v1/shops/1/orders?b=x=y&a=%FF')
+  expect([...new Set(seen.map(({ url }) => url))]).toEqual(['/v1/orders', '/v1/shops/1/orders?a=%FF&b=x%3Dy'])
+})
+
+test('an item of a list that is passed on in pieces offers nothing, and stays as it is', async () => {
+  const text = JSON.stringify({ items: Array(10_000).fill({ next: 'http://inner/v1/orders?all=1' }) })
+  const { ask } = await proxied((_, response) => answerJson(response, text), { maxResponseBytes: 200_000 })
+  expect((await ask('GET /v1/orders')).text === text).toBe(true)
+  expect((await ask('GET /v1/orders?all=1')).code).toBe('undeclared-parameter')
+})
+
+test("under a prefix, a body's link from the root works whether it is resolved or appended", async () => {
+  const body = { next: '/v1/orders?page=2', prev: '/orders?page=0' }
+  const { ask, seen } = await proxied((_, response) => answerJson(response, body), {
+    publicUrl: 'https://edge.example.test/shop',
+  })
+  expect((await ask('GET /shop/v1/orders?page=2')).code).toBe('unknown-route')
+  expect(JSON.parse((await ask('GET /v1/orders')).text)).toEqual({ ...body, next: '/shop/v1/orders?page=2' })
+  await ask('GET /shop/v1/orders?page=2')
+  expect(seen.at(-1).url).toBe(body.next)
+})
+
+test('a header that only sounds like a link stays as it is', async () => {
+  const headers = { 'x-geo-location': 'Paris', 'operation-location': '/v1/orders/7' }
+  const { ask, proxy } = await proxied((_, response) => answerJson(response, {}, headers))
+  expect((await ask('GET /v1/orders')).headers).toMatchObject({
+    'x-geo-location': 'Paris',
+    'operation-location': `${proxy.url}/v1/orders/7`,
+  })
+})

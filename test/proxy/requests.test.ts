@@ -145,3 +145,13 @@ test('a read keeps its own choice of a last slash that the description has, and 
     await ask(line, { token: writer })
   expect(seen.map(({ url }) => url)).toEqual(['/v1/groups?page=1', '/v1/groups/?page=1', '/v1/groups', '/v1/groups/'])
 })
+
+test.each([
+  ["Basic's user name", `Basic ${btoa(`${reader}:`)}`],
+  ["Basic's password", `Basic ${btoa(`me@example.test:${reader}`)}`],
+  ["an API's own scheme", `SSWS ${reader}`],
+])('a token is read from %s, and never goes on from there', async (_, authorization) => {
+  const { ask, seen } = await proxied(undefined, { auth: undefined })
+  for (const token of [undefined, reader]) await ask('GET /v1/orders', { token, headers: { authorization } })
+  expect(seen.map(({ headers }) => headers.authorization)).toEqual([undefined, undefined])
+})

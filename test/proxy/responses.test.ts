@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { request } from 'node:http'
+import { connect } from 'node:net'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { answerJson, CREDENTIAL, proxied, writer } from './support.js'
@@ -21,7 +22,7 @@ test('a tool with fields to mask asks for whole JSON, and passes nothing else on
     response.writeHead(200, { 'content-type': 'text/xml' }).end('<pin>4711</pin>'),
   )
   const answer = await ask('GET /v1/shop', { headers: { accept: 'text/xml', range: 'bytes=0-9' } })
-  expect(answer).toMatchObject({ status: 502, code: 'response-unmaskable' })
+  expect(JSON.parse(answer.text)).toMatchObject({ status: 502, code: 'response-unmaskable' })
   expect([answer.text.includes('4711'), seen[0].headers.accept, seen[0].headers.range]).toEqual([
     false,
     'application/json',
@@ -32,6 +33,42 @@ test('a tool with fields to mask asks for whole JSON, and passes nothing else on
 test.each([204, 304, 404, 500])('the status %d is passed on', async (status) => {
   const { ask } = await proxied((_, response) => answerJson(response, { message: 'm' }, {}, status))
   expect(await ask('GET /v1/orders')).toMatchObject({ status, text: status < 400 ? '' : '{"message":"m"}' })
+})
+
+test('a 304 may state the length of what it stands for', async () => {
+  const { ask } = await proxied(({ socket }) => socket.write('HTTP/1.1 304 Same\r\ncontent-length: 20\r\n\r\n'))
+  expect(await ask('GET /v1/orders')).toMatchObject({ status: 304, text: '' })
+})
+
+test.each([
+  ['with a length', 'content-length: 2', 'hi'],
+  ['with none', 'connection: close', 'hi'],
+  ['in a stream', 'content-length: 5000000', 'a'.repeat(5_000_000)],
+])('headers beyond ASCII keep their bytes, %s', async (_, line, body) => {
+  const value = 'attachment; filename="日本é.txt"'
+  const head = `HTTP/1.1 200 OK\r\n${line}\r\ncontent-disposition: ${value}\r\nx-name: ${value}\r\n\r\n`
+  const { ask } = await proxied(({ socket }) => socket.end(head + body))
+  const { headers } = await ask('GET /v1/files/a')
+  const bytes = Buffer.from(value).toString('latin1')
+  expect(headers).toMatchObject({ 'content-disposition': bytes, 'x-name': bytes })
+})
+
+test('a header that repeats a secret beyond ASCII loses it', async () => {
+  const head = 'HTTP/1.1 200 OK\r\ncontent-type: application/json\r\nconnection: close\r\nx-echo: пароль-4711\r\n\r\n'
+  const { ask } = await proxied(({ socket }) => socket.end(`${head}{"pin":"пароль-4711"}`))
+  expect((await ask('GET /v1/shop')).headers['x-echo']).toBe('[redacted]')
+})
+
+test.each([
+  ['application/json', { status: 200, text: '{"password":"[redacted]"}' }],
+  ['application/zip', { status: 206, text: 'hunter2' }],
+])('a range of %s comes only if it gets round no mask', async (type, expected) => {
+  const { ask } = await proxied(({ headers }, response) => {
+    response.setHeader('content-type', type)
+    if (headers.range) response.writeHead(206, { 'content-range': 'bytes 13-19/22' }).end('hunter2')
+    else response.end('{"password":"hunter2"}')
+  })
+  expect(await ask('GET /v1/orders', { headers: { range: 'bytes=13-19' } })).toMatchObject(expected)
 })
 
 describe('an API that fails', () => {
@@ -88,6 +125,28 @@ describe('streams', () => {
     })
     await expect(get('/v1/orders', { signal: leaving.signal })).rejects.toThrow()
     await closed
+  })
+
+  test('a caller that leaves cancels the requests that it had pipelined too', async () => {
+    const closed = []
+    const { proxy } = await proxied((_, response) => {
+      if (closed.push(once(response, 'close')) === 3) socket.destroy()
+    })
+    const socket = connect(new URL(proxy.url).port, '127.0.0.1')
+    socket.write(`GET /v1/orders HTTP/1.1\r\nhost: a\r\ntoolseal-token: ${writer}\r\n\r\n`.repeat(3))
+    await once(socket, 'close')
+    expect(await Promise.all(closed)).toHaveLength(3)
+  })
+
+  test('JSON under another label is masked although white space comes first', async () => {
+    let stream = null
+    const { get } = await proxied((_, response) => {
+      stream = response.writeHead(200, { 'content-type': 'text/plain' })
+      stream.write('\n')
+    })
+    const answer = await get('/v1/orders')
+    stream.end('{"password":"hunter2"}')
+    expect(await answer.text()).toBe('\n{"password":"[redacted]"}')
   })
 
   test('a download is read no faster than the caller takes it, and keeps its length', async () => {

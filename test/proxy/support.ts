@@ -56,6 +56,7 @@ export const { manifest } = await compile(
         match: { names: ['listOrders'] },
         approve_when: { required: ['limit'], properties: { limit: { minimum: 51 } } },
       },
+      { match: { names: ['getFile'] }, require: { properties: { id: { not: { const: 'payroll' } } } } },
     ],
   },
 )

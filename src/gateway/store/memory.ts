@@ -40,7 +40,7 @@ function memoryOfferedLinks(): OfferedLinks {
   const links = new LRUCache<string, string>({
     ttl: LINK_KEPT_SECONDS * 1000,
     maxSize: MOST_LINK_CHARACTERS,
-    sizeCalculation: (ownPath, key) => ownPath.length + key.length,
+    sizeCalculation: (offer, key) => offer.length + key.length,
   })
-  return { add: async (key, ownPath) => void links.set(key, ownPath), find: async (key) => links.get(key) }
+  return { add: async (key, offer) => void links.set(key, offer), find: async (key) => links.get(key) }
 }

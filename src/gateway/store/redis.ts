@@ -58,8 +58,7 @@ function redisUsedApprovals({ client, run }: RedisConnection): UsedApprovals {
 function redisOfferedLinks({ client, run }: RedisConnection): OfferedLinks {
   const keyOf = (key: string): string => `toolseal:links:${key}`
   return {
-    add: async (key, ownPath) =>
-      void (await run(client.set(keyOf(key), ownPath, 'EX', LINK_KEPT_SECONDS)).catch(() => {})),
+    add: async (key, offer) => void (await run(client.set(keyOf(key), offer, 'EX', LINK_KEPT_SECONDS)).catch(() => {})),
     find: async (key) => (await run(client.get(keyOf(key))).catch(() => null)) ?? undefined,
   }
 }

@@ -35,7 +35,7 @@ export interface UsedApprovals {
 
 /** The page links that an API gave, each with the path of the read that it answered. One that is lost is just denied. */
 export interface OfferedLinks {
-  add(key: string, ownPath: string): Promise<void>
+  add(key: string, offer: string): Promise<void>
   find(key: string): Promise<string | undefined>
 }
 
