@@ -43,6 +43,23 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0
 }
 
+/** Counts the object members in a parsed value. Nothing if it nests deeper than `deepest`. */
+export function countMembers(root: unknown, deepest = Number.POSITIVE_INFINITY): number | undefined {
+  const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null
+  let members = 0
+  for (let level = [root].filter(isNested), depth = 0; level.length > 0; depth++) {
+    if (depth > deepest) return undefined
+    const below: object[] = []
+    for (const value of level) {
+      const inner = Object.values(value)
+      if (!Array.isArray(value)) members += inner.length
+      for (const member of inner) if (isNested(member)) below.push(member)
+    }
+    level = below
+  }
+  return members
+}
+
 /**
  * Counts the object members written in valid JSON text. `JSON.parse` keeps only the last of a repeated key, so a
  * parsed value with fewer members than this had one.

@@ -9,6 +9,7 @@ import {
 } from 'jose'
 import { messageOf, ToolsealError } from '../base/errors.js'
 import { readText } from '../base/files.js'
+import { readAtMost } from '../base/streams.js'
 import { defaultAgent } from '../upstream/agent.js'
 
 const RETRY_MS = 2000
@@ -64,7 +65,7 @@ function remoteKeys(source: string): JWTVerifyGetKey {
   }
 }
 
-/** The limit is on the decoded bytes. Leaving the loop closes the connection. */
+/** The limit is on the decoded bytes. */
 async function fetchKeySet(url: string, init: RequestInit): Promise<Response> {
   const { fetch } = await import('undici')
   const { status, body } = await fetch(url, { ...(init as object), dispatcher: await defaultAgent(url) })
@@ -72,12 +73,7 @@ async function fetchKeySet(url: string, init: RequestInit): Promise<Response> {
     await body?.cancel()
     throw new Error(`the provider answered ${status}`)
   }
-  const chunks: Uint8Array[] = []
-  let size = 0
-  for await (const chunk of body) {
-    size += chunk.length
-    if (size > LARGEST_KEY_SET) throw new Error(`the key set is over ${LARGEST_KEY_SET} bytes`)
-    chunks.push(chunk)
-  }
-  return new Response(Buffer.concat(chunks))
+  const bytes = await readAtMost(body, LARGEST_KEY_SET)
+  if (!bytes) throw new Error(`the key set is over ${LARGEST_KEY_SET} bytes`)
+  return new Response(bytes)
 }

@@ -1,4 +1,5 @@
 import { messageOf, ToolsealError } from '../base/errors.js'
+import { readAtMost } from '../base/streams.js'
 import { LIMITS, tooLarge } from './limits.js'
 
 const MOST_REDIRECTS = 5
@@ -40,12 +41,7 @@ export async function fetchFile(
 
 /** Reads a stream to its end, or to the size limit. */
 export async function readAll(stream: AsyncIterable<Uint8Array> | Uint8Array[], file: string): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = []
-  let size = 0
-  for await (const chunk of stream) {
-    size += chunk.length
-    if (size > LIMITS.bytes) throw tooLarge(file)
-    chunks.push(chunk)
-  }
-  return Buffer.concat(chunks)
+  const bytes = await readAtMost(stream, LIMITS.bytes)
+  if (!bytes) throw tooLarge(file)
+  return bytes
 }

@@ -1,6 +1,14 @@
 // JSON that is read, joined and written again without a number or a member being lost.
 import { isDeepStrictEqual } from 'node:util'
-import { countWrittenMembers, endOfString, getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
+import {
+  countMembers,
+  countWrittenMembers,
+  endOfString,
+  getOwn,
+  isObject,
+  type JsonObject,
+  setOwn,
+} from '../base/json.js'
 import { DEEPEST_JSON, parseWhole } from '../policy/secrets/mask.js'
 
 const NOT_JSON = 'The body is not valid JSON, so it is given as text.'
@@ -22,26 +30,12 @@ const spellings = new WeakMap<object, Map<string, string>>()
 export function readJson(text: string): { body: unknown; notes: string[] } {
   const value = parseWhole(text)
   if (value === undefined) return { body: text, notes: [NOT_JSON] }
-  const members = countMembers(value)
+  const members = countMembers(value, DEEPEST_JSON)
   if (members === undefined) return { body: text, notes: [TOO_DEEP] }
   const isPlain =
     members === countWrittenMembers(text) &&
     Array.from(text.matchAll(UNUSUAL_NUMBER)).every(([, number = '']) => printsAsWritten(number))
   return isPlain ? { body: value, notes: [] } : readExactly(text)
-}
-
-/** Nothing if the value nests too deep. */
-export function countMembers(value: unknown, depth = 0): number | undefined {
-  if (typeof value !== 'object' || value === null) return 0
-  if (depth > DEEPEST_JSON) return undefined
-  const inner = Object.values(value)
-  let members = Array.isArray(value) ? 0 : inner.length
-  for (const member of inner) {
-    const below = countMembers(member, depth + 1)
-    if (below === undefined) return undefined
-    members += below
-  }
-  return members
 }
 
 /** For valid JSON. Node 20's parser does not show a number's text. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { unescape as percentDecode } from 'node:querystring'
-import { isObject } from '../base/json.js'
+import { countMembers, isObject } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { Tool } from '../manifest/types.js'
 import { secretSpans } from '../policy/secrets/in-text.js'
@@ -16,7 +16,6 @@ import {
   unmaskable,
 } from '../policy/secrets/mask.js'
 import type { OutgoingRequest } from '../wire/types.js'
-import { countMembers } from './exact-json.js'
 import { ExchangeFailure } from './failure.js'
 import { createRedactor, isDistinctive } from './redact.js'
 import type { ApiResponse } from './types.js'
@@ -113,7 +112,7 @@ function obstacleIn(response: ApiResponse, type: string, charset = 'utf-8', text
   if (!/^(utf-?8|us-ascii)$/i.test(charset) || !isUtf8(body) || body.includes(0)) return 'is not in UTF-8'
   const value = parseWhole(text)
   if (value === undefined) return 'is not whole JSON'
-  return countMembers(value) === undefined ? `nests deeper than ${DEEPEST_JSON} levels` : undefined
+  return countMembers(value, DEEPEST_JSON) === undefined ? `nests deeper than ${DEEPEST_JSON} levels` : undefined
 }
 
 /** The headers that repeat a masked value, without it. What the request's own URL holds is no news to the caller. */

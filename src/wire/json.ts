@@ -1,6 +1,6 @@
 import type { DenialCode } from '../base/codes.js'
 import { deny } from '../base/denial.js'
-import { countWrittenMembers } from '../base/json.js'
+import { countMembers, countWrittenMembers } from '../base/json.js'
 import { checkLimit, LIMITS } from '../base/request-limits.js'
 import { looksRounded, wouldBeRounded } from './numbers.js'
 
@@ -46,16 +46,4 @@ function checkSize(text: string): void {
       checkLimit('values', ++marks / 2, 'values in the arguments')
     }
   }
-}
-
-function countMembers(root: unknown): number {
-  let members = 0
-  const values = [root]
-  for (const value of values) {
-    if (typeof value !== 'object' || value === null) continue
-    const inner = Object.values(value)
-    if (!Array.isArray(value)) members += inner.length
-    for (const member of inner) values.push(member)
-  }
-  return members
 }

@@ -1,3 +1,4 @@
+import { readAtMost } from '../../base/streams.js'
 import type { Core } from '../types.js'
 import { connectionDenial } from './connection.js'
 import { APPROVAL, allowedHeaders, OWN_HEADER, RECEIPT, TOKEN } from './headers.js'
@@ -21,7 +22,7 @@ export function protectFetch<Rest extends unknown[]>(
       approvalToken: request.headers.get(APPROVAL) ?? undefined,
       request: { method, url: pathname + search, headers, rebuild: false },
       denial: connectionDenial(method, headers),
-      body: body ? (maxBytes) => readAtMost(body, maxBytes) : undefined,
+      body: body ? (maxBytes) => readAtMost(body.values({ preventCancel: true }), maxBytes) : undefined,
     }
     const { decision, caller } = await judgeRequest(core, received, options)
     if (decision.outcome !== 'allow' || !caller) {
@@ -37,15 +38,4 @@ export function protectFetch<Rest extends unknown[]>(
     response.headers.set(RECEIPT, decision.receipt)
     return response
   }
-}
-
-async function readAtMost(body: ReadableStream<Uint8Array>, maxBytes: number): Promise<Uint8Array | undefined> {
-  const chunks: Uint8Array[] = []
-  let size = 0
-  for await (const chunk of body.values({ preventCancel: true })) {
-    size += chunk.length
-    if (size > maxBytes) return undefined
-    chunks.push(chunk)
-  }
-  return Buffer.concat(chunks)
 }
