@@ -162,6 +162,7 @@ describe('a project with one file', () => {
     ['out/m.json --trust AWAY/a.pub', {}, ''],
     ['out/m.json --trust AWAY/a.pub', { serve: { anonymous: true } }, 'its `serve` is not taken'],
     ['--trust AWAY/a.pub', { serve: { proxy: { observe: true } } }, 'its `serve` is not taken'],
+    ['--trust AWAY/a.pub', { apis: ['other.json'] }, 'its `apis` is not taken'],
     ['out/m.json --trust a.pub', { serve: { anonymous: true } }, ''],
     ['out/m.json --trust AWAY/a.pub -c toolseal.json', { serve: { anonymous: true } }, ''],
     ['out/m.json -c toolseal.json', {}, ''],

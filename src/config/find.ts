@@ -81,12 +81,21 @@ export function assertMayChooseSettings(
   manifest: string | undefined,
   trust: string[] | undefined,
 ): void {
-  const chooses = config.serve ? 'serve' : config.trust && !trust ? 'trust' : undefined
+  const chooses = (['serve', 'apis', 'trust'] as const).find((key) => config[key] && !(key === 'trust' && trust))
   if (!chooses || (manifest ?? trust) === undefined || holdsKeys(dirname(file), trust)) return
   const [folder, stored] = [dirname(file), dirname(manifest ?? file)]
   if (!isWithin(folder, stored) && !holds(folder, stored)) return
   refuse(
     `${file} may have come with the manifest, and has no seal, so its \`${chooses}\` is not taken unasked. If it is yours, pass -c ${file}.`,
+  )
+}
+
+/** A file that came with a description, from outside the working folder, could send any variable's value to any address. */
+export function assertMayReadVariables({ file, config }: Omit<ChosenConfig, 'passedOver'>): void {
+  if (file === undefined || (!isAbsolute(file) && isWithin('.', file))) return
+  if (!JSON.stringify([config.base_url, config.headers, config.auth]).includes('${')) return
+  refuse(
+    `${file} may have come with the description, so the variables that it names are not sent unasked. If it is yours, pass -c ${file}.`,
   )
 }
 

@@ -179,6 +179,18 @@ describe('over standard I/O', () => {
     await vi.waitFor(async () => expect(await names()).toEqual(['deleteOrder']), WAIT)
   })
 
+  test.each([
+    [[], 'are not sent unasked'],
+    [['-c', 'toolseal.yaml'], 'at http://127.0.0.1'],
+  ])('a file beside the description reads a variable only if it is chosen: %j', async (flags, said) => {
+    const { folder, write, baseUrl } = await project()
+    write('toolseal.yaml', `base_url: ${baseUrl[1]}\nauth: { type: bearer, token: "\${API_KEY}" }`)
+    const words = [bin, 'dev', join(folder, 'api.json'), '--stdio', ...flags]
+    const running = promisify(execFile)(process.execPath, words, { cwd: folder, env: { API_KEY: KEY } })
+    running.child.stdin.end()
+    expect((await running.catch((error) => error)).stderr).toContain(said)
+  })
+
   test("output holds nothing of ours, the host's folder has no say, and the end of input ends it", async () => {
     const site = await project()
     const cwd = join(site.folder, 'elsewhere')

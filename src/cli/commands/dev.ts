@@ -1,7 +1,7 @@
 import { dirname, isAbsolute } from 'node:path'
 import { type Command, Option } from 'commander'
 import { messageOf, ToolsealError } from '../../base/errors.js'
-import { configPathsIn } from '../../config/find.js'
+import { assertMayReadVariables, configPathsIn } from '../../config/find.js'
 import type { Config } from '../../config/types.js'
 import { terminalApprovals } from '../../dev/approval.js'
 import { targetToTry } from '../../dev/example.js'
@@ -80,6 +80,7 @@ function builder(spec: string | undefined, flags: DevFlags, inputs: Inputs): () 
   return async () => {
     for (const file of configFiles) await inputs.add(file)
     const { file, config: planned } = await planBuild(spec, settled, hasWorkingFolder)
+    if (!flags.config) assertMayReadVariables({ file, config: planned })
     const config = { ...planned, ...connectionFrom(flags, planned) }
     const { manifest, bytes, diagnostics } = await compilePlan({ file, config }, settled, inputs.add)
     const news = diagnostics.filter(({ severity, message }) => severity === 'warning' && !told.has(message))
