@@ -11,6 +11,8 @@ const WORD_START = /(?<=^|[^A-Za-z0-9]|%(?:25)?[\dA-Fa-f]{2}|\\[bfnrt]|\\u[\dA-F
 const LONGEST_SPELLING = 8
 /** One expression for a whole token of some kilobytes would be too large to compile. */
 const PIECE = /.{1,48}/gsu
+/** What the other spellings of a character start with. */
+const ESCAPES = '%\\&+'
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' }
 
 /** Removes known values, such as credentials, from what an API sent back, however they are spelt. */
@@ -21,6 +23,8 @@ export interface Redactor {
   text(text: string): string
   /** The same, with as many characters as before. */
   inPlace(text: string): string
+  /** How much of the text is safe to pass on, since no value can start in it and end in text that is yet to come. */
+  settledLength(text: string): number
   /** The first `limit` bytes, without the values. */
   bytes(bytes: Uint8Array, limit: number): Uint8Array
 }
@@ -29,6 +33,7 @@ const NOTHING: Redactor = {
   overlap: 0,
   text: (text) => text,
   inPlace: (text) => text,
+  settledLength: (text) => text.length,
   bytes: (bytes, limit) => bytes.subarray(0, limit),
 }
 /** Compiling a redactor takes about 0.15 ms, and most requests carry the same credentials. */
@@ -64,12 +69,25 @@ export function createRedactor(values: string[]): Redactor {
     }
     return result + text.slice(position, limit)
   }
+  const overlap = Buffer.byteLength(forms[0]) * LONGEST_SPELLING
+  const firstBytes = new Set(forms.flatMap((form) => [form[0], Buffer.from(form).toString('latin1', 0, 1), ...ESCAPES]))
   return {
-    overlap: Buffer.byteLength(forms[0]) * LONGEST_SPELLING,
+    overlap,
+    settledLength(text) {
+      let settled = text.length
+      for (let at = settled - 1; at >= Math.max(text.length - overlap, 0) && !isInNoValue(text.charCodeAt(at)); at--)
+        if (firstBytes.has(text[at])) settled = at
+      return settled
+    },
     text: (text) => redact(text),
     inPlace: (text) => redact(text, text.length, true),
     bytes: (bytes, limit) => Buffer.from(redact(Buffer.from(bytes).toString('latin1'), limit), 'latin1'),
   }
+}
+
+/** A control character, but for a tab and the zero bytes of UTF-16. */
+function isInNoValue(code: number): boolean {
+  return code < 0x20 && code !== 0 && code !== 9
 }
 
 /** Gives the end of the form if it starts at this index, or -1. A piece is compiled when a text first gets that far. */

@@ -35,7 +35,7 @@ export async function* piecesOf(
   if (next.done) return
   const all = startingWith(next.value, chunks)
   if (mask && JSON_START.test(next.value.toString('latin1'))) return yield* cleanJson(all, mask, mostHeld)
-  yield* cleanBytes(all, redactor.inPlace, redactor.overlap)
+  yield* cleanBytes(all, redactor)
 }
 
 async function* startingWith(first: Buffer, rest: AsyncIterableIterator<Buffer>): Pieces {
@@ -47,12 +47,12 @@ async function* startingWith(first: Buffer, rest: AsyncIterableIterator<Buffer>)
   }
 }
 
-/** Any bytes. A secret holds no line break and is shorter than `overlap`, and `clean` must keep the length. */
-async function* cleanBytes(chunks: AsyncIterable<Buffer>, clean: Clean, overlap: number): Pieces {
+/** Any bytes, which keep their length. Only what may be the start of a credential waits for more. */
+async function* cleanBytes(chunks: AsyncIterable<Buffer>, redactor: Redactor): Pieces {
   let held = ''
   for await (const chunk of chunks) {
-    const text = clean(held + chunk.toString('latin1'))
-    const cut = Math.max(text.lastIndexOf('\n') + 1, text.length - overlap)
+    const text = redactor.inPlace(held + chunk.toString('latin1'))
+    const cut = redactor.settledLength(text)
     held = text.slice(cut)
     if (cut > 0) yield toBytes(text.slice(0, cut))
   }

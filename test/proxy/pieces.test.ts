@@ -46,3 +46,21 @@ test('however other bytes arrive, they lose the credential and keep their length
   })
   await fc.assert(property, { seed: 3, numRuns: 300 })
 })
+
+test.each([
+  ['a frame of Protocol Buffers', '\0\0\0\x0ak8s\0\x12\x03pod\x1a\0"\0'],
+  ['a line of progress', 'kept 45%\r'],
+])('%s does not wait for the next', async (_, text) => {
+  const stream = new Readable({ read() {} })
+  stream.push(Buffer.from(text, 'latin1'))
+  const { value } = await piecesOf(stream, { headers: {} }, undefined, redactor, 160).next()
+  expect(value.toString('latin1')).toBe(text)
+})
+
+test.each([
+  ['base64', btoa(`${CREDENTIAL}x`)],
+  ['UTF-16', [...CREDENTIAL].join('\0')],
+  ['JSON', CREDENTIAL.replace('/', '\\/')],
+])('the credential in %s is removed although it arrives a byte at a time', async (_, text) => {
+  expect(await inChunks(`a ${text} b`, 1, 'text/plain')).toMatch(/^a \[\0?r\0?e\0?d.* b$/)
+})
