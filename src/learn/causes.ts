@@ -24,7 +24,6 @@ const ADVICE: Partial<Record<DecisionCode, string>> = {
   'header-forbidden': 'Fix the header under `headers`, or let it pass with --pass-header.',
   'mask-unavailable': 'Use `serve proxy`, which can mask.',
   'masked-value': 'The caller must leave the masked field out.',
-  'ambiguous-value': 'The caller must send a form that has one meaning.',
   'body-unseen': 'Have the proxy forward bodies, or pass --unchecked-body.',
 }
 

@@ -173,6 +173,7 @@ export function describeDeparture({ kind, in: place, name = '', at = [], keyword
   const whole = place === 'body' ? `the body${name && ` as ${quote(name)}`}` : `the ${place} parameter ${quote(name)}`
   const subject = at.length > 0 ? `${at.map(quote).join('.')} in ${whole}` : whole
   if (kind === 'repeated') return `${subject} is repeated`
+  if (keyword === 'spelling') return `${subject} is another spelling of a declared field`
   if (keyword === 'required') return `${subject} is left out`
   return `${subject}${type ? ` (${type})` : ''} ${kind === 'misfit' ? `does not fit \`${keyword}\`` : 'is undeclared'}`
 }

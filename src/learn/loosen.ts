@@ -2,6 +2,7 @@
 import { getOwn, isObject } from '../base/json.js'
 import type { Departure } from '../pipeline/departures.js'
 import { ANY } from '../pipeline/misfits.js'
+import { foldName } from '../router/fold.js'
 import { COMPOSITION_KEYWORDS } from '../schema/keywords.js'
 import type { Editor, Keys } from './editor.js'
 
@@ -56,12 +57,17 @@ function loosenField(editor: Editor, schema: Keys, name: string, { keyword, type
     if (others.length < required.length && others.length > 0) editor.set(schema, 'required', others)
     else if (others.length < required.length) editor.remove([...schema, 'required'])
     if (editor.object(field).required === true) editor.remove([...field, 'required'])
+  } else if (keyword === 'spelling') {
+    const names = Object.keys(editor.object([...schema, 'properties']))
+    const declared = names.includes(name) ? undefined : names.find((other) => foldName(other) === foldName(name))
+    // The API binds both to one field, so both have its schema.
+    if (declared) editor.set([...schema, 'properties'], name, editor.written([...schema, 'properties', declared]))
   } else if (keyword === 'additionalProperties') {
     if (editor.read(field) !== undefined) admitType(editor, field, type ?? 'string')
     else if (part.properties !== undefined) editor.set([...schema, 'properties'], name, { type })
     else if (part.additionalProperties === false) editor.set(schema, 'properties', { [name]: { type } })
   }
-  return keyword === 'required' || keyword === 'additionalProperties'
+  return keyword === 'required' || keyword === 'spelling' || keyword === 'additionalProperties'
 }
 
 function admitType(editor: Editor, schema: Keys, type: string): void {

@@ -5,6 +5,7 @@ import { isPlainSecretName } from '../manifest/secret-names.js'
 import type { Api, Tool } from '../manifest/types.js'
 import type { Departure } from '../pipeline/departures.js'
 import { REDACTED } from '../policy/secrets/mask.js'
+import { foldName } from '../router/fold.js'
 import { declaredNames, IN_PLACE_KEYWORDS, requiredOf } from '../schema/keywords.js'
 import { partsOf } from '../schema/subschemas.js'
 
@@ -19,7 +20,7 @@ export function objectionTo(departure: Departure, api: Api, tool?: Tool): string
   if (tool && isReadByRule(departure, tool)) return 'A rule reads this, so only you can say what else it may be.'
   if (at.includes(REDACTED) || name === REDACTED) return 'The log hides its name, which may be a secret.'
   if (place === 'body' && kind === 'undeclared' && !MEDIA_TYPE.test(name)) return 'The caller must name its media type.'
-  const isNewField = keyword === 'additionalProperties' || departure.type === 'file'
+  const isNewField = keyword === 'additionalProperties' || keyword === 'spelling' || departure.type === 'file'
   const added = isNewField ? at.at(-1) : place === 'query' && kind !== 'misfit' ? name : undefined
   if (added === undefined) return undefined
   if (!PLAIN_NAME.test(added)) return `Its name is not a plain word. ${BY_HAND}`
@@ -46,7 +47,8 @@ function isReadByRule({ in: place, name, at = [] }: Departure, tool: Tool): bool
   const { bodyFields } = tool.policy
   if (place === 'body')
     return (
-      bodyFields !== undefined && (at.length === 0 || bodyFields.includes(at.at(-1) as string) || at.at(-1) === '*')
+      bodyFields !== undefined &&
+      (at.length === 0 || bodyFields.map(foldName).includes(foldName(at.at(-1) as string)) || at.at(-1) === '*')
     )
   return ruledArguments(tool).some((argument) => tool.http.arguments[argument]?.name === name)
 }

@@ -68,9 +68,14 @@ function isNewList({ kind, name }: Seen, all: Seen[]): boolean {
   return kind === 'repeated' && all.some((other) => isNewParameter(other) && other.name === name)
 }
 
-/** What is undeclared comes first, since a misfit may lie within it. */
+/** What is undeclared or spelt otherwise comes first, since a misfit may lie within it. */
 function compareSeen(a: Seen, b: Seen): number {
-  return compareText(b.kind, a.kind) || compareText(describeDeparture(a), describeDeparture(b))
+  const isMisspelt = ({ keyword }: Seen): number => Number(keyword === 'spelling')
+  return (
+    compareText(b.kind, a.kind) ||
+    isMisspelt(b) - isMisspelt(a) ||
+    compareText(describeDeparture(a), describeDeparture(b))
+  )
 }
 
 function parameterOf(editor: Editor, parameter: JsonObject, schema: JsonObject): JsonObject {

@@ -21,7 +21,7 @@ import { RequestHead } from '../wire/request-head.js'
 import { isBlank, withBooleans, withoutBlanks } from '../wire/spellings.js'
 import { readStyled } from '../wire/styles.js'
 import type { IncomingRequest } from '../wire/types.js'
-import { misfitsOf } from './misfits.js'
+import { misfitsOf, misspeltFields } from './misfits.js'
 import type { Routes } from './routes.js'
 
 /** It holds names, places and types, and never a value. */
@@ -161,13 +161,9 @@ function* inBody(
   if (!format || !isStructured(format) || body.length === 0) return
   const value = unlessDenied(() => readBody(taking, body, format, contentType))
   const meant = withoutBlanks(value, taking.bodyShape, format.encoding !== 'json')
-  for (const misfit of value === undefined
-    ? []
-    : misfitsOf(
-        validator,
-        getOrCreate(bodySchemas, taking, () => bodySchema(taking)),
-        meant,
-      ))
+  if (value === undefined) return
+  const schema = getOrCreate(bodySchemas, taking, () => bodySchema(taking))
+  for (const misfit of [...misspeltFields(value, taking.bodyShape), ...misfitsOf(validator, schema, meant)])
     yield { kind: 'misfit', in: 'body', name: essenceOf(contentType), ...misfit }
 }
 

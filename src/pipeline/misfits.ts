@@ -13,13 +13,14 @@ import {
 } from '../schema/keywords.js'
 import { partsOf } from '../schema/subschemas.js'
 import type { Validator } from '../validate/validator.js'
+import type { Shape } from '../wire/shape.js'
 
 /** Stands in a place for any item of a list, and for any key of a map, since such a key is data. */
 export const ANY = '*'
 
 export interface Misfit {
   at: string[]
-  /** The keyword that refuses the value. */
+  /** The keyword that refuses the value, or `spelling`. */
   keyword: string
   /** Absent where a value is missing. */
   type?: JsonType
@@ -45,6 +46,19 @@ export function misfitsOf(validator: Validator, schema: JsonSchema, value: unkno
     if (found.set(JSON.stringify(misfit), misfit).size === MOST_MISFITS) break
   }
   return found.size > 0 ? [...found.values()] : [{ at, keyword: 'not', type: typeOf(value) }]
+}
+
+/** The keys that are another spelling of a declared field, such as `text` for `Text`. */
+export function* misspeltFields(value: unknown, shape: Shape, at: string[] = []): Generator<Misfit> {
+  if (typeof value !== 'object' || value === null || !shape.isMentioned || at.length > DEEPEST) return
+  for (const [key, member] of Object.entries(value)) {
+    spend(STEPS_PER_VALUE)
+    if (Array.isArray(value)) yield* misspeltFields(member, shape.item(), [...at, ANY])
+    else if (!shape.declares(key) && shape.spellingsOf(key).some((name) => shape.declares(name))) {
+      spend(STEPS_PER_MISFIT)
+      yield { at: [...at, key], keyword: 'spelling', type: typeOf(member) }
+    } else yield* misspeltFields(member, shape.member(key), [...at, shape.declares(key) ? key : ANY])
+  }
 }
 
 function* walk(validator: Validator, schema: JsonSchema, value: unknown, at: string[]): Generator<Misfit> {

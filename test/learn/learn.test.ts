@@ -160,6 +160,19 @@ test('bytes get a schema of their own in Swagger 2.0, and the summary says that 
   expect(result.report.changes.map(({ warning }) => warning)).toEqual(['Such a body passes UNCHECKED.', undefined])
 })
 
+test("another spelling of a field gets that field's schema, unless a rule reads the field or it is read-only", async () => {
+  const properties = { Text: text, Size: { type: 'integer' }, Id: { ...text, readOnly: true } }
+  const description = describeApi({ '/notes': { post: operation('addNote', json({ type: 'object', properties })) } })
+  const large = { properties: { body: { required: ['Size'], properties: { Size: { minimum: 9 } } } } }
+  const config = { rules: [{ match: { names: ['addNote'] }, approve_when: large }] }
+  const traffic = [{ text: 'a' }, { size: 10 }, { id: 'a' }].map((body) => ['POST /notes', { body }])
+  const { codes, others } = await rollOut(description, traffic, {
+    config,
+    others: [['POST /notes', { body: { text: 1 } }]],
+  })
+  expect([...codes, ...others]).toEqual(['ok', 'ambiguous-value', 'ambiguous-value', 'invalid-arguments'])
+})
+
 const namespaced = (kind) => ({
   [`/core/namespaces/{namespace}/${kind}`]: { get: operation(`list_${kind}`, { parameters: inPath('namespace') }) },
   [`/core/namespaces/{namespace}/${kind}/{name}`]: {
