@@ -147,6 +147,7 @@ async function pulls({ call, get, settle }) {
   await call(`POST ${pull}/requested_reviewers`, { reviewers: ['alice'], team_reviewers: null })
   const comments = [{ path: 'src/cart.js', body: 'Why?', new_position: 1, old_position: 0 }]
   const { id } = (await call(`POST ${pull}/reviews`, { event: 'COMMENT', body: 'One question', comments })).json
+  await settle()
   await get(pull, `${pull}.diff`, `${pull}.patch?binary=true`, `${pull}/files`, `${pull}/commits`)
   await get(`${pull}/reviews/${id}/comments`, `${REPO}/pulls?state=open&sort=recentupdate`)
   await get(`${REPO}/pulls/main/feature/cart`)

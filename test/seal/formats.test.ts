@@ -2,14 +2,15 @@
 // new format gets new files beside these.
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { assertBuiltWith } from '../../src/config/assert-built-with.js'
 import { loadConfig } from '../../src/config/load.js'
 import { loadPolicy } from '../../src/policy/index.js'
 import { generateKeyPair, signManifest } from '../../src/seal/index.js'
 import { verifyManifest } from '../../src/verify/index.js'
 
-const fixture = (ending) => fileURLToPath(new URL(`../fixtures/formats/manifest-1.${ending}`, import.meta.url))
+const fixture = (ending, version = 1) =>
+  fileURLToPath(new URL(`../fixtures/formats/manifest-${version}.${ending}`, import.meta.url))
 const [bytes, seal, trust] = ['json', 'json.sig', 'pub'].map((ending) => readFileSync(fixture(ending)))
 const now = new Date('2027-02-01T00:00:00Z')
 const policy = await loadPolicy(fixture('json'), { trust: fixture('pub'), now })
@@ -35,6 +36,12 @@ test('a new key can join the seal', async () => {
   expect((await verifyManifest(bytes, joined, { trust: [trust, publicKey], threshold: 3, now })).keyIds).toContain(
     keyId,
   )
+})
+
+test('it can be signed anew, as it is', async () => {
+  const { privateKey, publicKey } = await generateKeyPair()
+  const renewed = await loadPolicy(bytes, { seal: await signManifest(bytes, { key: privateKey }), trust: [publicKey] })
+  expect([renewed.digest, renewed.manifest]).toEqual([policy.digest, policy.manifest])
 })
 
 test('a server still takes the configuration that built it', async () => {
@@ -103,4 +110,35 @@ test.each([
   ['POST', '/v1/parcels', admin, 'ambiguous-value', 'application/json', '{"weight":2,"Weight":99}'],
 ])('a request %s %s is decided as it was (%#)', (method, url, caller, code, type, body) => {
   expect(policy.decideRequest({ method, url, headers: { 'content-type': type }, body }, caller).code).toBe(code)
+})
+
+describe('version 2', async () => {
+  const second = await loadPolicy(fixture('json', 2), { trust: fixture('pub', 2), masking: true })
+  const account = { email: 'a@depot.test', pin: '4711', auth_token: 't' }
+
+  test('a server still takes the configuration that built it', async () => {
+    const config = await loadConfig(fixture('toolseal.yaml', 2))
+    expect(() => assertBuiltWith(config, second.manifest)).not.toThrow()
+  })
+
+  test('responses are masked as they were', () => {
+    expect(second.mask('getAccount', account)).toEqual({ ...account, pin: '[redacted]', auth_token: '[redacted]' })
+    expect(second.mask('getOwner', account)).toEqual({ ...account, pin: '[redacted]', email: '[redacted]' })
+  })
+
+  const patch = (type) => ({ 'content-type': `application/${type}-patch+json` })
+  test.each([
+    ['GET /v1/account', { 'x-view': 'full' }, 'allowed'],
+    ['GET /v1/account', { 'x-view': 'raw' }, 'invalid-arguments'],
+    ['GET /v1/account', { sudo: 'ada' }, 'impersonation'],
+    ['GET /v1/owner', { sudo: 'ada' }, 'allowed'],
+    ['GET /v1/files/a/b', {}, 'allowed'],
+    ['GET /v1/files/', {}, 'allowed'],
+    ['PATCH /v1/account', patch('merge'), 'masked-value', '{"pin":"[redacted]"}'],
+    ['PATCH /v1/account', patch('json'), 'allowed', '[{}]'],
+    ['PATCH /v1/account', patch('json'), 'invalid-arguments', '[{},{}]'],
+  ])('%s with %j is decided as it was (%#)', (line, headers, code, body) => {
+    const [method, url] = line.split(' ')
+    expect(second.decideRequest({ method, url, headers, body }, admin).code).toBe(code)
+  })
 })
