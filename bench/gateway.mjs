@@ -83,7 +83,10 @@ async function prepare() {
     writeFileSync(path(`${name}.pub`), keys[name].publicKey)
   }
   const github = readFileSync(descriptions.GitHub)
-  const builds = [await compile(github), await compile(github, { operations: { block: ['users_get-by-username'] } })]
+  // `serve authz` cannot mask it, so every read of a repository would need a grant.
+  const rules = [{ match: { methods: ['GET'] }, reveal: ['temp_clone_token'] }]
+  const operations = { block: ['users_get-by-username'] }
+  const builds = [await compile(github, { rules }), await compile(github, { rules, operations })]
   const releases = Array.from({ length: SWAPS + 1 }, (_, serial) => {
     const { bytes } = builds[serial % 2]
     writeFileSync(path('next.json'), bytes)

@@ -60,9 +60,9 @@ const SPELLINGS = {
   },
   'split files': () => {
     const body = json({ $ref: '../schemas/item.json' })
-    const parameters = [{ $ref: '../shared.json#/limit' }]
+    const parameters = [{ $ref: '../common.json#/limit' }]
     const files = {
-      'shared.json': { limit: { ...limit, schema: { type: 'integer', maximum: 50 } } },
+      'common.json': { limit: { ...limit, schema: { type: 'integer', maximum: 50 } } },
       'schemas/item.json': item('#'),
       'paths/orders.json': { get: { $ref: 'list.json' }, post: operation('createOrder', body) },
       'paths/list.json': operation('listOrders', { parameters, 'x-tool-sensitivity': 'sensitive' }),
