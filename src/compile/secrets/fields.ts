@@ -16,7 +16,7 @@ export interface ResponseField {
 
 /** A quick test that spares most fields the rest. */
 export const MAY_BE_SECRET =
-  /secret|pass|pw|senha|contrase|kennwort|wachtwoord|hmac|token|key|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer|cookie|salt|dsn|conn|cred|protected|^(?:data|content|payload|d[pq]?|[pqk]|qi)$/i
+  /secret|pass|pw|senha|contrase|kennwort|wachtwoord|hmac|token|key|kube|string|mnemonic|phrase|code|cv[cv]|jwt|otp|psk|sas|authoriz|card|^(?:value|plaintext|primary|secondary|number|pan|sha1)$|pin|pfx|pkcs|kek|answer|intercom|cookie|salt|dsn|conn|cred|protected|^(?:data|content|payload|d[pq]?|[pqk]|qi)$/i
 
 /** What follows a secret's name and is still the secret: `secret_value`, `privateKeyPem`. */
 const FORM =
@@ -28,6 +28,8 @@ const SECRET_NAME = new RegExp(
     secret key base, key (?:private|secret), secret (?:word|phrase|code), pfx, kek, key ?wrap (?:kek|mack?),
     key ?store (?:encoded|content), (?:password|security|secret) (?:question )?answer, password (?:hash )?salt`)}s?$`,
 )
+/** Intercom's hash lets its holder pass for the user. */
+const SECRET_HASH = /\b(?:pwd?|pass|intercom(?: user)?) (?:hash|hmac)$/
 const COUNTS =
   /\b(?:max|min|maximum|minimum|total|count|number of|days|last|no|with|without|force|change|forgot|digits)\b/
 const NUMERIC = /(?:\bpin|pin (?:code|number)|passcode|password|otp|cv[cv]|number|pan)$/
@@ -55,7 +57,8 @@ const DESCRIBES_SECRET = new RegExp(
 )
 const WARNS = new RegExp(
   `\\b${anyOf(`(?:keep (?:it|this)(?: \\w+)?|be kept)(?: a)? (?:secret|confidential), (?:do not|never) share (?:it|this),
-    treat(?:ed)? (?:it |this )?(?:as|like) a (?:password|secret), (?:shown|displayed|returned) only once, only (?:shown|displayed) once`)}\\b`,
+    treat(?:ed)? (?:it |this )?(?:as|like) a (?:password|secret), (?:shown|displayed|returned) only once, only (?:shown|displayed) once,
+    (?:begins|starts|prefixed)(?: with)? sk`)}\\b`,
 )
 /** "The URL includes the session token". A link to a page of results has a token too. */
 const CARRIES_SECRET =
@@ -82,7 +85,8 @@ const wordsIn = (name: string): string => spaced(name).replace(FORM, '')
 export function isSecretName(name: string): boolean {
   if (isPlainSecretName(name)) return true
   const words = wordsIn(name)
-  return SECRET_NAME.test(words) && !NOT_THE_SECRET.test(words) && !COUNTS.test(words) && !PAGE_TOKEN.test(words)
+  const isNamed = SECRET_NAME.test(words) || SECRET_HASH.test(spaced(name))
+  return isNamed && !NOT_THE_SECRET.test(words) && !COUNTS.test(words) && !PAGE_TOKEN.test(words)
 }
 
 /** Whether a harmless field is unlikely to share this secret's name, which can then stand at any depth. */
