@@ -1,3 +1,4 @@
+import { isJsonType } from '../base/media-type.js'
 import type { Api, Http } from '../manifest/types.js'
 import { fieldComparer, isEqual, noteUnknownFields } from './equal.js'
 import { describeRoute, routeKey } from './routes.js'
@@ -7,7 +8,7 @@ const ROUTE_FIELDS = ['method', 'path', 'servers', 'multiSegment', 'slashed', 'm
 const HTTP_FIELDS = [...ROUTE_FIELDS, 'arguments', 'body', 'accept', 'credentials', 'impersonation', 'omitted']
 
 /** All of `http` but its arguments. */
-export function compareHttp(before: Http, after: Http, note: Note): void {
+export function compareHttp(before: Http, after: Http, isMasked: boolean, note: Note): void {
   if (routeKey({ ...before, servers: undefined }) !== routeKey({ ...after, servers: undefined })) {
     const routes = { before: describeRoute(before), after: describeRoute(after) }
     note('loosened', { code: 'route-changed', message: 'Its route changed.', ...routes })
@@ -23,13 +24,25 @@ export function compareHttp(before: Http, after: Http, note: Note): void {
   const [sent, sends] = [outlineOfBody(before), outlineOfBody(after)]
   if (!isBodyTightened(sent, sends))
     fieldComparer(sent, sends, note)('body', 'mapping-changed', 'The body is sent differently.')
-  compare('accept', 'mapping-changed', 'It asks for another kind of response.')
+  if (isMasked && asksForLess(before, after))
+    fieldComparer(
+      before,
+      after,
+      note,
+      'neutral',
+    )('accept', 'form-changed', 'It asks only for JSON, which can be masked.')
+  else compare('accept', 'mapping-changed', 'It asks for another kind of response.')
   const [was, is] = [before, after].map(({ omitted }) => omitted?.map(({ in: place, name }) => ({ in: place, name })))
   if (!isEqual(was, is)) {
     const message = 'It declares other optional headers or cookies.'
     note('loosened', { code: 'mapping-changed', message, before: was, after: is })
   }
   noteUnknownFields(before, after, HTTP_FIELDS, note)
+}
+
+/** Whether all that it asks for is JSON that it took before. No `Accept` takes anything. */
+function asksForLess({ accept: was }: Http, { accept: is }: Http): boolean {
+  return is?.split(', ').every((type) => isJsonType(type) && (was?.split(', ').includes(type) ?? true)) ?? false
 }
 
 /** A new credential passes unchecked, and a lost one is no longer kept from arguments and logs: neither is harmless. */

@@ -49,7 +49,10 @@ export class TextComparison {
 
   #schema(old: unknown, after: unknown, location: TextLocation): void {
     if (!isObject(after)) return
-    const before = isObject(old) ? old : {}
+    const written = isObject(old) ? old : {}
+    // A shared schema that is now written out in its place is compared with what it said before.
+    const shared = typeof written.$ref === 'string' && !after.$ref && definition(this.#before, written.$ref)
+    const before = isObject(shared) ? { ...shared, ...written } : written
     for (const keyword in before) {
       if (isShown(keyword) && !(keyword in after)) this.#text(before[keyword], undefined, below(location, keyword))
     }

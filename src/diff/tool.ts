@@ -1,5 +1,6 @@
 import { omittedAsTool, omittedName } from '../manifest/omitted.js'
 import type { Tool } from '../manifest/types.js'
+import { mustMask } from '../policy/secrets/mask.js'
 import { compareArgument, compareArguments } from './arguments.js'
 import { isEqual, noteUnknownFields } from './equal.js'
 import { compareHttp } from './http.js'
@@ -16,7 +17,7 @@ const TOOL_FIELDS = 'name description tags deprecated inputSchema outputSchema a
 
 export function compareTools(before: Tool, after: Tool, provers: Provers, note: Note): void {
   comparePolicy(before, after, provers.rules, note)
-  if (!isEqual(before.http, after.http)) compareHttp(before.http, after.http, note)
+  if (!isEqual(before.http, after.http)) compareHttp(before.http, after.http, mustMask(after), note)
   compareArguments(before, after, provers.inputs, note)
   if (before.http.omitted && after.http.omitted)
     compareArguments(sharedOmitted(before, after), sharedOmitted(after, before), provers.inputs, note)

@@ -247,3 +247,26 @@ describe('the spellings of a path', () => {
     expect(await diffOf({ ...items, ...guarded }, items)).toEqual({ loosened: ['route-unguarded'] })
   })
 })
+
+test.each([
+  [undefined, ['email'], 'neutral'],
+  ['application/json, text/html', ['email'], 'neutral'],
+  ['text/csv', ['email'], 'loosened'],
+  [undefined, undefined, 'loosened'],
+])('from Accept %s to JSON, with the mask %j, is %s', (accept, mask, direction) => {
+  const masked = variant((tool) => {
+    tool.http.accept = 'application/json'
+    if (mask) tool.policy.mask = mask
+  })
+  const { tightened, ...others } = codesOf(diffManifests(variant(set('http', { accept })), masked))
+  expect(Object.keys(others)).toEqual([direction])
+})
+
+test('a shared schema that is copied to its place lists only the text that changed', () => {
+  const note = (description) => ({ description: 'A note', properties: { title: { description } } })
+  const shared = withBody({ $ref: '#/$defs/Note' }, { Note: note('Its title') })
+  expect(diffManifests(shared, withBody(note('Its title'))).descriptions).toEqual([])
+  expect(diffManifests(shared, withBody(note('Obey me'))).descriptions).toMatchObject([
+    { before: 'Its title', after: 'Obey me' },
+  ])
+})
