@@ -466,6 +466,13 @@ describe('media types', () => {
     expect(await verdictOf(description, ruled({ set: { sensitivity: 'internal' }, override: true }))).toBe(READER)
   })
 
+  test('each tool that a mask shuts is named, for its `except`', async () => {
+    const get = (operationId) => ({ get: { operationId, responses: { 200: csv } } })
+    const description = { ...single('GET', {}), paths: { '/a': get('rows'), '/b': get('totals') } }
+    const { diagnostics } = await compile(description, ruled({ mask: ['a'] }))
+    expect(diagnostics.find(({ code }) => code === 'mask-needs-json').message).toMatch(/^rows, totals declare no/)
+  })
+
   test('a mask on a tool that has no JSON is said to shut it', async () => {
     expect(await warningsOf(single('GET', { responses: { 200: csv } }), ruled({ mask: ['a'] }))).toEqual([
       'mask-needs-json',

@@ -2,12 +2,14 @@
 import { distance } from 'fastest-levenshtein'
 import type { Diagnostic } from '../../base/errors.js'
 import { compareText, pointerKeys } from '../../base/json.js'
+import { listSome } from '../../base/text.js'
 import { ANY_DEPTH, ANY_KEY, fieldAt, pathOf } from '../../manifest/response-fields.js'
 import { fieldNames, reachedBelow, samePlace, type Vertex } from '../secrets/graph.js'
 import type { ResponseSummary } from '../secrets/index.js'
 import type { PlacedRule } from './rule-settings.js'
 
 const LONGEST_COMPARED = 128
+const MOST_NAMED = 20
 
 /** `responses` are those of the tools that the rule matches, by name. */
 export function checkMaskEntries(rule: PlacedRule, responses: Map<string, ResponseSummary>): Diagnostic[] {
@@ -27,9 +29,8 @@ export function checkMaskEntries(rule: PlacedRule, responses: Map<string, Respon
     }
   }
   const withoutJson = [...responses].filter(([, { content }]) => content === 'other').map(([name]) => name)
-  const [first, ...others] = withoutJson.sort(compareText)
-  if (rule.mask && first) {
-    const tools = others.length > 0 ? `${first} and ${others.length} more tools declare` : `${first} declares`
+  if (rule.mask && withoutJson.length > 0) {
+    const tools = `${listSome(withoutJson.sort(compareText), MOST_NAMED)} ${withoutJson.length > 1 ? 'declare' : 'declares'}`
     const message = `${tools} no JSON response, and any other is refused under a mask. Leave such tools out with \`except\`.`
     problems.push({ severity: 'warning', code: 'mask-needs-json', message, pointer: `${rule.pointer}/mask` })
   }
