@@ -57,8 +57,11 @@ export function spellingsOf(router: Router, { method, path }: RequestHead): stri
 function published(routing: Routing | undefined, { origin }: RequestHead): Routing<Tool> | undefined {
   if (!routing?.owners.length) return undefined
   const { owners, candidates } = routing
-  if (!candidates.every(({ operation }) => isTool(operation)))
-    deny('withheld', 'This request could reach an operation that is not published.')
+  if (!candidates.every(({ operation }) => isTool(operation))) {
+    const isDeprecated = candidates.every(({ operation }) => isTool(operation) || operation.reason === 'deprecated')
+    const advice = isDeprecated ? ['It is deprecated. The owner can publish it with --include-deprecated.'] : []
+    deny('withheld', 'This request could reach an operation that is not published.', ...advice)
+  }
   const served = origin === undefined ? owners : owners.filter((route) => serverFor(route, origin) !== undefined)
   return served.length > 0 ? ({ owners: served, candidates } as Routing<Tool>) : undefined
 }

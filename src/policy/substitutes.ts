@@ -39,7 +39,9 @@ export function withSubstitutes(
 function optionsAt(given: unknown, place: ArgumentPlace): PossibleValues {
   const { declared, condition, namesakes } = place
   const values = [given, ...namesakes.flatMap(({ path, values }) => (path.length === 0 ? values : []))]
-  const blanks = values.filter((value) => value == null || (value === '' && place.isText('')))
+  const blanks = values.filter(
+    (value) => value == null || (value === '' && (place.isText('') || isBlank(value, declared, false))),
+  )
   // An empty default switches nothing on, so a condition that only asks whether the field is there passes it over.
   if (blanks.length > 0)
     values.push(...declared.defaults.filter((value) => condition.speaksOfValue || !isEmptyDefault(value)))

@@ -71,6 +71,7 @@ function decideWithBody(tool: Tool, body: unknown, decideFor: (body: unknown) =>
 
 function withBody(tool: Tool, args: JsonObject, body: unknown): JsonObject {
   if (body === undefined) return args
+  if (!tool.http.body && (body === null || (isObject(body) && Object.keys(body).length === 0))) return args
   if (!tool.http.body) return deny('invalid-body', 'This operation takes no body. Leave it out.')
   const [whole] = placesOf(tool, 'body').find(([, place]) => place.name === undefined) ?? []
   if (whole !== undefined) return { ...args, [whole]: body }

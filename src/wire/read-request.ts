@@ -1,6 +1,6 @@
 import { deny, quote } from '../base/denial.js'
 import { isObject, type JsonObject, setOwn } from '../base/json.js'
-import { isFormType } from '../base/media-type.js'
+import { isFormType, isJsonType } from '../base/media-type.js'
 import { didYouMean } from '../base/suggest.js'
 import type { Body } from '../manifest/types.js'
 import { checkBodySize, matchFormat, readBody } from './body.js'
@@ -14,6 +14,8 @@ import type { PathValues } from './path.js'
 import type { RequestHead } from './request-head.js'
 import { readStyled } from './styles.js'
 import type { IncomingRequest } from './types.js'
+
+const LONGEST_NOTHING = 16
 
 export type Payload = Pick<IncomingRequest, 'body' | 'uncheckedBody' | 'rebuild'>
 
@@ -107,6 +109,7 @@ export function readPayload(
   if (payload.body == null ? announcesBody(head) : body.length === 0 && announcesLength(head))
     deny('invalid-body', 'The headers announce a body, but none was given to check.')
   if (body.length === 0 && !declared?.required) return undefined
+  if (!declared && isJsonType(contentType ?? '') && holdsNothing(body)) return undefined
   if (!declared) return deny('invalid-body', 'This operation takes no body. Leave it out.')
   if (body.length === 0 && (declared.encoding === 'json' || !contentType))
     deny('invalid-arguments', 'The body is required.')
@@ -128,6 +131,11 @@ export function readPayload(
 export function impliedType({ alternatives }: Body, { body = '', rebuild }: Payload): string | undefined {
   const takesAny = alternatives?.some(({ mediaType, encoding }) => mediaType === '*/*' && encoding === 'json')
   return takesAny && !(rebuild === false && /[=&]/.test(toText(body))) ? 'application/json' : undefined
+}
+
+/** Many clients write every request's body as JSON, even where they have nothing to say. */
+function holdsNothing(body: string | Uint8Array): boolean {
+  return body.length <= LONGEST_NOTHING && /^[ \t\r\n]*(?:\{[ \t\r\n]*\}|null)[ \t\r\n]*$/.test(toText(body))
 }
 
 function announcesBody(head: RequestHead): boolean {

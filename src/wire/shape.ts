@@ -157,6 +157,11 @@ export class Shape {
     return this.declares(key) || this.#parts.some(isMapKey)
   }
 
+  /** Whether the schemas list the texts that may stand here. */
+  get isChoice(): boolean {
+    return this.#parts.some((part) => listedIn(part).some((value) => typeof value === 'string'))
+  }
+
   lists(value: unknown): boolean {
     return this.#parts.some((part) => listedIn(part).includes(value))
   }

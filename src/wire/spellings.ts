@@ -48,10 +48,13 @@ export function withClearing(call: WireCall): WireCall {
   )
 }
 
-/** Whether a value only says that there is none: a null, or in text an empty value, that its schema does not take. */
+/**
+ * Whether a value only says that there is none: a null or an empty text that its schema does not take. In JSON, an
+ * empty text says so only in the place of a choice, where it is what Go and web forms send when none was made.
+ */
 export function isBlank(value: unknown, shape: Shape, isText: boolean): boolean {
   if (value === null) return shape.types.size > 0 && !shape.types.has('null')
-  return value === '' && isText && !shape.accepts('')
+  return value === '' && (isText || shape.isChoice) && !shape.accepts('')
 }
 
 /** A value as its schema judges it: a blank field counts as left out, so only an optional one passes. */

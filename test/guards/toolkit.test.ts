@@ -55,7 +55,7 @@ describe('a generic call', () => {
     const { api, toolkit } = await generic(describeApi(paths), { flattenBody: true })
     const post = (endpoint, body) => toolkit.call('POST', { endpoint, body })
     expect(await post('/a', [])).toMatchObject(saying('invalid-arguments', 'must be an object'))
-    expect(await post('/b', {})).toMatchObject(saying('invalid-body', 'takes no body'))
+    expect(await post('/b', { sku: 'x' })).toMatchObject(saying('invalid-body', 'takes no body'))
     await post('/a', { sku: 'x' })
     expect(api.seen).toMatchObject([{ body: '{"sku":"x"}' }])
   })

@@ -142,6 +142,82 @@ describe('null in JSON', async () => {
   })
 })
 
+describe('an empty text in JSON', async () => {
+  const audience = { type: 'string', enum: ['all', 'team'], default: 'all' }
+  const schema = object(
+    {
+      kind: { enum: ['note'] },
+      audience,
+      owner: object({ audience }),
+      audiences: { type: 'array', items: audience },
+      level: { enum: [1, 2] },
+      title: { ...text, minLength: 1 },
+    },
+    { required: ['kind'] },
+  )
+  const requestBody = bodyOf(schema)
+  const api = await oneTool({ requestBody })
+
+  test.each([{ audience: '' }, { owner: { audience: '' } }])('%j is a choice not made, and is sent', (fields) => {
+    const body = { kind: 'note', ...fields }
+    expect(codeOfJson(api, body)).toBe('allowed')
+    expect(api.call('op', { body }).request.body).toBe(JSON.stringify(body))
+  })
+
+  test.each([{ kind: '' }, { audience: ' ' }, { audiences: [''] }, { level: '' }, { title: '' }])(
+    '%j is denied',
+    (fields) => expect(codeOfJson(api, { kind: 'note', ...fields })).toBe('invalid-arguments'),
+  )
+
+  test('the denial of a required field that was given blank says why it is missing', () => {
+    const reasonsFor = (body) => api.call('op', { body }).reasons
+    for (const kind of ['', null])
+      expect(reasonsFor({ kind })).toEqual(['"body.kind" is required.', 'A null or an empty value counts as left out.'])
+    expect(reasonsFor({ audience: '' })).toEqual(['"body.kind" is required.'])
+  })
+
+  test.each([
+    [{ require: at('body.audience', { not: { const: 'all' } }) }, 'rule-violated'],
+    [{ approve_when: given('body.audience', { const: 'all' }) }, 'approval-required'],
+  ])('%j judges it as the default', async (conditions, code) => {
+    const ruled = await oneTool({ requestBody }, rule(conditions))
+    expect(codeOfJson(ruled, { kind: 'note', audience: '' })).toBe(code)
+    expect(codeOfJson(ruled, { kind: 'note', audience: 'team' })).toBe('allowed')
+  })
+
+  test("a body's field beside the parameters is shown its place", () => {
+    expect(api.call('op', { body: { kind: 'note' }, title: 'a' }).reasons).toEqual([
+      '"title" is not an argument of this tool. Put it inside "body".',
+    ])
+  })
+})
+
+describe('a body where none is declared', async () => {
+  const api = await oneTool({})
+
+  test.each(['{}', '{ }\n', 'null'])('%j is none, and is not sent', (body) => {
+    expect(codeOfRequest(api, 'POST /things', { headers: JSON_TYPE, body })).toBe('allowed')
+    expect(api.request('POST /things', { headers: JSON_TYPE, body }).request).toEqual(api.call('op', {}).request)
+  })
+
+  test.each([
+    ['{"a":null}', JSON_TYPE],
+    ['{}{"a":1}', JSON_TYPE],
+    ['[]', JSON_TYPE],
+    ['null', FORM_TYPE],
+  ])('%j as %j is denied', (body, headers) => {
+    expect(codeOfRequest(api, 'POST /things', { headers, body })).toBe('invalid-body')
+  })
+})
+
+test('a request for a deprecated operation is told how that is published, and no other withheld one is', async () => {
+  const reasonsFor = async (marks) => (await oneTool(marks)).request('POST /things').reasons.join(' ')
+  expect(await reasonsFor({ deprecated: true })).toContain('--include-deprecated')
+  expect(await reasonsFor({ 'x-tool-publish': false })).toBe(
+    'This request could reach an operation that is not published.',
+  )
+})
+
 describe('a number where a string is declared', () => {
   const requestBody = bodyOf(
     object({

@@ -207,7 +207,9 @@ describe('bodies', () => {
   })
 
   test('an undeclared body is denied, and XML goes as it is', async () => {
-    expect((await oneTool({})).request('POST /things', { headers: JSON_TYPE, body: '{}' }).code).toBe('invalid-body')
+    expect((await oneTool({})).request('POST /things', { headers: JSON_TYPE, body: '{"a":1}' }).code).toBe(
+      'invalid-body',
+    )
     const { call } = await oneTool({ requestBody: bodyOf(object({ a: string }), 'application/xml') })
     expect(call('op', { body: '<a>é</a>' }).request).toMatchObject({
       body: '<a>é</a>',

@@ -80,7 +80,7 @@ describe('a generic call', () => {
     { endpoint: '/orders/7', headers: { Authorization: 'Bearer mine' } },
     { endpoint: '/orders/7', headers: { full: true } },
     { endpoint: '/orders/7', method: 'DELETE' },
-    { endpoint: '/orders/7', body: {} },
+    { endpoint: '/orders/7', body: { a: 1 } },
     { endpoint: '/stock' },
     { endpoint: 'OTHER/v1/orders' },
     { endpoint: 'BASE@OTHER_HOST/v1/orders' },
@@ -148,6 +148,13 @@ describe('a generic call', () => {
     const { api, toolkit } = await generic({ approve: () => true }, policyFor(casePath('large-integers')))
     for (const id of ['45000000', '9007199254740993']) await toolkit.call('DELETE', { endpoint: `/tickets/${id}` })
     expect(api.lines().filter((line) => !line.endsWith('993'))).toEqual(['DELETE /v1/tickets/45000000'])
+  })
+
+  test.each([{}, null])('sends no body for %j where the operation takes none', async (body) => {
+    const paths = { '/timer': { post: { operationId: 'stop' } } }
+    const { api, toolkit } = await generic({}, policyFor(describeApi(paths)))
+    expect((await toolkit.call('POST', { endpoint: '/timer', body })).ok).toBe(true)
+    expect(api.seen[0].body).toHaveLength(0)
   })
 
   test('fills a flattened body', async () => {
