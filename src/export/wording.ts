@@ -61,6 +61,6 @@ export function requestRows({ api }: Manifest, tool: Tool): string[][] {
 }
 
 export function baseUrlText(url: string | null): string {
-  if (url === null) return 'none, so the executor needs base_url'
-  return /^https?:\/\//i.test(url) ? url : `"${url || '/'}" is relative, so the executor needs base_url`
+  if (url === null) return 'none in the description, so base_url must give it'
+  return /^https?:\/\//i.test(url) ? url : `"${url || '/'}" is relative, so base_url must give the host`
 }

@@ -91,12 +91,12 @@ describe('the report', () => {
     expect(summaryLines(manifest).slice(0, 4)).toEqual([
       'Sample API 1: 4 operations, 3 tools with 2 arguments, 1 skipped (1 deprecated)',
       'Policy: 1 open to any caller, 2 by grant, 1 with approval',
-      'Base URL: https://api.example.test (2 tools), "/v2" is relative, so the executor needs base_url (1 tool)',
+      'Base URL: https://api.example.test (2 tools), "/v2" is relative, so base_url must give the host (1 tool)',
       expect.stringMatching(/^Estimated tokens: openai \d+, /),
     ])
     const large = manifestWith(Array.from({ length: 1500 }, (_, index) => toolWith(`t${index}`, { a: text })))
     expect(summaryLines(large).slice(2, -1)).toEqual([
-      'Base URL: none, so the executor needs base_url',
+      'Base URL: none in the description, so base_url must give it',
       'Arguments without a description: 1,500',
     ])
   })

@@ -69,6 +69,7 @@ function steady(text) {
     .replace(/\b20[2-8]\d-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)|^Date: .*/gm, 'TIME')
     .replace(/\b[\da-f]{40}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/g, 'ID')
     .replace(/(?<="units":\[)[^\]]*/g, (units) => units.split(',').sort().join())
+    .replace(/(?<="requested_reviewers":\[\{)[^\]]*(?=\}\])/g, (users) => users.split('},{').sort().join('},{'))
 }
 
 /** An archive holds times and a commit id too, so it is known by the names in it. */

@@ -6,7 +6,8 @@ import type { Core } from '../types.js'
 import { callOf, writeChallenge } from './challenge.js'
 import { verifyApproval } from './token.js'
 
-const HOW = 'Have a person run `toolseal approve` on the challenge, then repeat the call with the approval.'
+const HOW =
+  'Have a person run `toolseal approve` on the challenge, then repeat the call with the approval, which over HTTP goes in the header Toolseal-Approval.'
 
 const REFUSALS = {
   'approval-invalid':
