@@ -110,7 +110,7 @@ async function assemble(
     async record(event, api) {
       const advised = apis.length > 1 && api ? { ...event, decision: withGrantAdvice(event.decision, api) } : event
       const decision = await recordDecision(
-        { ...advised, api, mode: options.observe ? 'observe' : undefined },
+        { api, mode: options.observe ? 'observe' : undefined, ...advised },
         log,
         refusals,
       )

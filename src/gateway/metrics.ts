@@ -1,4 +1,5 @@
 import type { EventCode } from '../base/codes.js'
+import { getOrCreate } from '../base/maps.js'
 import type { HostDecision } from '../pipeline/types.js'
 import type { Policy } from '../policy/types.js'
 
@@ -9,17 +10,21 @@ export interface Metrics {
   render(policies: Policy[]): string
 }
 
+type Labels = Record<string, string | undefined>
+type Counter = { labels: Labels; value: number }
 type Series = [labels: string, value: number | '+Inf'][]
 
 /** No label holds a caller's text, so the number of series is bounded. */
 export function createMetrics(isObserving = false): Metrics {
-  const [decisions, events] = [new Map<string, number>(), new Map<string, number>()]
-  const count = (series: Map<string, number>, labels: string): void =>
-    void series.set(labels, (series.get(labels) ?? 0) + 1)
+  const [decisions, events] = [new Map<string, Counter>(), new Map<string, Counter>()]
+  const count = (counters: Map<string, Counter>, labels: Labels): void =>
+    void getOrCreate(counters, Object.values(labels).join(), () => ({ labels, value: 0 })).value++
+  const seriesOf = (counters: Map<string, Counter>): Series =>
+    Array.from(counters.values(), ({ labels, value }) => [labelsOf(labels), value])
   return {
     countDecision: ({ outcome, code, observed }, api) =>
-      count(decisions, labelsOf({ api, outcome, code, observed: observed && 'true' })),
-    countEvent: (code, api) => count(events, labelsOf({ api, code })),
+      count(decisions, { api, outcome, code, observed: observed && 'true' }),
+    countEvent: (code, api) => count(events, { api, code }),
     render(policies) {
       const serials: Series = policies.map(({ manifest, digest, seal }) => [
         labelsOf({ api: manifest.api.id, digest }),
@@ -30,9 +35,9 @@ export function createMetrics(isObserving = false): Metrics {
         seal.expiresAt ? Date.parse(seal.expiresAt) / 1000 : '+Inf',
       ])
       return [
-        metric('decisions_total', 'counter', 'Decisions answered.', [...decisions]),
+        metric('decisions_total', 'counter', 'Decisions answered.', seriesOf(decisions)),
         metric('observing', 'gauge', 'Whether refused requests are let through.', [['', Number(isObserving)]]),
-        metric('events_total', 'counter', "Reloads, and faults of the gateway's parts.", [...events]),
+        metric('events_total', 'counter', "Reloads, and faults of the gateway's parts.", seriesOf(events)),
         metric('manifest_serial', 'gauge', 'The serial of the manifest in force.', serials),
         metric('manifest_expiry_timestamp_seconds', 'gauge', 'When its seal expires.', expiries),
       ].join('\n')
@@ -40,7 +45,7 @@ export function createMetrics(isObserving = false): Metrics {
   }
 }
 
-function labelsOf(labels: Record<string, string | undefined>): string {
+function labelsOf(labels: Labels): string {
   const pairs = Object.entries(labels).flatMap(([name, value]) =>
     value === undefined ? [] : `${name}="${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`,
   )

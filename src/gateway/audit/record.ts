@@ -25,7 +25,7 @@ export async function recordDecision(
   const summary = refusals?.count(event)
   const receipt = summary ?? randomUUID()
   const isKept = !log || summary !== undefined || (await log.append(decisionRecord(event, receipt)))
-  return { ...(isKept ? event.decision : denial('audit-unavailable', UNWRITTEN, event.decision.tool)), receipt }
+  return { receipt, ...(isKept ? event.decision : denial('audit-unavailable', UNWRITTEN, event.decision.tool)) }
 }
 
 /** It holds no token, and no value of a header, a query or a body, and its size is bounded. */

@@ -32,7 +32,7 @@ const LONGEST_LIST = 8192
 /** A quick test of a value's JSON text, which spares most the rest. An escape may hide any character. */
 export function mayHoldSecret(token: string): boolean {
   const hasEscape = token.includes('\\') && token.includes('\\u00')
-  return hasEscape || token.includes('@') || (token.includes('=') && NAMES_SECRET.test(token))
+  return hasEscape || (token.includes('@') && token.includes(':')) || (token.includes('=') && NAMES_SECRET.test(token))
 }
 
 /** Where the secrets stand in a text, in order. Prose, source code and text of several lines have none. */
