@@ -1,9 +1,8 @@
 import { canonicalText } from '../../base/canonical.js'
-import { getOwn, isObject } from '../../base/json.js'
+import { isObject } from '../../base/json.js'
 import { getOrCreate, identities } from '../../base/maps.js'
 import type { SchemaObject } from '../../manifest/types.js'
 import {
-  declaredNames,
   IN_PLACE_KEYWORDS,
   ITEM_KEYWORDS,
   OTHER_FIELD_KEYWORDS,
@@ -21,7 +20,6 @@ const MOST_INTERNED = 200_000
 
 /** The schemas that speak of one place in a value. There are several where a union or an `allOf` leads to it. */
 type ValueSchemas = { allOf: SchemaObject[] }
-type Descend = (part: SchemaObject) => unknown
 
 /** Makes the check that finds where a new schema and an old one give different defaults. */
 export function changedDefaults(defs: readonly [after: Defs, before: Defs]): FindFailure<Gap> {
@@ -41,8 +39,8 @@ export function changedDefaults(defs: readonly [after: Defs, before: Defs]): Fin
     const [is, was] = [defaultsOf(after, defs[0]), defaultsOf(before, defs[1])]
     const now = partsOf(after.allOf, defs[0], IN_PLACE_KEYWORDS)
     const earlier = partsOf(before.allOf, defs[1], IN_PLACE_KEYWORDS)
-    const below = everyGap(stepsBelow(now, earlier), ([step, descend]) => {
-      const inner = changesBetween(intern(now.flatMap(descend)), intern(earlier.flatMap(descend)))
+    const below = everyGap(stepsBelow(now, earlier), ([step, ofNow, ofEarlier]) => {
+      const inner = changesBetween(intern(ofNow), intern(ofEarlier))
       return inner && { step, inner }
     })
     const shown = (defaults: unknown[]): unknown => (defaults.length > 1 ? defaults : defaults[0])
@@ -67,12 +65,25 @@ function defaultsOf({ allOf }: ValueSchemas, defs: Defs): unknown[] {
 }
 
 /** A field that comes or goes is reported as that, unless the object declared none. */
-function stepsBelow(now: SchemaObject[], earlier: SchemaObject[]): [step: string, descend: Descend][] {
-  const oldNames = declaredNames(earlier)
-  const names = [...declaredNames(now)].filter((name) => oldNames.size === 0 || oldNames.has(name))
+function stepsBelow(
+  now: SchemaObject[],
+  earlier: SchemaObject[],
+): [step: string, now: unknown[], earlier: unknown[]][] {
+  const [fields, oldFields] = [fieldsOf(now), fieldsOf(earlier)]
+  const under = (parts: SchemaObject[], keywords: typeof ITEM_KEYWORDS): unknown[] =>
+    parts.flatMap((part) => subschemasAt(part, keywords))
+  const kept = [...fields].filter(([name]) => oldFields.size === 0 || oldFields.has(name))
   return [
-    ...names.map((name): [string, Descend] => [`.${name}`, (part) => getOwn(propertiesOf(part), name)]),
-    ['[]', (part) => subschemasAt(part, ITEM_KEYWORDS)],
-    ['.*', (part) => subschemasAt(part, OTHER_FIELD_KEYWORDS)],
+    ...kept.map(([name, schemas]): [string, unknown[], unknown[]] => [`.${name}`, schemas, oldFields.get(name) ?? []]),
+    ['[]', under(now, ITEM_KEYWORDS), under(earlier, ITEM_KEYWORDS)],
+    ['.*', under(now, OTHER_FIELD_KEYWORDS), under(earlier, OTHER_FIELD_KEYWORDS)],
   ]
+}
+
+/** In one pass, since a union can have a thousand branches and as many names. */
+function fieldsOf(parts: SchemaObject[]): Map<string, unknown[]> {
+  const fields = new Map<string, unknown[]>()
+  for (const part of parts)
+    for (const [name, schema] of Object.entries(propertiesOf(part))) getOrCreate(fields, name, () => []).push(schema)
+  return fields
 }
