@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
 import type { RecordedDecision } from '../gateway/types.js'
-import { attachableOf, imageOf } from '../toolkit/providers.js'
-import { refusalResult, resultText } from '../toolkit/result.js'
+import { attachableOf, imageOf } from '../toolkit/adapters/providers.js'
+import { refusalResult, resultText } from '../toolkit/results/result.js'
 import type { ToolResult } from '../toolkit/types.js'
 
 /** The name of a signed approval, among a call's arguments or in its `_meta`. */

@@ -6,8 +6,8 @@ import { getOrCreate } from '../base/maps.js'
 import type { Caller } from '../policy/types.js'
 import type { ToolDefinition } from '../tool-set/types.js'
 import { listTools } from '../toolkit/catalog.js'
-import { estimateTokens } from '../toolkit/tokens.js'
-import { VIEW_INSTRUCTIONS } from '../toolkit/view.js'
+import { estimateTokens } from '../toolkit/results/tokens.js'
+import { VIEW_INSTRUCTIONS } from '../toolkit/results/view.js'
 import type { Backend, McpCatalog } from './backend.js'
 
 /** An API, and who the caller is there. */

@@ -14,7 +14,7 @@ import type { ToolDefinition } from '../tool-set/types.js'
 import type { Upstream } from '../upstream/upstream.js'
 import type { ToolkitOptions } from './options.js'
 import { asSeenBy } from './pinned.js'
-import { withViewArguments } from './view.js'
+import { withViewArguments } from './results/view.js'
 
 /** What the toolkit derives from one version of the manifest. Its decisions keep to the tool set. */
 export interface Catalog extends Pick<Policy, 'decideCall' | 'decideRequest'> {

@@ -1,11 +1,11 @@
 import { ToolMessage } from '@langchain/core/messages'
 import { DynamicStructuredTool, type StructuredToolInterface, type ToolRunnableConfig } from '@langchain/core/tools'
 import { refuseOption } from '../base/options.js'
-import { type LangGraph, type Outcome, runInGraph } from './langgraph.js'
-import { portableInput } from './portable-schema.js'
+import { type LangGraph, type Outcome, runInGraph } from './adapters/langgraph.js'
+import { portableInput } from './adapters/portable-schema.js'
 import type { Toolkit } from './toolkit.js'
 
-export type { ApprovalInterrupt, LangGraph } from './langgraph.js'
+export type { ApprovalInterrupt, LangGraph } from './adapters/langgraph.js'
 
 /**
  * The toolkit's tools for LangChain.js. Each message's `artifact` is the whole result, binary content included. Given

@@ -10,17 +10,26 @@ import type { Caller, Policy } from '../policy/types.js'
 import type { ToolDefinition } from '../tool-set/types.js'
 import { createUpstream } from '../upstream/upstream.js'
 import { parseJson } from '../wire/json.js'
+import { recordNames, takeApi, unambiguousArguments } from './adapters/clashes.js'
+import {
+  PAUSES,
+  type Pauses,
+  preview,
+  rememberPause,
+  resuming,
+  type Shown,
+  shownOf,
+  takePause,
+} from './adapters/pause.js'
+import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './adapters/providers.js'
 import { type BudgetStore, budgetStore } from './budgets.js'
 import { toolCallSteps } from './call.js'
 import { type Catalog, createCatalog, listTools, type Page, type PageRequest } from './catalog.js'
-import { recordNames, takeApi, unambiguousArguments } from './clashes.js'
 import { contextSteps, denialFor } from './context.js'
 import type { ToolkitOptions } from './options.js'
-import { PAUSES, type Pauses, preview, rememberPause, resuming, type Shown, shownOf, takePause } from './pause.js'
-import { type AnswerTo, type ProviderToolCall, type Translation, translate } from './providers.js'
-import { refusalResult } from './result.js'
+import { refusalResult } from './results/result.js'
+import { requiringViewArguments } from './results/view.js'
 import type { CallContext, ToolResult } from './types.js'
-import { requiringViewArguments } from './view.js'
 
 export interface Toolkit {
   /** The current policy, with the base URL applied. */

@@ -1,7 +1,7 @@
 import { type JSONSchema7, jsonSchema, type ModelMessage, type Tool, type ToolExecutionOptions } from 'ai'
-import { PAUSES } from './pause.js'
-import { type Image, imageOf } from './providers.js'
-import { resultText } from './result.js'
+import { PAUSES } from './adapters/pause.js'
+import { type Image, imageOf } from './adapters/providers.js'
+import { resultText } from './results/result.js'
 import type { Toolkit } from './toolkit.js'
 import type { ToolResult } from './types.js'
 

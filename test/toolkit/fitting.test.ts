@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { resultText } from '../../src/toolkit/index.js'
-import { estimateTokens } from '../../src/toolkit/tokens.js'
+import { estimateTokens } from '../../src/toolkit/results/tokens.js'
 import { policyFor } from '../support/policy.js'
 import { json, listOf, setUp, shop, shown } from './support.js'
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { Denial } from '../../src/base/denial.js'
 import { createToolkit } from '../../src/toolkit/index.js'
-import { withOffer } from '../../src/toolkit/offers.js'
+import { withOffer } from '../../src/toolkit/paging/offers.js'
 import { casePath, describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { json, reader, setUp, shop, shown, startApi } from './support.js'

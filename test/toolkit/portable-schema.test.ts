@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { portableInput } from '../../src/toolkit/portable-schema.js'
+import { portableInput } from '../../src/toolkit/adapters/portable-schema.js'
 import { geminiViolations } from '../support/provider-rules.mjs'
 
 const inputOf = (properties, required = []) => portableInput({ type: 'object', properties, required })

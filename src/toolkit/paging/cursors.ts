@@ -1,10 +1,10 @@
 // The cursors that APIs give for their next page, and the arguments that take them.
-import { getOwn, isObject, type JsonObject, pointerKeys } from '../base/json.js'
-import { getOrCreate } from '../base/maps.js'
-import type { Tool } from '../manifest/types.js'
-import type { Defs } from '../schema/subschemas.js'
-import { Fields } from './fields.js'
-import type { CursorPlace } from './types.js'
+import { getOwn, isObject, type JsonObject, pointerKeys } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import type { Tool } from '../../manifest/types.js'
+import type { Defs } from '../../schema/subschemas.js'
+import { Fields } from '../results/fields.js'
+import type { CursorPlace } from '../types.js'
 
 const HOLDERS = ['', '/meta', '/metadata', '/response_metadata', '/pagination', '/paging']
 const CURSORS: [field: string, ...arguments: string[]][] = [

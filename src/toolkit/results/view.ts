@@ -1,16 +1,16 @@
 // The toolkit's own arguments, which say what a call shows. They are taken out before the policy sees the call.
-import { deny, quote } from '../base/denial.js'
-import { isObject, type JsonObject } from '../base/json.js'
-import { getOrCreate } from '../base/maps.js'
-import { isJsonType } from '../base/media-type.js'
-import type { InputSchema, Tool } from '../manifest/types.js'
-import type { Defs } from '../schema/subschemas.js'
-import type { GenericTool } from '../tool-set/generic-tools.js'
-import type { ToolDefinition } from '../tool-set/types.js'
+import { deny, quote } from '../../base/denial.js'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import { isJsonType } from '../../base/media-type.js'
+import type { InputSchema, Tool } from '../../manifest/types.js'
+import type { Defs } from '../../schema/subschemas.js'
+import type { GenericTool } from '../../tool-set/generic-tools.js'
+import type { ToolDefinition } from '../../tool-set/types.js'
+import type { ToolResult } from '../types.js'
 import { Fields } from './fields.js'
 import { wholeItemsOf } from './readable.js'
 import { select, wrongFields } from './select.js'
-import type { ToolResult } from './types.js'
 
 /** A tool for each operation says no more than this. A result's notes explain each when it is needed. */
 const SCHEMAS = {

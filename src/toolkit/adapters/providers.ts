@@ -1,6 +1,6 @@
-import { ToolsealError } from '../base/errors.js'
-import { resultText } from './result.js'
-import type { ToolResult } from './types.js'
+import { ToolsealError } from '../../base/errors.js'
+import { resultText } from '../results/result.js'
+import type { ToolResult } from '../types.js'
 
 /** An entry of `message.tool_calls` in OpenAI's Chat Completions API. */
 export interface OpenAiToolCall {

@@ -1,13 +1,13 @@
 // LangGraph resumes by running a node again from its start, with the answers so far in the order of their questions.
 import { setImmediate } from 'node:timers/promises'
 import { AsyncLocalStorageProviderSingleton } from '@langchain/core/singletons'
-import { getOrCreate } from '../base/maps.js'
-import type { HostDecision } from '../pipeline/types.js'
-import type { Approval } from '../policy/types.js'
+import { getOrCreate } from '../../base/maps.js'
+import type { HostDecision } from '../../pipeline/types.js'
+import type { Approval } from '../../policy/types.js'
+import { resultText } from '../results/result.js'
+import type { Toolkit } from '../toolkit.js'
+import type { CallContext, ToolResult } from '../types.js'
 import { isInterrupt, NO_CALL, PAUSES, type Pauses } from './pause.js'
-import { resultText } from './result.js'
-import type { Toolkit } from './toolkit.js'
-import type { CallContext, ToolResult } from './types.js'
 
 /** The two functions of `@langchain/langgraph` with these names. */
 export interface LangGraph {

@@ -1,12 +1,12 @@
 // A call that waits in a framework's own pause. The framework carries the answer, and we remember what was asked.
 import { hash } from 'node:crypto'
-import { canonicalText } from '../base/canonical.js'
-import { applyBudgets } from '../pipeline/budget.js'
-import { denial } from '../pipeline/pipeline.js'
-import type { Host, HostDecision, PolicySource, WayIn } from '../pipeline/types.js'
-import type { Caller, Policy } from '../policy/types.js'
-import { type Records, update } from '../store/records.js'
-import type { CallContext, ToolResult } from './types.js'
+import { canonicalText } from '../../base/canonical.js'
+import { applyBudgets } from '../../pipeline/budget.js'
+import { denial } from '../../pipeline/pipeline.js'
+import type { Host, HostDecision, PolicySource, WayIn } from '../../pipeline/types.js'
+import type { Caller, Policy } from '../../policy/types.js'
+import { type Records, update } from '../../store/records.js'
+import type { CallContext, ToolResult } from '../types.js'
 
 /** What a person was shown, as plain JSON that holds no argument. */
 export interface Shown {

@@ -1,9 +1,9 @@
-import { Denial, deny, quote } from '../base/denial.js'
-import { getOwn, type JsonObject } from '../base/json.js'
-import type { ArgumentPlace } from '../manifest/types.js'
-import type { Decision, Policy, ReadCall } from '../policy/types.js'
-import { basePathsOf, isUnderAny } from '../router/path.js'
-import { isAbsolute, withQuery } from '../upstream/url.js'
+import { Denial, deny, quote } from '../../base/denial.js'
+import { getOwn, type JsonObject } from '../../base/json.js'
+import type { ArgumentPlace } from '../../manifest/types.js'
+import type { Decision, Policy, ReadCall } from '../../policy/types.js'
+import { basePathsOf, isUnderAny } from '../../router/path.js'
+import { isAbsolute, withQuery } from '../../upstream/url.js'
 
 export type Entries = [string, unknown][]
 

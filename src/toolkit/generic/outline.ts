@@ -1,4 +1,4 @@
-import { type Fields, namingRank } from './fields.js'
+import { type Fields, namingRank } from '../results/fields.js'
 
 const MOST_NAMES = 200
 /** An inner object with more fields is shown by those that name it. */

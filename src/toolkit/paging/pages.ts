@@ -1,12 +1,12 @@
-import { isObject, pointerKeys } from '../base/json.js'
-import type { Decision } from '../policy/types.js'
-import { joinJson } from '../upstream/exact-json.js'
+import { isObject, pointerKeys } from '../../base/json.js'
+import type { Decision } from '../../policy/types.js'
+import { joinJson } from '../../upstream/exact-json.js'
+import { type CallToSend, type Hop, sendAndFollow } from '../redirects.js'
+import { failureResult, responseResult } from '../results/result.js'
+import type { ToolResult } from '../types.js'
 import { valueAt } from './cursors.js'
 import { decideNextPage, type Onward } from './next-page.js'
 import { withUndeclared } from './offers.js'
-import { type CallToSend, type Hop, sendAndFollow } from './redirects.js'
-import { failureResult, responseResult } from './result.js'
-import type { ToolResult } from './types.js'
 
 export interface Pages {
   result: ToolResult

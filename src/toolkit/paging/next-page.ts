@@ -1,14 +1,14 @@
 import LinkHeader from 'http-link-header'
-import type { JsonObject } from '../base/json.js'
-import type { Tool } from '../manifest/types.js'
-import { denial } from '../pipeline/pipeline.js'
-import { couldPassForArgument } from '../policy/page-links.js'
-import { REDACTED } from '../policy/secrets/mask.js'
-import type { Decision, Policy } from '../policy/types.js'
-import { NEXT_LINK_FIELDS, resolveLink, withQuery } from '../upstream/url.js'
-import type { OutgoingRequest } from '../wire/types.js'
+import type { JsonObject } from '../../base/json.js'
+import type { Tool } from '../../manifest/types.js'
+import { denial } from '../../pipeline/pipeline.js'
+import { couldPassForArgument } from '../../policy/page-links.js'
+import { REDACTED } from '../../policy/secrets/mask.js'
+import type { Decision, Policy } from '../../policy/types.js'
+import { NEXT_LINK_FIELDS, resolveLink, withQuery } from '../../upstream/url.js'
+import type { OutgoingRequest } from '../../wire/types.js'
+import type { CallToSend, Hop } from '../redirects.js'
 import { cursorSetter, HEADER_CURSORS, idCursors, usualCursors, valueAt } from './cursors.js'
-import type { CallToSend, Hop } from './redirects.js'
 
 /** What leads to the next page. */
 export interface Onward {

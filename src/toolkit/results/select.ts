@@ -1,11 +1,11 @@
 // Keeps the fields of a result that a call asks for.
-import { quote } from '../base/denial.js'
-import { getOwn, isObject, type JsonObject } from '../base/json.js'
-import { getOrCreate } from '../base/maps.js'
-import { didYouMean } from '../base/suggest.js'
-import { listSome } from '../base/text.js'
-import { visible } from '../base/visible.js'
-import { copyMember } from '../upstream/exact-json.js'
+import { quote } from '../../base/denial.js'
+import { getOwn, isObject, type JsonObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import { didYouMean } from '../../base/suggest.js'
+import { listSome } from '../../base/text.js'
+import { visible } from '../../base/visible.js'
+import { copyMember } from '../../upstream/exact-json.js'
 import { type Fields, USUAL_LIST, wrappedList } from './fields.js'
 
 const ANY = '*'

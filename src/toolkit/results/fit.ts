@@ -1,13 +1,13 @@
 // Fits a body into a number of tokens, and says what is missing from it and how to get that.
-import { quote } from '../base/denial.js'
-import { isObject, type JsonObject } from '../base/json.js'
-import { listSome, shorten } from '../base/text.js'
-import { visible } from '../base/visible.js'
-import { copyMember, writeJson } from '../upstream/exact-json.js'
+import { quote } from '../../base/denial.js'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { listSome, shorten } from '../../base/text.js'
+import { visible } from '../../base/visible.js'
+import { copyMember, writeJson } from '../../upstream/exact-json.js'
+import type { ResultView } from '../types.js'
 import { FOLDINGS, type Folding, fold, isEmpty, startOf } from './fold.js'
 import { passagesWith, patternFor } from './passages.js'
 import { estimateTokens, fitsIn, MOST_CHARACTERS_A_TOKEN } from './tokens.js'
-import type { ResultView } from './types.js'
 
 /** Kept free for the notes. */
 const NOTE_TOKENS = 250

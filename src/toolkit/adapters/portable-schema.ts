@@ -1,8 +1,8 @@
 // LangChain gives Gemini a schema as `parameters`, which take only a subset. So a schema is restated in what that subset
 // and JSON Schema have in common. It may admit more than the policy does, which checks the call.
-import { isObject, type JsonObject } from '../base/json.js'
-import { getOrCreate } from '../base/maps.js'
-import { propertiesOf, requiredOf } from '../schema/keywords.js'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import { propertiesOf, requiredOf } from '../../schema/keywords.js'
 
 const KEPT: Record<string, string[]> = {
   string: ['pattern', 'minLength', 'maxLength'],

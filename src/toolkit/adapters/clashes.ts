@@ -1,12 +1,12 @@
 // A framework keeps one tool of each name, and we never see its merged list. So where the toolkits of two APIs have
 // handed out one name, a model's call that either could take must say which API it means.
-import { deny, quote } from '../base/denial.js'
-import { isObject } from '../base/json.js'
-import { getOrCreate } from '../base/maps.js'
-import type { Caller, Policy } from '../policy/types.js'
-import type { ToolDefinition } from '../tool-set/types.js'
-import { decideToolCall, isDiscovery } from './call.js'
-import type { Catalog } from './catalog.js'
+import { deny, quote } from '../../base/denial.js'
+import { isObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import type { Caller, Policy } from '../../policy/types.js'
+import type { ToolDefinition } from '../../tool-set/types.js'
+import { decideToolCall, isDiscovery } from '../call.js'
+import type { Catalog } from '../catalog.js'
 
 /** By a tool's name and then by API id. The process must not keep a manifest that the program has let go. */
 const owners = new Map<string, Map<string, WeakRef<Policy>>>()

@@ -1,6 +1,6 @@
 // Makes the items of a list smaller, by giving up first what tells a reader least.
-import { isObject, type JsonObject } from '../base/json.js'
-import { copyMember } from '../upstream/exact-json.js'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { copyMember } from '../../upstream/exact-json.js'
 import { namingRank } from './fields.js'
 
 type Entry = [key: string, value: unknown]

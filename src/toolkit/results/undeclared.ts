@@ -1,9 +1,9 @@
-import { quotePath } from '../base/denial.js'
-import { isObject, type JsonObject } from '../base/json.js'
-import { getOrCreate } from '../base/maps.js'
-import { didYouMean } from '../base/suggest.js'
-import type { Tool } from '../manifest/types.js'
-import type { Defs } from '../schema/subschemas.js'
+import { quotePath } from '../../base/denial.js'
+import { isObject, type JsonObject } from '../../base/json.js'
+import { getOrCreate } from '../../base/maps.js'
+import { didYouMean } from '../../base/suggest.js'
+import type { Tool } from '../../manifest/types.js'
+import type { Defs } from '../../schema/subschemas.js'
 import { Fields } from './fields.js'
 
 const MOST_NOTES = 5

@@ -1,8 +1,8 @@
 // Two kinds of body that a model cannot read as they come.
 import { isUtf8 } from 'node:buffer'
-import { quote } from '../base/denial.js'
-import { endOfString, isObject, type JsonObject } from '../base/json.js'
-import { copyMember, readJson } from '../upstream/exact-json.js'
+import { quote } from '../../base/denial.js'
+import { endOfString, isObject, type JsonObject } from '../../base/json.js'
+import { copyMember, readJson } from '../../upstream/exact-json.js'
 
 /** Above this, base64 that is no text is left out. */
 const MOST_BASE64 = 4096

@@ -1,12 +1,12 @@
 // A link to the next page may hold parameters that the description lacks, as Graph's `$skiptoken`. The caller that was
 // given the link may follow it. It is remembered under a short name, so no caller can make one up.
 import { hash } from 'node:crypto'
-import { deny } from '../base/denial.js'
-import type { Tool } from '../manifest/types.js'
-import type { Caller, Decision, Policy } from '../policy/types.js'
-import type { OfferedLinks } from '../store/store.js'
-import { withQuery } from '../upstream/url.js'
-import type { OutgoingRequest } from '../wire/types.js'
+import { deny } from '../../base/denial.js'
+import type { Tool } from '../../manifest/types.js'
+import type { Caller, Decision, Policy } from '../../policy/types.js'
+import type { OfferedLinks } from '../../store/store.js'
+import { withQuery } from '../../upstream/url.js'
+import type { OutgoingRequest } from '../../wire/types.js'
 import { mayBeOffered, type Onward } from './next-page.js'
 
 /** A link, as the declared request that it was decided as and the rest of its query. */

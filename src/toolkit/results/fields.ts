@@ -1,6 +1,6 @@
 // The fields of a body, named by dotted paths to which lists add nothing.
-import { getOwn, isObject } from '../base/json.js'
-import type { JsonSchema, SchemaObject } from '../manifest/types.js'
+import { getOwn, isObject } from '../../base/json.js'
+import type { JsonSchema, SchemaObject } from '../../manifest/types.js'
 import {
   admitsType,
   BRANCH_KEYWORDS,
@@ -9,8 +9,8 @@ import {
   OTHER_FIELD_KEYWORDS,
   propertiesOf,
   valuesOf,
-} from '../schema/keywords.js'
-import { type Defs, partsOf, subschemasAt } from '../schema/subschemas.js'
+} from '../../schema/keywords.js'
+import { type Defs, partsOf, subschemasAt } from '../../schema/subschemas.js'
 
 /** The fields that tell one object from another, the most telling first. */
 const NAMING = [
