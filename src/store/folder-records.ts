@@ -1,15 +1,14 @@
-import { hash, randomUUID } from 'node:crypto'
+import { randomUUID } from 'node:crypto'
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { ToolsealError } from '../base/errors.js'
-import type { Records, Versioned } from './records.js'
+import { digestOf, type Records, type Versioned, visitEach } from './records.js'
 
 const KEY_FOLDER = /^[\da-f]{32}$/
 /** A version is the key's digest, the time of expiry, a nonce and the text's digest. */
 const VERSION = /^([\da-f]{32})\.(\d+)\.[\da-f-]{36}\.([\da-f]{32})/
 const SWEEP_EVERY_MS = 60_000
 
-const digestOf = (text: string): string => hash('sha256', text).slice(0, 32)
 const hasExpired = (version: string): boolean => Number(VERSION.exec(version)?.[2]) <= Date.now()
 
 /**
@@ -63,7 +62,8 @@ export function folderRecords(folder: string, prepare: () => Promise<void>): Rec
   async function sweep(): Promise<void> {
     if (Date.now() < nextSweep) return
     nextSweep = Date.now() + SWEEP_EVERY_MS
-    for (const name of (await namesIn(folder)).filter(hasExpired)) await remove(name)
+    // A record that cannot be removed must not fail the call of another key, which only happened to sweep.
+    for (const name of (await namesIn(folder)).filter(hasExpired)) await remove(name).catch(() => {})
   }
 
   return {
@@ -92,10 +92,10 @@ export function folderRecords(folder: string, prepare: () => Promise<void>): Rec
     },
     async each(visit) {
       await sweep()
-      for (const name of (await namesIn(folder)).filter((name) => KEY_FOLDER.test(name))) {
-        const record = await readAt(join(folder, name))
-        if (record) visit(record.text)
-      }
+      const keyFolders = (await namesIn(folder))
+        .filter((name) => KEY_FOLDER.test(name))
+        .map((name) => join(folder, name))
+      return visitEach(keyFolders, readAt, visit)
     },
   }
 }

@@ -93,6 +93,9 @@ export function memoryRecords(mostCharacters = MOST_RECORD_CHARACTERS): Records 
       total = after
       return true
     },
-    each: async (visit) => sweep().forEach(visit),
+    async each(visit) {
+      sweep().forEach(visit)
+      return []
+    },
   }
 }

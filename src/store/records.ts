@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { getOrCreate } from '../base/maps.js'
 
 /** A record's text, with a version that changes on every write. */
@@ -15,8 +16,11 @@ export interface Records {
    * the write outlasts a crash, where the back end can.
    */
   replace(key: string, version: string | undefined, text: string, keptSeconds: number): Promise<boolean>
-  /** Gives the text of every record, in no order, and holds only one at a time. */
-  each(visit: (text: string) => void): Promise<void>
+  /**
+   * Gives the text of every record, in no order, and holds only one at a time. It passes over a record that is damaged,
+   * or on which `visit` throws, and returns where those are kept.
+   */
+  each(visit: (text: string) => void): Promise<string[]>
   /** The time by the back end's own clock, where those who share it could differ. */
   now?(): Promise<number>
 }
@@ -25,6 +29,31 @@ export interface Change<Result> {
   result: Result
   /** Absent when the record stays as it is. */
   write?: { text: string; keptSeconds: number }
+}
+
+/** Kept beside a text, so that any damage to it shows. */
+export const digestOf = (text: string): string => hash('sha256', text).slice(0, 32)
+
+/** `each`, for a back end whose records can be damaged. An outage is no one record's fault, and ends it. */
+export async function visitEach(
+  places: string[],
+  readAt: (place: string) => Promise<Versioned | undefined>,
+  visit: (text: string) => void,
+  isOutage?: (error: unknown) => boolean,
+): Promise<string[]> {
+  const damaged: string[] = []
+  for (const place of places) {
+    const record = await readAt(place).catch((error) => {
+      if (isOutage?.(error)) throw error
+      damaged.push(place)
+    })
+    try {
+      if (record) visit(record.text)
+    } catch {
+      damaged.push(place)
+    }
+  }
+  return damaged
 }
 
 const MOST_TRIES = 100

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { ToolsealError } from '../base/errors.js'
 import type { RedisConnection } from './connection.js'
-import type { Records, Versioned } from './records.js'
+import { digestOf, type Records, type Versioned, visitEach } from './records.js'
 import type { OfferedLinks, SealRecord, Seals, Store, UsedApprovals } from './store.js'
 import { LINK_KEPT_SECONDS, readSealRecord, USE_KEPT_SECONDS, writeSealRecord } from './store.js'
 
@@ -66,12 +66,19 @@ function redisUsedApprovals({ client, run }: RedisConnection): UsedApprovals {
   }
 }
 
-/** `run` has reported a fault by the time that it rejects. */
+/** `run` has reported a fault by the time that it rejects. A damaged link is lost, until the API gives it again. */
 function redisOfferedLinks({ client, run }: RedisConnection): OfferedLinks {
   const keyOf = (key: string): string => `toolseal:links:${key}`
   return {
-    add: async (key, offer) => void (await run(client.set(keyOf(key), offer, 'EX', LINK_KEPT_SECONDS)).catch(() => {})),
-    find: async (key) => (await run(client.get(keyOf(key))).catch(() => null)) ?? undefined,
+    async add(key, offer) {
+      await run(client.set(keyOf(key), `${digestOf(offer)} ${offer}`, 'EX', LINK_KEPT_SECONDS)).catch(() => {})
+    },
+    async find(key) {
+      // Unlike GET, this takes a key of another type for an absent one.
+      const [stored] = await run(client.mget(keyOf(key))).catch(() => [])
+      const [digest, offer = ''] = stored?.split(/ (.*)/s) ?? []
+      return digest === digestOf(offer) ? offer : undefined
+    },
   }
 }
 
@@ -85,21 +92,26 @@ const REPLACE = `
   if redis.call('PTTL', KEYS[2]) < tonumber(ARGV[4]) then redis.call('PEXPIRE', KEYS[2], ARGV[4]) end
   return 1`
 
-/** A hash for each record, and a sorted set of their keys by expiry, so that listing never scans a Redis that others use. */
+/**
+ * A hash for each record, and a sorted set of their keys by expiry, so that listing never scans a Redis that others use.
+ * A version is a nonce and the text's digest, or from an older replica the nonce alone.
+ */
 function redisRecords({ client, run }: RedisConnection, name: string): Records {
   const index = `toolseal:${name}`
 
   async function readAt(key: string): Promise<Versioned | undefined> {
-    const { version, text, ...others } = await run(client.hgetall(key))
-    if (version && text !== undefined) return { version, text }
-    if (version === undefined && text === undefined && Object.keys(others).length === 0) return undefined
+    const fields = await run(client.hgetall(key).catch(unlessWrongType))
+    if (fields && Object.keys(fields).length === 0) return undefined
+    const { version, text } = fields ?? {}
+    if (version && text !== undefined && [undefined, digestOf(text)].includes(version.split('.')[1]))
+      return { version, text }
     throw new ToolsealError('state-unavailable', `The Redis key ${key} is damaged. Delete it to start it afresh.`)
   }
 
   return {
     read: (key) => readAt(`${index}:${key}`),
     async replace(key, version, text, keptSeconds) {
-      const values = [version ?? '', randomUUID(), text, Math.ceil(keptSeconds * 1000)]
+      const values = [version ?? '', `${randomUUID()}.${digestOf(text)}`, text, Math.ceil(keptSeconds * 1000)]
       return (await run(client.eval(REPLACE, 2, `${index}:${key}`, index, ...values))) === 1
     },
     async now() {
@@ -107,10 +119,13 @@ function redisRecords({ client, run }: RedisConnection, name: string): Records {
       return Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000)
     },
     async each(visit) {
-      for (const key of await run(client.zrangebyscore(index, '-inf', '+inf'))) {
-        const record = await readAt(key)
-        if (record) visit(record.text)
-      }
+      const keys = await run(client.zrangebyscore(index, '-inf', '+inf'))
+      return visitEach(keys, readAt, visit, (error) => !(error instanceof ToolsealError))
     },
   }
+}
+
+/** A key of another type is one damaged record, and no fault of Redis. */
+function unlessWrongType(error: Error): undefined {
+  if (!error.message.startsWith('WRONGTYPE')) throw error
 }

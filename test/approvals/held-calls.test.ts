@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test, vi } from 'vitest'
@@ -10,6 +10,7 @@ import { memoryStore } from '../../src/store/memory.js'
 import { approve, keys, site, tokenFor, writer } from '../gateway/support.js'
 import { describeApi } from '../support/describe.js'
 import { writeSealed } from '../support/seal.js'
+import { testDamage } from './damage.js'
 import { chat, decide, holding, withKey } from './support.js'
 
 function later(seconds) {
@@ -196,14 +197,28 @@ test('no planted secret is stored, shown or announced, and each is still bound',
   })
 })
 
-test('a damaged record denies, and tells the operator', async () => {
-  const { remove, page, path, events } = await holding()
-  await decide(page, await remove())
-  const folder = path('state/held-calls')
-  for (const name of readdirSync(folder).filter((name) => name.length > 64)) writeFileSync(join(folder, name), '[]')
-  expect([(await remove()).code, (await withKey(page, 'GET /')).status]).toEqual(['gateway-error', 503])
-  expect(events[0].message).toContain('is damaged')
-})
+testDamage(
+  'a folder',
+  async () => {
+    const gateway = await holding()
+    const folder = gateway.path('state/held-calls')
+    const find = () => {
+      const version = readdirSync(folder).find((name) => name.length > 64)
+      return { place: join(folder, version.slice(0, 32)), file: join(folder, version) }
+    }
+    return { gateway, find, remove: ({ place }) => rmSync(place, { recursive: true }) }
+  },
+  {
+    'is cut short': ({ file }) => truncateSync(file, 40),
+    'is changed': ({ file }) => writeFileSync(file, readFileSync(file, 'utf8').replace('"waiting"', '"approved"')),
+    'has lost its text': ({ file }) => rmSync(file),
+    'has a stray file': ({ place }) => writeFileSync(join(place, 'stray'), ''),
+    'is no folder': ({ place }) => {
+      rmSync(place, { recursive: true })
+      writeFileSync(place, '')
+    },
+  },
+)
 
 test('in any order of events, and with a store that falls back to a snapshot, no approval passes twice', async () => {
   const step = fc.tuple(

@@ -58,6 +58,23 @@ test.for([
   expect(await records.replace('a', undefined, 'afresh', 60)).toBe(false)
 })
 
+test('a listing passes over a record whose text its reader refuses, and says where that is', async () => {
+  const { records, folder, version } = await folderWithRecord()
+  await records.replace('b', undefined, '1', 60)
+  const read = []
+  expect(await records.each((text) => read.push(JSON.parse(text)))).toEqual([join(folder, version.slice(0, 32))])
+  expect(read).toEqual([1])
+})
+
+test('a damaged record that cannot be swept fails no write of another', async () => {
+  const { records, folder, version } = await folderWithRecord()
+  const keyFolder = join(folder, version.slice(0, 32))
+  rmSync(keyFolder, { recursive: true })
+  writeFileSync(keyFolder, '')
+  skipAhead(61)
+  expect(await records.replace('b', undefined, 'new', 60)).toBe(true)
+})
+
 test('a change that throws fails alone, and a write that fails fails every change in it', async () => {
   const records = memoryRecords()
   const append =

@@ -42,11 +42,16 @@ export async function route(site: Site, request: SiteRequest): Promise<Reply> {
 
 async function list(site: Site, visitor: Visitor): Promise<Reply> {
   const listing = await site.calls.list()
+  const { waiting, decided, unlisted, damaged } = listing
+  for (const place of damaged) {
+    const message = `The record ${place} is damaged, so one caller's held calls are not listed and cannot pass. Delete it, and have them repeated.`
+    site.notify('gateway-error', message)
+  }
   if (visitor.formToken) return { page: listPage(site, visitor, listing) }
-  const { waiting, decided, unlisted } = listing
   // An empty `arguments` would say that the call has none.
   const rows = [...waiting, ...decided].map((entry) => listed(site, entry))
-  return { json: { calls: rows.map((row) => ({ ...row, call: { ...row.call, arguments: undefined } })), unlisted } }
+  const calls = rows.map((row) => ({ ...row, call: { ...row.call, arguments: undefined } }))
+  return { json: { calls, unlisted, damaged: damaged.length } }
 }
 
 async function show(site: Site, visitor: Visitor, id: string): Promise<Reply> {

@@ -49,12 +49,13 @@ function form(action: string, { formToken }: Visitor, content: Html): Html {
   return html`<form method="post" action="${action}"><input type="hidden" name="token" value="${formToken}">${content}</form>`
 }
 
-export function listPage(site: Site, visitor: Visitor, { waiting, decided, unlisted }: Listing): Html {
+export function listPage(site: Site, visitor: Visitor, { waiting, decided, unlisted, damaged }: Listing): Html {
   const section = (heading: string, entries: HeldEntry[], ifEmpty: string): Html => html`<section>
   <h2>${heading} <span class="count">${entries.length}</span></h2>
   ${entries.length > 0 ? html`<ul class="card calls">${entries.map((entry) => row(site, entry))}</ul>` : html`<p class="card empty">${ifEmpty}</p>`}
 </section>`
   const content = html`<h1 class="unseen">Held calls</h1>
+${damaged.length > 0 && html`<p class="callout bad">Not listed: the calls in ${counted(damaged.length, 'damaged record')}. None of them can pass. The gateway's standard error says what to delete.</p>`}
 ${section('Waiting', waiting, 'No call waits for you.')}
 ${unlisted > 0 && html`<p class="callout warn">Not listed: ${counted(unlisted, 'older waiting call')}. A call's link still opens it.</p>`}
 ${section('Decided', decided, 'Nothing was decided in the last week.')}`

@@ -50,6 +50,8 @@ export interface Listing {
   decided: HeldEntry[]
   /** How many older calls wait too. */
   unlisted: number
+  /** Where the records are kept that could not be read. Each has the calls of one caller. */
+  damaged: string[]
 }
 
 export type Objection = 'unknown' | 'own-call' | 'too-late'
@@ -142,8 +144,8 @@ export function heldCalls({ records, seconds, hasWebhook, usedApprovals }: Setti
     },
     async list() {
       const scope = await usedApprovals?.scope()
-      const listing: Listing = { waiting: [], decided: [], unlisted: 0 }
-      await records.each((text) => addTo(listing, entriesIn(text, scope)))
+      const listing: Listing = { waiting: [], decided: [], unlisted: 0, damaged: [] }
+      listing.damaged = await records.each((text) => addTo(listing, entriesIn(text, scope)))
       return listing
     },
   }
