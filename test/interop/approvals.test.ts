@@ -4,10 +4,10 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { chat, browser as fetcher, holding, withKey } from '../approvals/support.js'
 import { ANY_PORT, listening, writer } from '../gateway/support.js'
+import { barriersIn, launch, newPage, textsOf } from './browser-support.js'
 import { freePort } from './gateway-support.js'
 import { startGitea } from './gitea-support.js'
 import { startProvider } from './oidc-support.js'
-import { installed, launchChromium } from './playground-support.js'
 import { configuration, deployment } from './proxy-support.js'
 
 const verified = (name) => ({ email: `${name}@example.test`, email_verified: true })
@@ -22,27 +22,27 @@ const running = {}
 
 beforeAll(async () => {
   running.provider = await startProvider({ users })
-  running.chromium = await launchChromium()
+  running.chromium = await launch('Chromium')
 })
 afterAll(() => Promise.all([running.provider?.stop(), running.chromium?.close()]))
 
-/** Each test fails if the page has anything blocked by its own content security policy. */
-async function newPage(options = {}) {
-  const context = await running.chromium.newContext(options)
-  const page = await context.newPage()
-  const blocked = []
-  page.on('console', (message) => /Content Security Policy/.test(message.text()) && blocked.push(message.text()))
-  onTestFinished(() => context.close().then(() => expect(blocked).toEqual([])))
-  return page
+/** A page with cookies of its own. A refusal's status is no error. */
+async function ownPage(viewport) {
+  return newPage(await running.chromium.createBrowserContext(), { viewport, expectedErrors: /status of 40\d/ })
 }
 
+const mainOf = async (page) => (await textsOf(page, 'main')).join()
+const follow = (page, action) => Promise.all([page.waitForNavigation(), action()])
+const click = (page, name) => follow(page, () => page.click(`:is(a, button)::-p-text(${name})`))
+const enter = (page) => follow(page, () => page.keyboard.press('Enter'))
+
 async function signIn(link, login) {
-  const page = await newPage({ viewport: { width: 900, height: 600 } })
+  const page = await ownPage({ width: 900, height: 600 })
   await page.goto(link)
-  await page.getByRole('link', { name: 'Sign in with your account' }).click()
-  await page.getByLabel('User').fill(login)
-  await page.getByRole('button', { name: 'Sign in' }).click()
-  await page.locator('.brand').waitFor()
+  await click(page, 'Sign in with your account')
+  await page.type('::-p-aria(User[role="textbox"])', login)
+  await click(page, 'Sign in')
+  await page.waitForSelector('.brand')
   return page
 }
 
@@ -101,29 +101,24 @@ test("an agent's merge on Gitea is held, announced, approved, and passes once", 
   expect(link).toBe(approval.url)
 
   const eve = await signIn(link, 'eve')
-  expect(await eve.locator('main').innerText()).toContain('eve@example.test may not approve')
+  expect(await mainOf(eve)).toContain('eve@example.test may not approve')
 
   // The agent acts for Bob. He has no button, and one that he makes himself does nothing.
   const bob = await signIn(link, 'bob')
-  expect(await bob.getByRole('button', { name: 'Approve' }).count()).toBe(0)
-  await bob
-    .locator('form[action$=decline]')
-    .evaluate((form, action) => form.setAttribute('action', action), `${link}/approve`)
-  await bob.getByRole('button', { name: 'Decline' }).click()
-  await bob.getByText('That did not work').waitFor()
-  expect(await bob.locator('main').innerText()).toContain('Someone else must approve it')
+  expect(await textsOf(bob, 'main button')).toEqual(['Decline'])
+  await bob.$eval('form[action$=decline]', (form, action) => form.setAttribute('action', action), `${link}/approve`)
+  await click(bob, 'Decline')
+  expect(await mainOf(bob)).toContain('That did not work')
+  expect(await mainOf(bob)).toContain('Someone else must approve it')
 
   const ada = await signIn(link, 'ada')
-  const shown = await ada.locator('main').innerText()
+  const shown = await mainOf(ada)
   for (const fact of ['Merge a pull request', 'coding-agent', first, 'squash', "The API's owner asks"])
     expect(shown).toContain(fact)
   await shoot(ada, 'merge')
 
   // Another port of this host is sent the cookie, and here even knows the form's token.
-  const field = await ada
-    .locator('[name=token]')
-    .first()
-    .evaluate((input) => input.outerHTML)
+  const field = await ada.$eval('[name=token]', (input) => input.outerHTML)
   const other = await listening((_, response) =>
     response
       .setHeader('content-type', 'text/html')
@@ -131,15 +126,15 @@ test("an agent's merge on Gitea is held, announced, approved, and passes once", 
   )
   onTestFinished(other.close)
   await ada.goto(other.url)
-  await ada.getByRole('button', { name: 'Win' }).click()
-  await ada.getByText('A form counts only').waitFor()
+  await click(ada, 'Win')
+  expect(await mainOf(ada)).toContain('A form counts only')
   expect((await merge({ head_commit_id: first })).approval).toEqual(approval)
 
   async function approveByKeyboard(url) {
     await ada.goto(url)
     for (const _ of ['brand', 'sign out', 'back', 'approve']) await ada.keyboard.press('Tab')
-    await ada.keyboard.press('Enter')
-    await ada.getByText('Approved by ada@example.test').waitFor()
+    await enter(ada)
+    expect(await mainOf(ada)).toContain('Approved by ada@example.test')
   }
   await approveByKeyboard(link)
   const second = await commit('b.txt', { branch: 'change' })
@@ -155,8 +150,8 @@ test("an agent's merge on Gitea is held, announced, approved, and passes once", 
     true,
   ])
   expect((await merge({ head_commit_id: second })).code).toBe('approval-required')
-  await ada.getByRole('link', { name: 'All calls' }).click()
-  await ada.getByRole('heading', { name: 'Waiting 2' }).waitFor()
+  await click(ada, 'All calls')
+  expect(await mainOf(ada)).toMatch(/Waiting\s+2\b/)
   await shoot(ada, 'list')
 
   const log = readFileSync(join(owner.folder, 'audit.jsonl'), 'utf8')
@@ -190,11 +185,11 @@ test('a public client signs in, but not with an unverified address, the answer t
 })
 
 test.each([
-  ['desktop-light', { viewport: { width: 1100, height: 700 } }],
-  ['desktop-dark', { viewport: { width: 1100, height: 700 }, colorScheme: 'dark' }],
-  ['phone-light', { viewport: { width: 320, height: 640 }, isMobile: true }],
-  ['phone-dark', { viewport: { width: 375, height: 640 }, isMobile: true, colorScheme: 'dark' }],
-])('every view fits %s and passes axe, with hostile values', async (name, options) => {
+  ['desktop', 'light', { width: 1100, height: 700 }],
+  ['desktop', 'dark', { width: 1100, height: 700 }],
+  ['phone', 'light', { width: 320, height: 640, isMobile: true }],
+  ['phone', 'dark', { width: 375, height: 640, isMobile: true }],
+])('every view fits a %s in %s and passes axe, with hostile values', async (device, scheme, viewport) => {
   const { page: url, ask, remove } = await holding()
   const body = {
     sku: '<img src=x onerror=alert(1)>"><script>alert(1)</script>',
@@ -205,26 +200,24 @@ test.each([
   }
   const { approval } = await ask('POST /v1/refunds', { token: writer, body })
   await remove()
-  const page = await newPage(options)
+  const page = await ownPage(viewport)
+  await page.emulateMediaFeatures([{ name: 'prefers-color-scheme', value: scheme }])
   async function check(view) {
-    await page.evaluate(installed('axe-core').source)
-    const { violations } = await page.evaluate('axe.run({ preload: false })')
-    expect(violations.map(({ id, nodes }) => `${view}: ${id} ${nodes[0].html}`)).toEqual([])
-    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(options.viewport.width)
-    await shoot(page, `${name}-${view}`)
+    expect(await barriersIn(page), view).toEqual([])
+    await shoot(page, `${device}-${scheme}-${view}`)
   }
   await page.goto(approval.url)
   await check('stranger')
   await page.goto((await withKey(url, 'POST /links', { form: { next: approval.id } })).url)
   await check('link')
-  await page.keyboard.press('Enter')
-  await page.getByText('Who asks').waitFor()
+  await enter(page)
+  expect(await mainOf(page)).toContain('Who asks')
   await check('call')
-  expect(await page.locator('main').innerText()).toContain(body.sku)
-  expect(await page.locator('mark').allInnerTexts()).toEqual(['U+202E', 'U+202C', 'U+0430', 'U+200B'])
-  await page.getByLabel('Reason to decline').fill('That is no order of ours')
-  await page.keyboard.press('Enter')
-  await page.getByText('Declined by').waitFor()
+  expect(await mainOf(page)).toContain(body.sku)
+  expect(await textsOf(page, 'mark')).toEqual(['U+202E', 'U+202C', 'U+0430', 'U+200B'])
+  await page.type('[name=reason]', 'That is no order of ours')
+  await enter(page)
+  expect(await mainOf(page)).toContain('Declined by')
   await check('declined')
   await page.goto(url)
   await check('list')

@@ -1,118 +1,123 @@
 import { readFileSync } from 'node:fs'
-import { expect, test } from 'vitest'
-import {
-  choose,
-  compiling,
-  EXAMPLE,
-  GITHUB,
-  installed,
-  loadExample,
-  openTab,
-  press,
-  textOf,
-  toolNames,
-  usePlayground,
-} from './playground-support.js'
+import { describe, expect, test } from 'vitest'
+import { BROWSERS, barriersIn } from './browser-support.js'
+import { EXAMPLE, GITHUB, saved, usePlayground } from './playground-support.js'
 
-const open = usePlayground()
-const PHONE = { viewport: { width: 320, height: 640 }, isMobile: true, hasTouch: true }
+const PHONE = { width: 320, height: 640, isMobile: true, hasTouch: true }
 
-test('works by keyboard alone', async () => {
-  const page = await open()
-  const { keyboard } = page
-  const isFocused = (selector) =>
-    page
-      .locator(selector)
-      .first()
-      .evaluate((node) => node === document.activeElement)
-  const tabTo = async (selector) => {
-    for (let stops = 0; !(await isFocused(selector)); stops++) {
-      expect(stops, `Tab never reaches ${selector}`).toBeLessThan(40)
-      await keyboard.press('Tab')
-    }
-  }
-  const chooser = page.waitForEvent('filechooser')
-  await tabTo('#description-file')
-  await Promise.all([chooser, keyboard.press('Space')])
-  await tabTo('[data-example]')
-  await compiling(page, () => keyboard.press('Enter'))
-  await textOf(page, '#announcer').toBe('Compiled 7 tools.')
-
-  await tabTo('#tool-search')
-  await keyboard.type('delete')
-  await toolNames(page).toEqual(['deleteOrder'])
-  await tabTo('.tool-name')
-  await keyboard.press('Enter')
-  await page.getByRole('dialog', { name: 'deleteOrder' }).waitFor()
-  await keyboard.press('Escape')
-  expect(await isFocused('.tool-name')).toBe(true)
-
-  await tabTo('#tools-tab')
-  await keyboard.press('ArrowLeft')
-  await textOf(page, '#export-status').toContain('7 tools')
-  await tabTo('#download-export')
-  const [download] = await Promise.all([page.waitForEvent('download'), keyboard.press('Enter')])
-  expect(download.suggestedFilename()).toBe('tools.openai.json')
-
-  await tabTo('#compile-tab')
-  await keyboard.press('ArrowRight')
-  await tabTo('#key-file')
-})
-
-test('text dragged within the page does not replace the description', async () => {
-  const page = await open()
-  await loadExample(page)
-  const digest = page.locator('#build code').nth(1)
-  await digest.selectText()
-  await digest.dragTo(page.locator('#figures'))
-  expect(await page.locator('#editor').inputValue()).toBe(readFileSync(EXAMPLE, 'utf8'))
-  await textOf(page, '#source-name').toContain('example.yaml')
-})
-
-test('on a phone, the result comes into view', async () => {
-  const page = await open(PHONE)
-  await compiling(page, () => press(page, 'Example'))
-  const { y } = await page.locator('#figures').boundingBox()
-  expect(y).toBeLessThan(PHONE.viewport.height / 2 + 100)
-})
-
-test.each([
-  ['a desktop in light', { colorScheme: 'light' }],
-  ['a tablet in light', { colorScheme: 'light', viewport: { width: 720, height: 1000 } }],
-  ['a phone in dark', { colorScheme: 'dark', ...PHONE }],
-])('every view fits %s and passes axe', async (_, options) => {
-  const page = await open(options)
-  await page.evaluate(installed('axe-core').source)
-  const check = async (view) => {
-    const { violations } = await page.evaluate('axe.run()')
-    expect(
-      violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-      view,
-    ).toEqual([])
-    const widest = await page
-      .locator('html, dialog')
-      .evaluateAll((all) => Math.max(...all.map((node) => node.scrollWidth)))
-    expect(widest, view).toBeLessThanOrEqual(page.viewportSize().width)
-  }
+async function checkEveryView({ page, sees, press, choose, upload }, scheme) {
+  expect(await page.evaluate(`matchMedia('(prefers-color-scheme: ${scheme})').matches`)).toBe(true)
+  const check = async (view) => expect(await barriersIn(page), view).toEqual([])
   await check('welcome')
-  await choose(page, { name: 'bad.yaml', mimeType: 'text/plain', buffer: Buffer.from('openapi: [') })
+  await choose(saved('bad.yaml', 'openapi: ['))
   await check('errors')
-  await choose(page, GITHUB)
+  await choose(GITHUB)
   await check('tools')
-  await page.locator('.tool-name').first().click()
-  await page.getByRole('dialog').waitFor()
+  await page.click('.tool-name')
+  await page.waitForSelector('dialog[open]')
   await check('details')
-  await press(page, 'Close')
-  await openTab(page, 'Advice')
-  await page.locator('#advice summary').first().click()
+  await press('Close')
+  await page.click('#advice-tab')
+  await page.click('#advice summary')
   await check('advice')
-  await openTab(page, 'Cost')
+  await page.click('#costs-tab')
   await check('cost')
-  await openTab(page, 'Exports')
-  await page.locator('#export-result').waitFor()
+  await page.click('#exports-tab')
+  await page.waitForSelector('#export-result', { visible: true })
   await check('exports')
-  await openTab(page, 'Verify')
-  for (const role of ['manifest', 'seal', 'key']) await page.locator(`#${role}-file`).setInputFiles(EXAMPLE)
-  await textOf(page, '#verdict').toContain('Not verified')
+  await page.click('#verify-tab')
+  for (const role of ['manifest', 'seal', 'key']) await upload(`#${role}-file`, EXAMPLE)
+  await sees('#verdict').toContain('Not verified')
   await check('verify')
+}
+
+describe.each(BROWSERS)('in %s', (browser) => {
+  const open = usePlayground(browser)
+
+  test('works by keyboard alone', async () => {
+    const { page, sees, seesTools, compiling, downloaded } = await open()
+    const { keyboard } = page
+    const isFocused = (selector) => page.$eval(selector, (node) => node === document.activeElement)
+    const tabTo = async (selector) => {
+      for (let stops = 0; !(await isFocused(selector)); stops++) {
+        expect(stops, `Tab never reaches ${selector}`).toBeLessThan(40)
+        await keyboard.press('Tab')
+      }
+    }
+    // Past the page's end, Firefox gives the keys to its own toolbar.
+    const tabBackTo = async (selector) => {
+      await keyboard.down('Shift')
+      await tabTo(selector)
+      await keyboard.up('Shift')
+    }
+    await tabTo('#description-file')
+    // This keeps the system's dialog shut.
+    await page.$eval('#description-file', (input) =>
+      input.addEventListener('click', (event) => {
+        event.preventDefault()
+        input.classList.add('opened')
+      }),
+    )
+    await keyboard.press(' ')
+    await page.waitForSelector('.opened')
+    await tabTo('[data-example]')
+    await compiling(() => keyboard.press('Enter'))
+    await sees('#announcer').toBe('Compiled 7 tools.')
+
+    await tabTo('#tool-search')
+    await keyboard.type('delete')
+    await seesTools().toEqual(['deleteOrder'])
+    await tabTo('.tool-name')
+    await keyboard.press('Enter')
+    await sees('dialog h2').toBe('deleteOrder')
+    await keyboard.press('Escape')
+    expect(await isFocused('.tool-name')).toBe(true)
+
+    await tabBackTo('#tools-tab')
+    await keyboard.press('ArrowLeft')
+    await sees('#export-status').toContain('7 tools')
+    await tabTo('#download-export')
+    expect((await downloaded(() => keyboard.press('Enter'))).name).toBe('tools.openai.json')
+
+    await tabBackTo('#compile-tab')
+    await keyboard.press('ArrowRight')
+    await tabTo('#key-file')
+  })
+
+  test('text dragged within the page does not replace the description', async () => {
+    const { page, read, dropText, loadExample } = await open()
+    await loadExample()
+    const [, digest] = await page.$$('#build code')
+    await digest.evaluate((node) => {
+      getSelection().selectAllChildren(node)
+      addEventListener('dragstart', () => document.body.classList.add('dragged'))
+    })
+    const [from, to] = [await digest.clickablePoint(), await (await page.$('#figures')).clickablePoint()]
+    await page.mouse.move(from.x, from.y)
+    await page.mouse.down()
+    await page.mouse.move(to.x, to.y, { steps: 5 })
+    await page.waitForSelector('.dragged')
+    // Firefox's driver starts a drag, but never ends one.
+    await dropText('#figures', 'digest')
+    await page.mouse.up()
+    expect(await read('#editor')).toBe(readFileSync(EXAMPLE, 'utf8'))
+    expect(await read('#source-name')).toContain('example.yaml')
+  })
+
+  test('on a phone, the result comes into view', async () => {
+    const { page, loadExample } = await open({ viewport: PHONE })
+    await loadExample()
+    expect(await page.$eval('#figures', (node) => node.getBoundingClientRect().y)).toBeLessThan(PHONE.height / 2 + 100)
+  })
+
+  test.each([
+    ['a desktop', undefined],
+    ['a tablet', { width: 720, height: 1000 }],
+  ])('every view fits %s and passes axe', async (_, viewport) => checkEveryView(await open({ viewport }), 'light'))
+})
+
+describe.each(BROWSERS)('in %s, in dark', (browser) => {
+  const open = usePlayground(browser, { isDark: true })
+
+  test('every view fits a phone and passes axe', async () => checkEveryView(await open({ viewport: PHONE }), 'dark'))
 })

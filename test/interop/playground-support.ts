@@ -1,90 +1,111 @@
-import { execFileSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { fileURLToPath } from 'node:url'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
 import { startPlayground } from '../playground/support.js'
+import { scratch } from '../support/cli.js'
+import { eventually, inProject, launch, newPage, textsOf } from './browser-support.js'
 
-export const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
-export const installed = createRequire(inProject('.interop/browser/'))
 export const EXAMPLE = inProject('examples/orders.yaml')
 export const GITHUB = inProject('.interop/github/node_modules/@octokit/openapi/generated/api.github.com.json')
 
-export const OFFLINE = [
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-]
-
-export const which = (command) => execFileSync('which', [command], { encoding: 'utf8' }).trim()
-
-export function launchChromium() {
-  const executablePath = which('chromium')
-  return installed('playwright-core').chromium.launch({ executablePath, args: ['--disable-gpu', ...OFFLINE] })
+export function saved(name, content) {
+  const path = join(scratch(), name)
+  writeFileSync(path, content)
+  return path
 }
 
-/**
- * Starts Chromium and the command for a test file, and returns what opens the page. Each test fails if its page logs an
- * error or makes any request after its own.
- */
-export function usePlayground() {
+/** Starts a browser and the command, and returns what opens the page. A test fails if its page makes any request. */
+export function usePlayground(name, { isDark = false } = {}) {
   const running = {}
   beforeAll(async () => {
-    running.browser = await launchChromium()
+    running.downloads = mkdtempSync(join(tmpdir(), 'toolseal-downloads-'))
+    running.browser = await launch(name, { downloadPath: running.downloads, isDark })
     running.server = await startPlayground()
   })
   afterAll(async () => {
     running.server?.stop()
     await running.browser?.close()
+    rmSync(running.downloads, { recursive: true, force: true })
   })
-  return async ({ url = running.server.url, expectedErrors = /^$/, ...options } = {}) => {
-    const context = await running.browser.newContext({ permissions: ['clipboard-read', 'clipboard-write'], ...options })
-    const page = await context.newPage()
-    const [requests, errors] = [[], []]
-    context.on('requestfinished', (request) => requests.push(request.url()))
-    page.on('pageerror', (error) => errors.push(error.message))
-    page.on('console', (message) => message.type() === 'error' && errors.push(message.text()))
-    onTestFinished(async () => {
-      await context.close()
-      expect(requests.filter((request) => !request.startsWith('blob:'))).toEqual([url])
-      expect(errors.filter((error) => !expectedErrors.test(error))).toEqual([])
-    })
+  return async ({ url = running.server.url, ...options } = {}) => {
+    const [page, requests] = [await newPage(running.browser, options), []]
+    page.on('requestfinished', (request) => requests.push(request.url()))
+    onTestFinished(() => expect(requests.filter((to) => to !== url && !/^(?:blob|data):/.test(to))).toEqual([]))
     await page.goto(url)
-    return page
+    return userOf(page, running.downloads, DROP_FILES[name])
   }
 }
 
-/** Does something that compiles, and waits for the outcome. */
-export async function compiling(page, action) {
-  await page.locator('#output').evaluate((output) => output.removeAttribute('aria-busy'))
-  await action()
-  await page.locator('#output[aria-busy=false]').waitFor()
-}
-
-export const choose = (page, file) => compiling(page, () => page.getByLabel('Choose a file').setInputFiles(file))
-export const loadExample = (page) => compiling(page, () => press(page, 'Load the example'))
-export const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
-export const openTab = (page, name) => page.getByRole('tab', { name }).click()
-export const eventually = (read) => expect.poll(read, { timeout: 30_000 })
-export const toolNames = (page) => eventually(() => page.locator('.tool-name').allTextContents())
-export const textOf = (page, selector) => eventually(() => page.locator(selector).innerText())
-
-export async function downloaded(page, button) {
-  const [download] = await Promise.all([page.waitForEvent('download'), press(page, button)])
-  return readFileSync(await download.path(), 'utf8')
-}
-
-export async function paste(page, text) {
-  await page.evaluate((copied) => navigator.clipboard.writeText(copied), text)
-  await compiling(page, () => page.keyboard.press('ControlOrMeta+V'))
-}
-
-/** Drops files on the page through the browser's own input, as a file manager does. */
-export async function drop(page, ...files) {
-  const session = await page.context().newCDPSession(page)
-  const data = { items: [], files, dragOperationsMask: 1 }
-  for (const type of ['dragEnter', 'dragOver', 'drop']) {
-    await session.send('Input.dispatchDragEvent', { type, x: 200, y: 200, data })
+function userOf(page, downloads, dropFiles) {
+  const read = async (selector) => (await textsOf(page, selector)).join('\n')
+  const user = {
+    page,
+    read,
+    sees: (selector) => eventually(() => read(selector)),
+    seesTools: () => eventually(() => textsOf(page, '.tool-name')),
+    press: (label) => page.click(`button::-p-text(${label})`),
+    /** Does something that compiles, and waits for the outcome. */
+    async compiling(action) {
+      await page.$eval('#output', (output) => output.removeAttribute('aria-busy'))
+      await action()
+      await page.waitForSelector('#output[aria-busy=false]')
+    },
+    upload: async (selector, path) => (await page.$(selector)).uploadFile(path),
+    choose: (path) => user.compiling(() => user.upload('#description-file', path)),
+    loadExample: () => user.compiling(() => user.press('Example')),
+    async control(key) {
+      await page.keyboard.down('Control')
+      await page.keyboard.press(key)
+      await page.keyboard.up('Control')
+    },
+    async paste(text) {
+      await page.evaluate((copied) => navigator.clipboard.writeText(copied), text)
+      await user.compiling(() => user.control('v'))
+    },
+    drop: (selector, ...paths) => dropFiles(page, selector, paths),
+    dropText: (selector, text) => page.$eval(selector, dispatchDrop, text),
+    async downloaded(action) {
+      await action()
+      const finished = () => {
+        const names = readdirSync(downloads)
+        return names.length === 1 && /\.(json|yaml)$/.test(names[0]) && statSync(join(downloads, names[0])).size > 0
+      }
+      await eventually(finished).toBe(true)
+      const [name] = readdirSync(downloads)
+      const text = readFileSync(join(downloads, name), 'utf8')
+      rmSync(join(downloads, name))
+      return { name, text }
+    },
+    download: async (selector) => (await user.downloaded(() => page.click(selector))).text,
   }
+  return user
+}
+
+const DROP_FILES = {
+  /** Through the browser's own input, as a file manager does. */
+  async Chromium(page, selector, files) {
+    const [session, target] = [await page.createCDPSession(), await page.$(selector)]
+    await target.scrollIntoView()
+    const drag = { ...(await target.clickablePoint()), data: { items: [], files, dragOperationsMask: 1 } }
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await session.send('Input.dispatchDragEvent', { type, ...drag })
+  },
+  /** WebDriver cannot drag from outside the browser. So an input opens the files, and the page's own events bring them. */
+  async Firefox(page, selector, files) {
+    const input = await page.evaluateHandle(() =>
+      Object.assign(document.createElement('input'), { type: 'file', multiple: true }),
+    )
+    await input.uploadFile(...files)
+    await page.$eval(selector, dispatchDrop, input)
+  },
+}
+
+/** Runs in the page. The content is a text, or an input with files. */
+function dispatchDrop(target, content) {
+  const dataTransfer = new DataTransfer()
+  if (typeof content === 'string') dataTransfer.setData('text/plain', content)
+  else for (const file of content.files) dataTransfer.items.add(file)
+  for (const type of ['dragover', 'drop'])
+    target.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }))
 }

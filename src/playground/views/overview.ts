@@ -21,7 +21,7 @@ export function showOverview({ report, digest }: Compiled, source: Source, setti
   fill(
     byId('build'),
     facts([
-      ['Base URL', baseUrls(report)],
+      ...(report.baseUrls.length > 0 ? [['Base URL', baseUrls(report)]] : []),
       ['SHA-256', el('code', digest)],
       ['Command', el('div', el('code', buildCommand(source.file.name, settings)), commandNote(source))],
     ]),

@@ -1,12 +1,12 @@
-import { createHash } from 'node:crypto'
+import { createHash, createPublicKey } from 'node:crypto'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { createReport, exportTools } from '../../src/export/index.js'
 import { compile } from '../../src/index.js'
 import { scratch, toolseal } from '../support/cli.js'
-import { BROWSERS, useBrowser } from './playground-browsers-support.js'
-import { EXAMPLE, eventually } from './playground-support.js'
+import { BROWSERS } from './browser-support.js'
+import { EXAMPLE, saved, usePlayground } from './playground-support.js'
 
 const example = readFileSync(EXAMPLE, 'utf8')
 const SHOP = `openapi: 3.1.0
@@ -33,32 +33,32 @@ roles:
         budget: { calls: 5, per: 1h, over: approve }
 `
 
-function saved(name, text) {
-  const path = join(scratch(), name)
-  writeFileSync(path, text)
-  return path
-}
-
-async function sealedFiles(configuration) {
+/** Builds and signs the example, and gives the files' paths. */
+async function sealed(configuration) {
   const folder = scratch()
   writeFileSync(join(folder, 'toolseal.yaml'), `spec: orders.yaml\n${configuration}`)
   writeFileSync(join(folder, 'orders.yaml'), example)
   await toolseal(folder, 'keygen', '--out', 'signing')
-  expect(await toolseal(folder, 'build', '--key', 'signing.key')).toMatchObject({ status: 0 })
-  return ['manifest.json', 'manifest.json.sig', 'signing.pub'].map((name) => readFileSync(join(folder, name), 'utf8'))
+  expect(await toolseal(folder, 'build', '--key', 'signing.key', '--serial', '42')).toMatchObject({ status: 0 })
+  const [manifest, seal, key, privateKey] = ['manifest.json', 'manifest.json.sig', 'signing.pub', 'signing.key'].map(
+    (name) => join(folder, name),
+  )
+  return { manifest, seal, key, privateKey }
 }
 
+const renamed = (name, path) => saved(name, readFileSync(path))
+
 describe.each(BROWSERS)('in %s', (browser) => {
-  const open = useBrowser(browser)
+  const open = usePlayground(browser)
 
   test('an edit outlives a paste, a drop, Example and Clear', async () => {
-    const { page, read, press, paste, drop, compiling, loadExample } = await open()
+    const { page, read, sees, press, paste, dropText, compiling, loadExample } = await open()
     await loadExample()
     await compiling(() => page.type('#editor', '# mine\n'))
     const edited = await read('#editor')
     const replacements = [
       () => page.click('h1').then(() => paste('stray')),
-      () => compiling(() => drop('#editor', 'stray')),
+      () => compiling(() => dropText('#editor', 'stray')),
       () => loadExample().then(loadExample),
       () => compiling(() => press('Clear')),
     ]
@@ -71,7 +71,7 @@ describe.each(BROWSERS)('in %s', (browser) => {
     // The last keys count too, though the page has not yet compiled them.
     await page.type('#editor', '#!')
     await page.$eval('#clear', (clear) => clear.click())
-    await eventually(() => read('#editor')).toBe('')
+    await sees('#editor').toBe('')
     await compiling(() => press('Bring back example.edited.yaml'))
     expect(await read('#editor')).toBe(`#!${edited}`)
   })
@@ -96,8 +96,8 @@ describe.each(BROWSERS)('in %s', (browser) => {
     expect(await read('#tool-title')).toBe('createRefund')
   })
 
-  test('Copy, Download, the token figure and Cost follow Strict and Generic', async () => {
-    const { page, sees, press, control, downloaded, loadExample } = await open()
+  test('the token figure and Cost follow Strict and Generic', async () => {
+    const { page, sees, loadExample } = await open()
     const { manifest } = await compile(example)
     const tokensOf = (options) => Math.ceil(JSON.stringify(exportTools(manifest, options).tools).length / 4)
     const shown = (options) => tokensOf(options).toLocaleString('en')
@@ -111,19 +111,11 @@ describe.each(BROWSERS)('in %s', (browser) => {
     await sees('#token-count').toBe(shown(options))
     await sees('#token-count-note').toMatch(/\d generic tools, OpenAI Chat Completions, strict/)
 
-    const { name, text } = await downloaded(() => page.click('#download-export'))
-    expect([name, JSON.parse(text)]).toEqual(['tools.openai.json', exportTools(manifest, options).tools])
-    await press('Copy')
-    await sees('#copy-export').toBe('Copied')
     await page.click('#costs-tab')
     await sees('#format-costs').toMatch(
       new RegExp(`Gemini\\s+\\S+\\s+${shown({ format: 'gemini', mode: 'generic' })}\\b`),
     )
     await sees('#tool-costs').not.toContain('createOrder')
-    await page.focus('#editor')
-    await control('a')
-    await control('v')
-    await sees('#editor').toBe(text)
   })
 
   test('the command gives the digest, after the file is saved again and after an edit', async () => {
@@ -150,21 +142,30 @@ describe.each(BROWSERS)('in %s', (browser) => {
   })
 
   test('a slip leads to its line, and a prefix to its field', async () => {
-    const { page, read, press, drop, compiling, loadExample } = await open()
+    const { page, read, press, drop, dropText, compiling, loadExample } = await open()
     const slips = [
       ['{"openapi": "3.1.0",\r\n"tags": [1,\r\n]}', 'remove the comma', '"tags": [1,'],
       ['{"openapi": "3.1.0",\n"info": \'a\'\n}', 'double quotes', '"info": \'a\''],
       ['openapi: 3.1.0\ninfo: a: b\npaths: {}', 'YAML is not valid', 'info: a: b'],
       [SHOP.replace('paths:', 'path:'), 'Did you mean "paths"?', 'path:'],
+      [
+        SHOP.replace('operationId: getApp', 'x-tool-publsh: false'),
+        'Did you mean "x-tool-publish"',
+        '      x-tool-publsh: false',
+      ],
     ]
+    await loadExample()
     for (const [text, cause, line] of slips) {
-      await compiling(() => drop('h1', { 'slip.json': text }))
+      await compiling(() => drop('h1', saved('slip.json', text)))
+      expect(await read('#result')).toBe('')
       expect(await read('#errors')).toContain(cause)
       await press('Line')
       expect(await page.$eval('#editor', (box) => box.value.slice(box.selectionStart, box.selectionEnd))).toBe(line)
     }
-    await compiling(() => drop('h1', 'openapi: 3.1.0\npaths: {}'))
+    expect(await read('#errors')).toMatch(/^(?=.*Line 6, column 7).*#\/paths\/~1apps\/get/s)
+    await compiling(() => dropText('h1', 'openapi: 3.1.0\npaths: {}'))
     expect(await read('#output')).toContain('There are no tools')
+    expect(await read('#build')).toMatch(/^SHA-256/)
 
     await loadExample()
     await compiling(() => page.type('#path-prefix', '/order\n'))
@@ -178,7 +179,7 @@ describe.each(BROWSERS)('in %s', (browser) => {
       await control('a')
       await paste(SHOP)
     }
-    for (const give of [() => compiling(() => drop('h1', { 'shop.yaml': SHOP })), overAll]) {
+    for (const give of [() => compiling(() => drop('h1', saved('shop.yaml', SHOP))), overAll]) {
       await loadExample()
       await compiling(() => page.type('#path-prefix', '/orders\n'))
       await page.type('#tool-search', 'refund')
@@ -188,13 +189,13 @@ describe.each(BROWSERS)('in %s', (browser) => {
     }
     await compiling(() => press('Bring back example.yaml'))
     expect(await read('#path-prefix')).toBe('/orders')
-    await drop('h1', { 'a.yaml': SHOP, 'b.yaml': SHOP })
+    await drop('h1', saved('a.yaml', SHOP), saved('b.yaml', SHOP))
     await sees('#alert').toContain('2 files came together')
   })
 
   test('policy, masks and advice are in the words of the page', async () => {
-    const { page, read, sees, press, drop, compiling } = await open()
-    await compiling(() => drop('h1', SHOP))
+    const { page, read, sees, press, dropText, compiling } = await open()
+    await compiling(() => dropText('h1', SHOP))
     expect(await read('#legend')).toMatch(/open\s+Any authenticated.*grant\s+Only.*approval\s+Each call/s)
     await press('deleteApp')
     await sees('#tool-details').toMatch(/DELETE\s+counts as destructive.*waits for a person/)
@@ -204,29 +205,46 @@ describe.each(BROWSERS)('in %s', (browser) => {
     const advice = await page.$eval('#advice', (node) => node.textContent)
     expect(advice).toMatch(/Tick “Include optional headers”.*Tick “Include deprecated operations”/)
     expect(advice).not.toContain('--')
-    await compiling(() => drop('h1', `${SHOP}    put: { parameters: [$ref: '#/none'] }`))
+    await compiling(() => dropText('h1', `${SHOP}    put: { parameters: [$ref: '#/none'] }`))
     expect(await page.$eval('#errors', (node) => node.textContent)).not.toContain('--')
     expect(await read('#errors')).toContain('tick “Skip invalid operations”')
   })
 
   test('on Verify, each file finds its box, and roles, pins and budgets are shown', async () => {
     const { page, read, sees, drop } = await open()
-    const [manifest, seal, key] = await sealedFiles(ROLES)
-    const [plain, plainSeal, plainKey] = await sealedFiles('')
+    const [plain, { manifest, seal, key }] = [await sealed(''), await sealed(ROLES)]
     await page.click('#verify-tab')
-    await drop('h1', { 'a.json': plain, 'b.json': plainSeal, 'c.txt': plainKey })
-    await sees('#verdict').toMatch(/^Verified.*7 tools\. 3 open, 4 with a grant/s)
-    await drop('#seal-name', { 'seal.json': 'not a seal' })
+    await drop('h1', renamed('b.json', plain.seal), renamed('a.json', plain.manifest))
+    await sees('#verdict').toBe('Still needed: the key.')
+    await drop('h1', renamed('c.txt', plain.key))
+    await sees('#verdict').toMatch(/^Verified.*API\s+orders.*Serial\s+42/s)
+    expect(await read('#verdict')).toContain('7 tools. 3 open, 4 with a grant')
+    await drop('#seal-name', saved('seal.json', 'not a seal'))
     await sees('#verdict').toMatch(/^Not verified/)
     expect(await read('.slots')).toMatch(/Manifest\s+a\.json.*Seal\s+seal\.json/s)
-    await drop('h1', { 'old.json': plain, 'new.json': manifest })
+    await drop('h1', renamed('old.json', plain.manifest), renamed('new.json', manifest))
     await sees('#verdict').toContain('old.json and new.json could each be the manifest')
 
-    await drop('#key-name', { 'manifest.json': manifest, 'seal.json': seal, 'signing.pub': key })
+    await drop('#key-name', manifest, renamed('seal.json', seal), key)
     await sees('#verdict').toMatch(/^Verified.*7 tools\. None is open/s)
     const verdict = await read('#verdict')
     expect(verdict).toContain('reader (every authenticated caller), support')
     expect(verdict).toMatch(/past a budget\s+Pins\s+orderId is the caller's order claim \(in the role support\)/)
     expect(verdict).toContain('9 calls in 1 day (on 2 tools), 5 calls in 1 hour (in the role support)')
+  })
+
+  test('Verify takes a key in DER, and refuses another key, a private key and a changed manifest', async () => {
+    const { page, sees, drop, upload } = await open()
+    const [{ manifest, seal, key, privateKey }, other] = [await sealed(''), await sealed('')]
+    await page.click('#verify-tab')
+    const der = createPublicKey(readFileSync(key)).export({ type: 'spki', format: 'der' })
+    await drop('h1', manifest, seal, saved('kms.der', der))
+    await sees('#verdict').toMatch(/^Verified.*holder of kms\.der/s)
+    await drop('h1', other.key)
+    await sees('#verdict').toMatch(/^Not verified\s+key-untrusted/)
+    await upload('#key-file', privateKey)
+    await sees('#verdict').toMatch(/^Not verified.*This is a private key/s)
+    await drop('h1', saved('loosened.json', readFileSync(manifest, 'utf8').replace('"deny"', '"allow"')), key)
+    await sees('#verdict').toMatch(/^Not verified\s+manifest-changed/)
   })
 })
