@@ -4,6 +4,7 @@ import type { Dispatcher } from 'undici'
 import { messageOf } from '../base/errors.js'
 import type { OutgoingRequest } from '../wire/types.js'
 import { defaultAgent } from './agent.js'
+import type { Deadline } from './deadline.js'
 import { ExchangeFailure } from './failure.js'
 import { endOf, type StopSign, wholeEvents } from './open-streams.js'
 import type { Redactor } from './redact.js'
@@ -15,13 +16,20 @@ export interface HttpOptions {
   timeoutMs: number
   maxResponseBytes: number
   dispatcher?: Dispatcher
+}
+
+/** How one response is read. */
+export interface Reading {
+  deadline: Deadline
+  redactor: Redactor
   /** A long or slow body is left to be read, where it would otherwise be cut or waited for. */
   mayStream?: boolean
   /** For a response with these headers, when to stop waiting for the end of its body. */
   leaves?: (headers: Record<string, string>) => StopSign | undefined
 }
 
-export interface Transmitted extends ApiResponse {
+interface Transmitted {
+  received: ApiResponse
   /** The body, if it is left to be read. */
   stream?: Readable
 }
@@ -41,11 +49,9 @@ const DECODERS = new Map<string, () => Transform>([
  * response is not yet masked or redacted, and a body that is too large is read past the limit by the redactor's overlap.
  */
 export async function transmit(
-  { method, url, headers, body }: OutgoingRequest,
-  signal: AbortSignal,
-  redactor: Redactor,
-  { maxResponseBytes, dispatcher, mayStream, leaves }: HttpOptions,
-  onStatus?: (status: number) => void,
+  { method, url, headers: sent, body }: OutgoingRequest,
+  { maxResponseBytes, dispatcher }: HttpOptions,
+  { deadline, redactor, mayStream, leaves }: Reading,
 ): Promise<Transmitted> {
   const { origin, target } = splitUrl(url)
   let status: number | undefined
@@ -55,33 +61,34 @@ export async function transmit(
       path: target,
       method: method as Dispatcher.HttpMethod,
       // GitHub, among others, refuses a request that has no User-Agent.
-      headers: { 'user-agent': 'toolseal', ...headers },
+      headers: { 'user-agent': 'toolseal', ...sent },
       body,
-      signal,
+      signal: deadline,
       // Otherwise undici may send a request again by itself.
       idempotent: false,
     })
     status = response.statusCode
-    onStatus?.(status)
-    const received = readHeaders(response.headers)
-    const hasBody = method !== 'HEAD' && status !== 204 && status !== 304 && received['content-length'] !== '0'
+    deadline.progress.status = status
+    const headers = readHeaders(response.headers)
+    const hasBody = method !== 'HEAD' && status !== 204 && status !== 304 && headers['content-length'] !== '0'
     if (!hasBody) {
       // undici would wait for the length that a 304 may state.
       response.body.on('error', () => {}).destroy()
-      return { status, headers: received, body: new Uint8Array() }
+      return { received: { status, headers, body: new Uint8Array() } }
     }
-    const content = decompress(response.body, received['content-encoding'])
-    if (content !== response.body) delete received['content-length']
+    const content = decompress(response.body, headers['content-encoding'])
+    if (content !== response.body) delete headers['content-length']
     const limit = mayStream ? Math.min(PIECE, maxResponseBytes) : maxResponseBytes + redactor.overlap
-    const { bytes, isWhole } = await readUpTo(content, limit, mayStream ? streamSign(received) : leaves?.(received))
+    const { bytes, isWhole } = await readUpTo(content, limit, mayStream ? streamSign(headers) : leaves?.(headers))
     if (mayStream && !isWhole) {
       content.unshift(bytes)
-      return { status, headers: received, body: new Uint8Array(), stream: content }
+      return { received: { status, headers, body: new Uint8Array() }, stream: content }
     }
     if (!isWhole) content.destroy()
     if (!isWhole && bytes.length <= maxResponseBytes)
-      return { status, headers: received, body: wholeEvents(bytes, received), open: true }
-    return { status, headers: received, body: bytes, ...(bytes.length > maxResponseBytes && { truncated: true }) }
+      return { received: { status, headers, body: wholeEvents(bytes, headers), open: true } }
+    const isCut = bytes.length > maxResponseBytes
+    return { received: { status, headers, body: bytes, ...(isCut && { truncated: true }) } }
   } catch (error) {
     throw failureOf(error, status, redactor)
   }

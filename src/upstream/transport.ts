@@ -7,8 +7,9 @@ import { isShownHeader } from './content.js'
 import { withCredentials } from './credentials/attach.js'
 import type { Provided, Provider } from './credentials/providers.js'
 import { credentialsIn, mayBeCredential } from './credentials/recognize.js'
-import { cancelled, ExchangeFailure, type Progress } from './failure.js'
-import { type HttpOptions, type Transmitted, transmit } from './http.js'
+import { type Deadline, withDeadline } from './deadline.js'
+import { cancelled, ExchangeFailure } from './failure.js'
+import { type HttpOptions, type Reading, transmit } from './http.js'
 import { askingForJson, isRangeOfFields, maskResponse, mayHoldFields } from './mask-response.js'
 import { leavingOpenStreams } from './open-streams.js'
 import { type Redactor, redactorFor } from './redact.js'
@@ -17,10 +18,16 @@ import type { ApiResponse, Exchange, StreamedResponse } from './types.js'
 
 export interface TransportOptions extends HttpOptions {
   providers: Provider[]
-  /** The credentials that the manifest declares for this request. */
-  declared: Credential[]
   /** Throws if credentials may not go to this URL. */
   checkPrivate(url: string): void
+}
+
+/** What differs from one request to the next. */
+interface Sending extends Pick<Reading, 'mayStream'> {
+  /** The credentials that the manifest declares for this request. */
+  declared: Credential[]
+  /** Those that a middleware has put in it. */
+  added?: string[]
 }
 
 /** The step below all middleware, which may have added headers to the decided request. */
@@ -28,27 +35,31 @@ export async function transportIfUnchanged(
   exchange: Exchange,
   decided: Pick<Exchange, 'tool' | 'request'>,
   options: TransportOptions,
+  declared: Credential[],
 ): Promise<StreamedResponse> {
   const { tool, request } = exchange
   if (tool !== decided.tool || !keepsDecision(request, decided.request))
     throw new ExchangeFailure('request-changed', 'A middleware changed the request that the policy allowed.')
   const addedHeaders = Object.entries(request.headers).filter(([name]) => !Object.hasOwn(decided.request.headers, name))
   if (addedHeaders.some(([name]) => mayBeCredential(name))) options.checkPrivate(request.url)
-  return transport(exchange, options, credentialsIn({ headers: Object.fromEntries(addedHeaders) }, options.declared))
+  const added = credentialsIn({ headers: Object.fromEntries(addedHeaders) }, declared)
+  return transport(exchange, options, { declared, added })
 }
 
-/** Adds credentials to the request, and takes them, those already `added` and all secrets out of the response. */
+/** Adds credentials to the request, and takes them and all secrets out of the response. */
 export async function transport(
   exchange: Exchange,
   options: TransportOptions,
-  added: string[] = [],
+  sending: Sending,
 ): Promise<StreamedResponse> {
-  const { tool } = exchange
-  const first = await sendOnce(exchange, added, options)
+  const { tool, signal } = exchange
+  const attempt = (): ReturnType<typeof sendOnce> =>
+    withDeadline(options.timeoutMs, signal, (deadline) => sendOnce(exchange, options, sending, deadline))
+  const first = await attempt()
   // The refused token is gone by now, so a second attempt gets a new one.
   const again =
-    first.discarded && !first.response.pieces && tool.annotations[options.mayStream ? 'readOnly' : 'idempotent']
-  return again ? (await sendOnce(exchange, added, options)).response : first.response
+    first.discarded && !first.response.pieces && tool.annotations[sending.mayStream ? 'readOnly' : 'idempotent']
+  return again ? (await attempt()).response : first.response
 }
 
 function keepsDecision(request: OutgoingRequest, decided: OutgoingRequest): boolean {
@@ -62,55 +73,50 @@ function keepsDecision(request: OutgoingRequest, decided: OutgoingRequest): bool
   )
 }
 
-function sendOnce(
+async function sendOnce(
   exchange: Exchange,
-  addedByMiddleware: string[],
   options: TransportOptions,
+  { declared, added = [], mayStream }: Sending,
+  deadline: Deadline,
 ): Promise<{ response: StreamedResponse; discarded: boolean }> {
-  const start = performance.now()
-  return withDeadline(options.timeoutMs, exchange.signal, async (signal, progress) => {
-    const provided: Provided[] = []
-    for (const provide of options.providers) provided.push(await provide({ ...exchange, signal }))
-    signal.throwIfAborted()
-    const credentials = provided.flatMap((one) => [...one.certain, ...credentialsIn(one, options.declared)])
-    const redactor = redactorFor([...addedByMiddleware, ...credentials])
-    const authenticated = provided.reduce((sofar, one) => withCredentials(sofar, exchange.tool, one), exchange.request)
-    const request = askingForJson(exchange.tool, authenticated)
-    progress.sent = true
-    // A tool with fields to mask gives only whole JSON.
-    const mayStream = options.mayStream && !mustMask(exchange.tool)
-    const leaves = options.mayStream ? undefined : leavingOpenStreams(exchange.tool, options.timeoutMs, start)
-    const send = (headers: Record<string, string>): Promise<Transmitted> =>
-      transmit({ ...request, headers }, signal, redactor, { ...options, mayStream, leaves }, (status) => {
-        progress.status = status
-      })
-    let answer = await send(request.headers)
-    const { range, ...forWhole } = request.headers
-    if (range && request.method === 'GET' && isRangeOfFields(exchange.tool, request, answer)) {
-      answer.stream?.destroy()
-      answer = await send(forWhole)
-    }
-    const { stream, ...received } = answer
-    const refused = received.status === 401 ? provided.filter(({ discard }) => discard) : []
-    for (const { discard } of refused) discard?.()
-    // Masking comes first, since removing the password "password" would hide a field's name from it.
-    const masked = maskResponse(exchange.tool, request, received)
-    const { maxResponseBytes } = options
-    const unsure = Math.min(redactor.overlap, received.body.length - maxResponseBytes)
-    const limit = masked.truncated ? Math.min(maxResponseBytes, masked.body.length - unsure) : masked.body.length
-    const response = withoutCredentials(masked, redactor, Math.max(limit, 0), exchange.tool)
-    const discarded = refused.length > 0
-    if (!stream) return { response, discarded }
-    if (exchange.signal) addAbortSignal(exchange.signal, stream)
-    const isSearched = mayHoldFields(exchange.tool, request, received)
-    if (isSearched) delete response.headers['content-length']
-    const mask = (piece: string): string => {
-      const { body } = maskResponse(exchange.tool, request, { ...received, body: Buffer.from(piece, 'latin1') })
-      return redactor.text(latin1Of(body))
-    }
-    const pieces = piecesOf(stream, received, isSearched ? mask : undefined, redactor, maxResponseBytes)
-    return { response: { ...response, pieces }, discarded }
-  })
+  const { tool } = exchange
+  const leaves = mayStream ? undefined : leavingOpenStreams(tool, options.timeoutMs, performance.now())
+  const provided: Provided[] = []
+  for (const provide of options.providers) provided.push(await provide(exchange, deadline))
+  if (deadline.aborted) throw cancelled()
+  const credentials = provided.flatMap((one) => [...one.certain, ...credentialsIn(one, declared)])
+  const redactor = redactorFor([...added, ...credentials])
+  const authenticated = provided.reduce((sofar, one) => withCredentials(sofar, tool, one), exchange.request)
+  const request = askingForJson(tool, authenticated)
+  deadline.progress.sent = true
+  // A tool with fields to mask gives only whole JSON.
+  const reading = { deadline, redactor, mayStream: mayStream && !mustMask(tool), leaves }
+  let answer = await transmit(request, options, reading)
+  if (request.headers.range && request.method === 'GET' && isRangeOfFields(tool, request, answer.received)) {
+    answer.stream?.destroy()
+    const { range: _, ...headers } = request.headers
+    answer = await transmit({ ...request, headers }, options, reading)
+  }
+  const { stream, received } = answer
+  const refused = received.status === 401 ? provided.filter(({ discard }) => discard) : []
+  for (const { discard } of refused) discard?.()
+  // Masking comes first, since removing the password "password" would hide a field's name from it.
+  const masked = maskResponse(tool, request, received)
+  const { maxResponseBytes } = options
+  const unsure = Math.min(redactor.overlap, received.body.length - maxResponseBytes)
+  const limit = masked.truncated ? Math.min(maxResponseBytes, masked.body.length - unsure) : masked.body.length
+  const response = withoutCredentials(masked, redactor, Math.max(limit, 0), tool)
+  const discarded = refused.length > 0
+  if (!stream) return { response, discarded }
+  if (exchange.signal) addAbortSignal(exchange.signal, stream)
+  const isSearched = mayHoldFields(tool, request, received)
+  if (isSearched) delete response.headers['content-length']
+  const mask = (piece: string): string => {
+    const { body } = maskResponse(tool, request, { ...received, body: Buffer.from(piece, 'latin1') })
+    return redactor.text(latin1Of(body))
+  }
+  const pieces = piecesOf(stream, received, isSearched ? mask : undefined, redactor, maxResponseBytes)
+  return { response: { ...response, pieces }, discarded }
 }
 
 function withoutCredentials(response: ApiResponse, redactor: Redactor, limit: number, tool: Tool): ApiResponse {
@@ -125,33 +131,4 @@ function withoutCredentials(response: ApiResponse, redactor: Redactor, limit: nu
   if (!isEchoed && !response.removed) return clean
   const fields = response.removed?.fields?.map(redactor.text)
   return { ...clean, removed: { ...response.removed, fields, ...(isEchoed && { credential: true }) } }
-}
-
-/** One limit for credentials, connection, headers and body together, even if the work ignores its signal. */
-function withDeadline<T>(
-  timeoutMs: number,
-  outer: AbortSignal | undefined,
-  work: (signal: AbortSignal, progress: Progress) => Promise<T>,
-): Promise<T> {
-  if (outer?.aborted) return Promise.reject(cancelled())
-  return new Promise((resolve, reject) => {
-    const controller = new AbortController()
-    const progress: Progress = {}
-    const release = (): void => {
-      clearTimeout(timer)
-      outer?.removeEventListener('abort', cancel)
-    }
-    const stop = (failure: ExchangeFailure): void => {
-      release()
-      reject(failure)
-      controller.abort()
-    }
-    const cancel = (): void => stop(cancelled(progress))
-    const timer = setTimeout(
-      () => stop(new ExchangeFailure('timeout', `No whole response came within ${timeoutMs} ms.`, progress)),
-      timeoutMs,
-    )
-    outer?.addEventListener('abort', cancel)
-    work(controller.signal, progress).then(resolve, reject).finally(release)
-  })
 }

@@ -59,7 +59,7 @@ export function createUpstream(options: UpstreamOptions): Upstream {
     isAuthenticated: hasCredentials,
     stream(exchange, ofApi = []) {
       const declared = [...ofApi, ...(exchange.tool.http.credentials ?? [])]
-      return transport(exchange, { ...settings, declared, mayStream: true })
+      return transport(exchange, settings, { declared, mayStream: true })
     },
     checkDestination(url) {
       if (url === undefined || !isAbsolute(url) || !URL.canParse(url)) throw noBaseUrl()
@@ -68,9 +68,7 @@ export function createUpstream(options: UpstreamOptions): Upstream {
     async send({ request: decided, ...exchange }, ofApi = []) {
       const { tool } = exchange
       const declared = [...ofApi, ...(tool.http.credentials ?? [])]
-      const inner = around(chain, (last) =>
-        transportIfUnchanged(last, { tool, request: decided }, { ...settings, declared }),
-      )
+      const inner = around(chain, (last) => transportIfUnchanged(last, { tool, request: decided }, settings, declared))
       // A middleware that builds a new response must not lose the record of what was taken out.
       let removed: Removed | undefined
       const outer = around(options.middleware ?? [], async (current) => {

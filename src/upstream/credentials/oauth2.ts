@@ -1,4 +1,5 @@
 import type * as OAuth from 'oauth4webapi'
+import { withDeadline } from '../deadline.js'
 import { ExchangeFailure } from '../failure.js'
 import { type HttpOptions, transmit } from '../http.js'
 import { redactorFor } from '../redact.js'
@@ -76,9 +77,9 @@ function fetchWith(http: HttpOptions) {
     const own = { 'user-agent': 'toolseal', 'content-type': 'application/x-www-form-urlencoded' }
     const request = { method: 'POST', url, headers: { ...headers, ...own }, body: String(body) }
     const limits = { ...http, maxResponseBytes: LARGEST_TOKEN_RESPONSE }
-    const answer = await transmit(request, AbortSignal.timeout(http.timeoutMs), redactorFor([]), limits).catch(
-      (error: ExchangeFailure) => refuse(`gave no answer (${error.code})`),
-    )
+    const { received: answer } = await withDeadline(http.timeoutMs, undefined, (deadline) =>
+      transmit(request, limits, { deadline, redactor: redactorFor([]) }),
+    ).catch((error: ExchangeFailure) => refuse(`gave no answer (${error.code})`))
     // A `Response` cannot hold these.
     if (answer.status >= 600 || [204, 205, 304].includes(answer.status)) refuse(`answered ${answer.status}`)
     return new Response(new Uint8Array(answer.body), { status: answer.status })

@@ -1,5 +1,6 @@
 import { ToolsealError } from '../../base/errors.js'
 import { HEADER_VALUE, HTTP_TOKEN } from '../../base/http.js'
+import type { Deadline } from '../deadline.js'
 import { ExchangeFailure, kindOf } from '../failure.js'
 import type { HttpOptions } from '../http.js'
 import type { Auth, AuthFunction, Credentials, Exchange, OAuth2Auth } from '../types.js'
@@ -14,7 +15,7 @@ export interface Provided extends Credentials {
   discard?: () => void
 }
 
-export type Provider = (exchange: Exchange) => Provided | Promise<Provided>
+export type Provider = (exchange: Exchange, deadline: Deadline) => Provided | Promise<Provided>
 
 const PLACES = { header: 'headers', query: 'query', cookie: 'cookies', body: 'body' } as const
 
@@ -29,7 +30,8 @@ export function authProvider(auth: Auth, http: HttpOptions): Provider {
   const credentials = checked(fixedCredentials(auth))
   const key = auth.type === 'apiKey' ? [auth.value.trim()] : []
   const certain = [...key, ...Object.values(credentials.headers).flatMap(credentialsInHeader)]
-  return () => ({ ...credentials, certain })
+  const provided = { ...credentials, certain }
+  return () => provided
 }
 
 function fixedCredentials(auth: Exclude<Auth, AuthFunction | OAuth2Auth>): Credentials {
@@ -42,9 +44,9 @@ function fixedCredentials(auth: Exclude<Auth, AuthFunction | OAuth2Auth>): Crede
 }
 
 function functionProvider(auth: AuthFunction): Provider {
-  return async (exchange) => {
+  return async (exchange, deadline) => {
     try {
-      const credentials = checked(await auth(exchange))
+      const credentials = checked(await auth({ ...exchange, signal: deadline.toSignal() }))
       return { ...credentials, certain: soleCredentialIn(credentials) }
     } catch (error) {
       const cause = error instanceof ToolsealError ? `: ${error.message}` : ` (${kindOf(error)}).`
