@@ -3,6 +3,7 @@ import { hash } from 'node:crypto'
 import { isObject } from '../base/json.js'
 import type { HeaderLines } from '../gateway/http/headers.js'
 import { couldPassForArgument } from '../policy/page-links.js'
+import { latin1Of } from '../policy/secrets/json-bytes.js'
 import { replaceValues, textOfString } from '../policy/secrets/json-values.js'
 import type { Caller, Decision, Policy } from '../policy/types.js'
 import type { OfferedLinks } from '../store/store.js'
@@ -16,6 +17,7 @@ const otherPages = (pointer: string): string[] =>
 const PAGE_FIELDS = new Set(NEXT_LINK_FIELDS.flatMap(otherPages))
 const MAY_BE_LOCATION = /location$|^azure-asyncoperation$/
 const MAY_HOLD_LINK = /(?:next|prev|first|last)\w*"\s*:\s*(?:\{[^{}]*?)?"(?:http|\\?\/|\?)/
+const OPENING_BRACE = 0x7b
 
 /** The links of one response. */
 export class Links {
@@ -41,8 +43,13 @@ export class Links {
   }
 
   /** A body may hold what users wrote, so only a link to the request's own path is offered from there. */
-  inJson(text: string): string {
-    if (!MAY_HOLD_LINK.test(text) || !/^\s*\{/.test(text)) return text
+  inJson(bytes: Uint8Array): Uint8Array {
+    const text = bytes.find((byte) => byte > 0x20) === OPENING_BRACE ? latin1Of(bytes) : ''
+    const linked = MAY_HOLD_LINK.test(text) ? this.#inObject(text) : text
+    return linked === text ? bytes : Buffer.from(linked, 'latin1')
+  }
+
+  #inObject(text: string): string {
     let listDepth = Number.POSITIVE_INFINITY
     return replaceValues(text, (path, token) => {
       // The items of a list are data, and lists add nothing to a path.
@@ -121,7 +128,10 @@ export function offersTo(caller: Caller, policy: Policy, store: OfferedLinks): O
   }
 
   async function add({ method, url, headers }: IncomingRequest, pages: Links['pages']): Promise<void> {
-    const undescribed = [...pages].filter(([url]) => isUndescribed(policy.readCall({ method, url, headers })))
+    // A lookup comes first, since a denial would search for the nearest route to suggest.
+    const undescribed = [...pages].filter(
+      ([url]) => !policy.lookup(method, url, headers) || isUndescribed(policy.readCall({ method, url, headers })),
+    )
     if (undescribed.length === 0) return
     const ownPath = policy.lookup(method, url, headers) ? pathOf(url) : (await find(url))?.ownPath
     if (ownPath) await Promise.all(undescribed.map(([url, target]) => store.add(keyOf(url), `${ownPath} ${target}`)))

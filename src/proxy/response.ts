@@ -11,7 +11,6 @@ import type { Failure } from '../gateway/http/problem.js'
 import type { Core, RecordedDecision } from '../gateway/types.js'
 import type { Tool } from '../manifest/types.js'
 import type { AllowedCall } from '../pipeline/types.js'
-import { latin1Of } from '../policy/secrets/json-bytes.js'
 import { ExchangeFailure } from '../upstream/failure.js'
 import type { StreamedResponse } from '../upstream/types.js'
 import { splitUrl } from '../upstream/url.js'
@@ -62,13 +61,12 @@ export async function forward(
   const isJsonPage = mayBePage && isJsonType(answer.headers['content-type'] ?? '')
   // A link is in the store before the caller sees it.
   const withLinks = async (bytes: Uint8Array): Promise<Uint8Array> => {
-    const text = isJsonPage ? latin1Of(bytes) : ''
-    const linked = links.inJson(text)
+    const linked = isJsonPage ? links.inJson(bytes) : bytes
     // An approval never covers a further page.
     if (mayBePage && decision.code === 'allowed' && links.pages.size > 0)
       await offersTo(caller, api.policy, core.offeredLinks).add(asked, links.pages)
     links.pages.clear()
-    return linked === text ? bytes : Buffer.from(linked, 'latin1')
+    return linked
   }
 
   const body = await withLinks(answer.body)

@@ -95,7 +95,7 @@ function redactWrapped(json: string, redact: (text: string) => string): string {
   // In JSON, a search for anything that starts with a quote is several times slower.
   if (!json.includes('base64') || !json.includes('"base64"')) return json
   return json.replace(/"[\w+/=\\]{60}[\w+/=\\]*"/g, (lines) => {
-    const joined = lines.replace(/\\./g, (pair) => (pair === '\\n' || pair === '\\r' ? '' : pair))
+    const joined = lines.replace(/(\\\\)|\\[nr]/g, '$1')
     const clean = joined === lines ? joined : redact(joined)
     return clean === joined ? lines : clean
   })

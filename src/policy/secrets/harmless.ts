@@ -10,8 +10,8 @@ export type SkipHarmless = (text: string) => (start: number) => number
 
 /** The value of a harmless member is at most a list of flat objects. */
 export const HARMLESS_DEPTH = 2
-/** A match needs memory in proportion to its length. */
-const LONGEST_RUN = 65_536
+/** A match needs memory in proportion to its length, and a longer string is read faster by itself. */
+const LONGEST_RUN = 8192
 
 /** The flag `i` would also take `TRUE`. */
 const inAnyCase = (words: string): string => words.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`)
