@@ -16,7 +16,7 @@ import { sampleArguments } from '../test/support/sample.mjs'
 import { bin, descriptions } from './corpus.mjs'
 import { opaRequest, startOpa } from './peers/opa.mjs'
 import { median } from './process.mjs'
-import { cpuOf, startServer, stopServers } from './servers.mjs'
+import { cpuOf, startServer, stopServers, together } from './servers.mjs'
 
 const CALLERS = 100
 const CONNECTIONS = 64
@@ -45,7 +45,8 @@ async function load(
   const counts = { sent: 0, answered: 0, wrong: 0, errors: 0 }
   const usedCpu = server.cpu ?? (() => cpuOf(server))
   const [cpu, started] = [await usedCpu(), performance.now()]
-  const connection = () => {
+  const ports = server.ports ?? [server.port]
+  const connection = (_, index) => {
     let request
     let sentAt
     let text = ''
@@ -65,7 +66,7 @@ async function load(
       next()
     }
     const socket = connect(
-      { host: '127.0.0.1', port: server.port, onread: { buffer: Buffer.alloc(65536), callback } },
+      { host: '127.0.0.1', port: ports[index % ports.length], onread: { buffer: Buffer.alloc(65536), callback } },
       next,
     )
     socket
@@ -221,13 +222,23 @@ async function swapping(gateway, requests, releases) {
   if (state.swaps < SWAPS) process.exitCode = 1
 }
 
-try {
-  const { releases, tokens, tools, audience } = await prepare()
-  const gateway = await startServer([
+const startAuthz = (log) =>
+  startServer([
     ...[bin, 'serve', 'authz', path('manifest.json'), '--proxy', 'caddy', '--listen', '0', '--admin-listen', '0'],
     ...['--trust', path('signing.pub'), '--trust-grants', path('grants.pub'), '--state', path('state')],
-    ...['--audit', path('audit.jsonl'), '--audit-key', path('audit.key')],
+    ...['--audit', path(log), '--audit-key', path('audit.key')],
   ])
+
+async function decisionsIn(log) {
+  const { verified, decisions } = await verifyAuditLog(path(log), { trust: [path('audit.pub')] })
+  return verified ? decisions : 0
+}
+
+try {
+  const { releases, tokens, tools, audience } = await prepare()
+  const gateway = await startAuthz('audit.jsonl')
+  const pair = [await startAuthz('first.jsonl'), await startAuthz('second.jsonl')]
+  const replicas = together(...pair)
   console.log(`GitHub's ${tools} tools, ${CALLERS} callers, audit log and metrics on`)
   const bare = await startServer(['-e', BARE])
   const sidesFor = (requests) => [
@@ -248,14 +259,18 @@ try {
   }
   const withRule = [...sidesFor(ruled.map((call) => subrequest(...call))), ...opas]
   for (const connections of [CONNECTIONS, 1]) await throughput('One rule', connections, ...withRule)
+  const twoCores = { ...withRule[0], name: 'two replicas', server: replicas }
+  await throughput('One rule, on both cores', CONNECTIONS, twoCores, opas.at(-1))
+  // They would reload at each swap too.
+  for (const { child } of pair) child.kill()
   const [common, readers] = [commonCalls(tokens), await everyReader(tokens)]
   await throughput('Ten common calls', CONNECTIONS, ...sidesFor(common))
   await throughput(`Each of ${readers.length} readers in turn`, CONNECTIONS, ...sidesFor(readers))
   await swapping(gateway, common, releases)
 
-  const { verified, decisions } = await verifyAuditLog(path('audit.jsonl'), { trust: [path('audit.pub')] })
-  gateway.logged = () => (verified ? decisions : 0)
-  for (const { name, server } of withRule) {
+  gateway.logged = () => decisionsIn('audit.jsonl')
+  replicas.logged = async () => (await decisionsIn('first.jsonl')) + (await decisionsIn('second.jsonl'))
+  for (const { name, server } of [...withRule, twoCores]) {
     const [{ answered, errors, wrong }, logged] = [server.totals, await server.logged?.()]
     console.log(`${name}: ${answered} requests, ${errors} errors, ${wrong} wrong, ${logged ?? 'none'} logged`)
     if (errors || wrong || (logged ?? answered) !== answered) process.exitCode = 1

@@ -11,13 +11,13 @@ import { bin } from './corpus.mjs'
 import { median, ratio, scratchFolder } from './process.mjs'
 import { DOWNLOAD_MB, description, RESPONSES } from './proxy/shop.mjs'
 import { AS_SHIPPED, AT_ITS_FASTEST, startTraefik } from './proxy/traefik.mjs'
-import { cpuOf, peakMbOf, startServer, stopServers } from './servers.mjs'
+import { cpuOf, peakMbOf, startServer, stopServers, together } from './servers.mjs'
 
 const CONNECTIONS = 32
-const WARMING_REQUESTS = 5000
+const WARMING = { requests: 10_000, ms: 2500 }
 const ROUNDS = 3
 const ROUND_MS = 1500
-const MIXED_MS = 28_000
+const MIXED_MS = 300_000
 const MOST_GROWTH_MB = 32
 
 const folder = scratchFolder()
@@ -34,21 +34,19 @@ function serve(command) {
 async function behindTraefik(files) {
   const authz = await serve('authz --proxy traefik')
   const traefik = await startTraefik(files, { authz: authz.port, api: api.port })
-  return { port: traefik.port, cpu: async () => traefik.cpu() + (await cpuOf(authz)) }
+  return { ports: [traefik.port], cpu: async () => traefik.cpu() + (await cpuOf(authz)) }
 }
 
-const alone = (server) => ({ port: server.port, cpu: () => cpuOf(server) })
-
 /** Has each connection `ask` over and over, and gives the number of answers. */
-async function load({ port }, ask, { ms = Infinity, requests = Infinity }) {
-  const pool = new Pool(`http://127.0.0.1:${port}`, { connections: CONNECTIONS })
+async function load({ ports }, ask, { ms, requests = Infinity }) {
+  const pools = ports.map((port) => new Pool(`http://127.0.0.1:${port}`, { connections: CONNECTIONS }))
   const end = performance.now() + ms
   let asked = 0
-  async function connection() {
-    while (performance.now() < end && asked < requests) await ask(pool, asked++)
+  async function connection(_, index) {
+    while (performance.now() < end && asked < requests) await ask(pools[index % pools.length], asked++)
   }
   await Promise.all(Array.from({ length: CONNECTIONS }, connection))
-  await pool.close()
+  for (const pool of pools) await pool.close()
   return asked
 }
 
@@ -62,7 +60,7 @@ const expecting = (bytes, options) => async (pool) => {
 /** Prints the medians of each side. They are warmed up, and then take turns. */
 async function race(title, sides) {
   const rounds = sides.map(() => [])
-  for (const [, server, ask] of sides) await load(server, ask, { requests: WARMING_REQUESTS })
+  for (const [, server, ask] of sides) await load(server, ask, WARMING)
   for (let round = 0; round < ROUNDS; round++) {
     for (const [index, [, server, ask]] of sides.entries()) {
       const [cpu, started] = [await server.cpu(), performance.now()]
@@ -76,18 +74,20 @@ async function race(title, sides) {
   console.log(`\n${title}`)
   for (const [index, [name]] of sides.entries()) {
     const figures = `${String(rates[index]).padStart(6)} a second ${String(cpus[index]).padStart(5)} µs of CPU each`
-    const ratios = `the first has ${ratio(rates[0], rates[index])} times the rate, ${ratio(cpus[0], cpus[index])} of the CPU`
+    const ratios = `${ratio(rates[index], rates[0])} times the first's rate, ${ratio(cpus[index], cpus[0])} of its CPU`
     console.log(`  ${name.padEnd(28)}${figures}${index > 0 ? `  ${ratios}` : ''}`)
   }
 }
 
 async function speed() {
-  const [proxy, bare] = [await serve('proxy'), await startScript('bare.mjs', api.port)].map(alone)
+  const [proxy, bare] = [together(await serve('proxy')), together(await startScript('bare.mjs', api.port))]
+  const replicas = together(await serve('proxy'), await serve('proxy'))
   const peer = await behindTraefik(AT_ITS_FASTEST)
   for (const [path, { title, sent, masked = sent }] of Object.entries(RESPONSES)) {
     await race(`${title}, ${sent.length} bytes`, [
-      ['serve proxy', proxy, expecting(masked, { path })],
       ['Traefik and serve authz', peer, expecting(sent, { path })],
+      ['serve proxy', proxy, expecting(masked, { path })],
+      ['two replicas of it', replicas, expecting(masked, { path })],
       ['a bare proxy', bare, expecting(sent, { path })],
     ])
   }
@@ -132,7 +132,7 @@ async function mixed() {
   const peaks = [await peakMbOf(proxy)]
   let requests = 0
   while (peaks.length <= 4) {
-    requests += await load(proxy, ask, { ms: MIXED_MS / 4 })
+    requests += await load(together(proxy), ask, { ms: MIXED_MS / 4 })
     peaks.push(await peakMbOf(proxy))
   }
   reportPeaks(`A mixed load of ${requests} reads, writes, refusals and broken-off downloads`, peaks)

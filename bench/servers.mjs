@@ -5,6 +5,9 @@ import { readFileSync } from 'node:fs'
 
 const TELL_USAGE = `data:text/javascript,process.on('message', () => process.send(process.resourceUsage())); process.channel.unref()`
 const servers = []
+const killAll = () => servers.map(({ child }) => child.kill())
+// A benchmark that crashes must leave none running.
+process.on('exit', killAll)
 
 /** Has `stopServers` stop this process too. */
 export function adopt(child) {
@@ -27,7 +30,7 @@ export async function startServer(args, options) {
 }
 
 export async function stopServers() {
-  for (const { child } of servers) child.kill()
+  killAll()
   await Promise.all(servers.map(({ exited }) => exited))
 }
 
@@ -42,6 +45,12 @@ export async function cpuOf(server) {
   const { userCPUTime, systemCPUTime } = await usageOf(server)
   return userCPUTime + systemCPUTime
 }
+
+/** Servers that share a load, as behind a load balancer: each connection goes to one of their `ports`. */
+export const together = (...replicas) => ({
+  ports: replicas.map(({ port }) => port),
+  cpu: async () => (await Promise.all(replicas.map(cpuOf))).reduce((sum, used) => sum + used),
+})
 
 export const peakMbOf = async (server) => Math.round((await usageOf(server)).maxRSS / 1024)
 

@@ -1,4 +1,7 @@
 // The API behind the proxies: its description, and what it answers.
+import { readFileSync } from 'node:fs'
+import { descriptions } from '../corpus.mjs'
+
 export const DOWNLOAD_MB = 1024
 
 const order = (id) => ({
@@ -11,6 +14,7 @@ const order = (id) => ({
 const bytesOf = (value) => Buffer.from(JSON.stringify(value))
 const page = (pinOf) =>
   bytesOf({ orders: Array.from({ length: 100 }, (_, id) => ({ ...order(id), pin: id % 10 ? undefined : pinOf(id) })) })
+const [issue] = JSON.parse(readFileSync(descriptions.GitHub, 'utf8')).components.examples['issue-items'].value
 
 export const RESPONSES = {
   '/orders': { title: 'A page with no secret', sent: page(() => undefined) },
@@ -20,6 +24,8 @@ export const RESPONSES = {
     masked: page(() => '[redacted]'),
   },
   '/order': { title: 'One object', sent: bytesOf(order(1)) },
+  '/issues': { title: "Five of GitHub's example of an issue", sent: bytesOf(Array(5).fill(issue)) },
+  '/archive': { title: 'Two hundred of them', sent: bytesOf(Array(200).fill(issue)) },
 }
 
 const json = (schema) => ({ 'application/json': { schema } })
@@ -37,6 +43,8 @@ export const description = {
       get: giving('getOrder', json({})),
       post: { ...giving('createOrder', json({})), requestBody: { content: json(newOrder) } },
     },
+    '/issues': { get: giving('listIssues', json({})) },
+    '/archive': { get: giving('listArchive', json({})) },
     '/novel': { get: giving('getNovel', json({})) },
     '/backup': { get: giving('getBackup', { 'application/octet-stream': {} }) },
   },
