@@ -14,6 +14,7 @@ const LONGEST_SPELLING = 8
 const PIECE = /.{1,48}/gsu
 /** What the other spellings of a character start with. */
 const ESCAPES = '%\\&+'
+const WINDOW = 65_536
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' }
 
 /** Removes known values, such as credentials, from what an API sent back, however they are spelt. */
@@ -72,6 +73,7 @@ export function createRedactor(values: string[]): Redactor {
   }
   const overlap = Buffer.byteLength(forms[0]) * LONGEST_SPELLING
   const firstBytes = new Set(forms.flatMap((form) => [form[0], Buffer.from(form).toString('latin1', 0, 1), ...ESCAPES]))
+  const mayHoldValue = (text: string): boolean => text.search(anyStart) !== -1 || mayBeWrapped(text)
   return {
     overlap,
     settledLength(text) {
@@ -83,6 +85,7 @@ export function createRedactor(values: string[]): Redactor {
     text: (text) => redact(text),
     inPlace: (text) => redact(text, text.length, true),
     bytes(bytes, limit) {
+      if (!inSomeWindow(bytes, 2 * overlap, mayHoldValue)) return bytes.subarray(0, limit)
       const text = latin1Of(bytes)
       const clean = redactWrapped(redact(text, limit), redact)
       return clean === text ? bytes : Buffer.from(clean, 'latin1')
@@ -90,10 +93,20 @@ export function createRedactor(values: string[]): Redactor {
   }
 }
 
+/** Nearly every body holds no value, and making one string of a long body costs more than searching it. */
+function inSomeWindow(bytes: Uint8Array, overlap: number, test: (text: string) => boolean): boolean {
+  const step = WINDOW + overlap
+  for (let start = 0; start < bytes.length; start += step)
+    if (test(latin1Of(bytes.subarray(start, start + step + overlap)))) return true
+  return false
+}
+
+/** In JSON, a search for anything that starts with a quote is several times slower. */
+const mayBeWrapped = (json: string): boolean => json.includes('base64') && json.includes('"base64"')
+
 /** GitHub gives a file in JSON as lines of base64, so a value in it spans a line break. A model is shown it decoded. */
 function redactWrapped(json: string, redact: (text: string) => string): string {
-  // In JSON, a search for anything that starts with a quote is several times slower.
-  if (!json.includes('base64') || !json.includes('"base64"')) return json
+  if (!mayBeWrapped(json)) return json
   return json.replace(/"[\w+/=\\]{60}[\w+/=\\]*"/g, (lines) => {
     const joined = lines.replace(/(\\\\)|\\[nr]/g, '$1')
     const clean = joined === lines ? joined : redact(joined)

@@ -64,3 +64,16 @@ test.each([
 ])('the credential in %s is removed although it arrives a byte at a time', async (_, text) => {
   expect(await inChunks(`a ${text} b`, 1, 'text/plain')).toMatch(/^a \[\0?r\0?e\0?d.* b$/)
 })
+
+test.each([
+  ['as it is', CREDENTIAL, CREDENTIAL],
+  ['escaped twice', CREDENTIAL, encodeURIComponent(encodeURIComponent(CREDENTIAL))],
+  ['as a short word after an escape', 'hunt', '\\u0020hunt'],
+])('a credential %s is removed wherever a long body is searched in parts', (_, credential, written) => {
+  const own = createRedactor([credential])
+  const [before, after] = ['.'.repeat(66_500), '.'.repeat(1000)]
+  for (let length = 65_400; length < before.length; length++) {
+    const body = Buffer.from(before.slice(0, length) + written + after)
+    expect(Buffer.from(own.bytes(body, body.length)).includes('[redacted].', length)).toBe(true)
+  }
+})

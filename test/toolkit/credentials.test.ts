@@ -154,6 +154,22 @@ test("an auth function's unusable header is named", async () => {
   })
 })
 
+test('an auth function is told when time is up, and what it gives after that is not sent', async () => {
+  const signals = []
+  const late = ({ signal }) => {
+    signals.push(signal)
+    return new Promise((resolve) => signal.addEventListener('abort', () => resolve({})))
+  }
+  const { api, toolkit } = await setUp((_, response) => json(response, {}), {
+    auth: [(exchange) => (signals.length === 0 ? late(exchange) : {}), ({ signal }) => signals.push(signal) && {}],
+    timeoutMs: 500,
+  })
+  expect(await toolkit.call('listOrders')).toMatchObject({ ok: false, code: 'timeout' })
+  expect(await toolkit.call('listOrders')).toMatchObject({ ok: true })
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true, true, false])
+  expect(api.requests).toHaveLength(1)
+})
+
 test('a cookie key joins a cookie argument', async () => {
   const policy = policyFor(casePath('header-and-cookie-parameters'), { includeHeaders: true })
   const { api, toolkit } = await setUp(
