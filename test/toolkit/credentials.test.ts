@@ -167,7 +167,7 @@ test('an auth function is told when time is up, and what it gives after that is 
   expect(await toolkit.call('listOrders')).toMatchObject({ ok: false, code: 'timeout' })
   expect(await toolkit.call('listOrders')).toMatchObject({ ok: true })
   expect(signals.map(({ aborted }) => aborted)).toEqual([true, true, false])
-  expect(api.requests).toHaveLength(1)
+  expect(api.seen).toHaveLength(1)
 })
 
 test('a cookie key joins a cookie argument', async () => {
