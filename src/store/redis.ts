@@ -94,7 +94,7 @@ const REPLACE = `
 
 /**
  * A hash for each record, and a sorted set of their keys by expiry, so that listing never scans a Redis that others use.
- * A version is a nonce and the text's digest, or from an older replica the nonce alone.
+ * A version is a nonce and the text's digest.
  */
 function redisRecords({ client, run }: RedisConnection, name: string): Records {
   const index = `toolseal:${name}`
@@ -103,8 +103,7 @@ function redisRecords({ client, run }: RedisConnection, name: string): Records {
     const fields = await run(client.hgetall(key).catch(unlessWrongType))
     if (fields && Object.keys(fields).length === 0) return undefined
     const { version, text } = fields ?? {}
-    if (version && text !== undefined && [undefined, digestOf(text)].includes(version.split('.')[1]))
-      return { version, text }
+    if (text !== undefined && version?.endsWith(`.${digestOf(text)}`)) return { version, text }
     throw new ToolsealError('state-unavailable', `The Redis key ${key} is damaged. Delete it to start it afresh.`)
   }
 

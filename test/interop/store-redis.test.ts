@@ -45,13 +45,6 @@ test.for(Object.keys(DAMAGES))('a budget that %s is an error that names it, and 
   expect([(await budgets.read('b')).text, events]).toEqual(['waiting', []])
 })
 
-test('a record whose version has no digest is still read', async () => {
-  const redis = await redisServer()
-  const [{ budgets }] = await twoStores(redis)
-  redis.cli('HSET', 'toolseal:budgets:a', 'version', 'nonce', 'text', 'spent')
-  expect(await budgets.read('a')).toEqual({ version: 'nonce', text: 'spent' })
-})
-
 test('an outage during a listing fails it, and is no damage', async () => {
   const redis = await redisServer()
   const [{ heldCalls }] = await twoStores(redis)
