@@ -19,6 +19,6 @@ const server = createServer((request, response) => {
   const [status, body] = answer(request)
   response.writeHead(status, body && { 'content-type': 'application/json' }).end(body && JSON.stringify(body))
 })
-server.listen(Number(process.argv[2] ?? 9180), '127.0.0.1', () =>
+server.listen(Number(process.argv[2] ?? 9170), '127.0.0.1', () =>
   console.log(`The orders API is at http://127.0.0.1:${server.address().port}/v1`),
 )

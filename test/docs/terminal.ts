@@ -19,7 +19,7 @@ function scriptsOf(code) {
 
 /** The command on free ports, and the port that the manual expects of it. */
 function onFreePorts(command) {
-  if (API.test(command)) return { command: command.replace(/&$/, '0'), port: '9180' }
+  if (API.test(command)) return { command: command.replace(/&$/, '0'), port: '9170' }
   if (command.includes('toolseal dev')) return { command: `${command} --port 0`, port: '9182' }
   if (!command.includes('toolseal serve')) return { command }
   const port = /--listen \S*?(\d+)(?!\S)/.exec(command)?.[1] ?? (command.includes('serve proxy') ? '9182' : undefined)
