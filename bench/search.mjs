@@ -5,9 +5,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { compileFile } from '../dist/index.js'
 import { createSearch } from '../dist/toolkit/index.js'
-import { bin, descriptions, directory } from './corpus.mjs'
+import { descriptions, directory } from './corpus.mjs'
 import { median } from './process.mjs'
-import { besideParsing, node, sealGraph, timed } from './search-timing.mjs'
 
 const GRAPH_QUERIES = [
   'list the messages of a user',
@@ -80,12 +79,8 @@ console.table({
 })
 if (!restBench) console.log('Give the RestBench folder as an argument to measure it too.')
 
-const { manifest: file } = sealGraph()
-console.log('`toolseal search` on Graph, whole process (target: at most 4 times)')
-console.table([await besideParsing(file, () => node(bin, 'search', file, GRAPH_QUERIES[0]))])
-
 // The scan gets its text joined and in lower case beforehand, and only counts the words that each operation holds.
-const manifest = readJson(file)
+const { manifest } = await build(descriptions.Graph)
 const texts = manifest.tools.map((tool) =>
   [tool.name, tool.http.path, tool.description, ...tool.tags].join(' ').toLowerCase(),
 )
@@ -94,12 +89,16 @@ function scan(query) {
   return texts.map((text) => words.reduce((count, word) => count + text.includes(word), 0))
 }
 
-async function perQuery(find) {
+function perQuery(find) {
   const times = []
-  for (let round = 0; round < 51; round++) times.push(await timed(() => GRAPH_QUERIES.map((query) => find(query))))
+  for (let round = 0; round < 51; round++) {
+    const start = performance.now()
+    for (const query of GRAPH_QUERIES) find(query)
+    times.push(performance.now() - start)
+  }
   return median(times) / GRAPH_QUERIES.length
 }
 
-const [ours, scanning] = [await perQuery(createSearch(manifest)), await perQuery(scan)]
+const [ours, scanning] = [perQuery(createSearch(manifest)), perQuery(scan)]
 console.log(`A warm query over Graph's ${texts.length} operations (target: at most 0.2)`)
 console.table([{ ms: rounded(ours), 'plain scan ms': rounded(scanning), ratio: rounded(ours / scanning) }])
