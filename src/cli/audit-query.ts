@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { matchesGlob } from '../base/glob.js'
 import { compareText, type JsonObject } from '../base/json.js'
 import { visibleJson } from '../base/visible.js'
-import { joinResults, type LoggedCall, textOrEmpty } from '../gateway/audit/calls.js'
+import { joinResults, type LoggedCall, textOrEmpty } from '../gateway/audit/join-results.js'
 import { callLines, groupCalls, groupLines } from './audit-text.js'
 import { type OutputFlags, print, tell } from './output.js'
 
@@ -26,7 +26,7 @@ export function isQuestion({ caller, tool, outcome, since, summary }: Question):
 }
 
 /** `read` gives the signed records, and throws if the log has a fault. */
-export async function answer(question: Question, read: () => AsyncIterable<JsonObject>): Promise<void> {
+export async function answer(question: Question, read: () => AsyncIterable<JsonObject[]>): Promise<void> {
   const calls = (): AsyncIterable<LoggedCall> => joinResults(read(), (decision) => matches(question, decision))
   const show = <Row>(rows: Row[], lines: (rows: Row[]) => string[]): void =>
     rows.length === 0 ? tell(NONE) : print(question.json ? rows.map((row) => visibleJson(row)) : lines(rows))

@@ -2,7 +2,7 @@
 import { compareText, isObject, textOf } from '../base/json.js'
 import { getOrCreate } from '../base/maps.js'
 import { counted, grouped, shorten } from '../base/text.js'
-import { type LoggedCall, textOrEmpty, wentOn } from '../gateway/audit/calls.js'
+import { type LoggedCall, textOrEmpty, wentOn } from '../gateway/audit/join-results.js'
 import { table } from './table.js'
 
 const LONGEST_VALUE = 40
@@ -66,14 +66,21 @@ export interface Group {
 }
 
 export async function groupCalls(calls: AsyncIterable<LoggedCall>): Promise<Group[]> {
-  const groups = new Map<string, Group>()
+  const groups: Group[] = []
+  const byCaller = new Map<string, Map<string, Group>>()
+  function groupOf(caller: string, tool: string, time: string): Group {
+    const byTool = getOrCreate(byCaller, caller, () => new Map())
+    return getOrCreate(byTool, tool, () => {
+      const group = { caller, tool, allowed: 0, observed: 0, held: 0, denied: 0, failed: 0, first: time, last: time }
+      groups.push(group)
+      return group
+    })
+  }
   for await (const call of calls) {
-    const own = [textOrEmpty(call.caller), toolOf(call)]
-    const [caller = '', tool = ''] =
-      groups.size < MOST_GROUPS || groups.has(JSON.stringify(own)) ? own : ['(others)', '']
-    const time = textOrEmpty(call.time)
-    const empty = { caller, tool, allowed: 0, observed: 0, held: 0, denied: 0, failed: 0, first: time, last: time }
-    const group = getOrCreate(groups, JSON.stringify([caller, tool]), () => empty)
+    const [caller, tool, time] = [textOrEmpty(call.caller), toolOf(call), textOrEmpty(call.time)]
+    const group =
+      byCaller.get(caller)?.get(tool) ??
+      (groups.length < MOST_GROUPS ? groupOf(caller, tool, time) : groupOf('(others)', '', time))
     if (wentOn(call)) group[call.observed ? 'observed' : 'allowed']++
     else group[call.outcome === 'deny' ? 'denied' : 'held']++
     if (call.failure || Number(call.status) >= 400) group.failed++
@@ -81,7 +88,7 @@ export async function groupCalls(calls: AsyncIterable<LoggedCall>): Promise<Grou
     if (time > group.last) group.last = time
   }
   const order = (a: Group, b: Group): number => totalOf(b) - totalOf(a) || compareText(a.tool, b.tool)
-  return [...groups.values()].sort((a, b) => compareText(a.caller, b.caller) || order(a, b))
+  return groups.sort((a, b) => compareText(a.caller, b.caller) || order(a, b))
 }
 
 const totalOf = ({ allowed, observed, held, denied }: Group): number => allowed + observed + held + denied

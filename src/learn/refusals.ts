@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../base/json.js'
-import { joinResults, textOrEmpty } from '../gateway/audit/calls.js'
+import { joinResults, textOrEmpty } from '../gateway/audit/join-results.js'
 import type { Departure } from '../pipeline/departures.js'
 
 /** A record of a call that was refused, or would have been. */
@@ -18,7 +18,7 @@ export interface Refusal {
 }
 
 /** A log that was not verified may hold anything. */
-export async function* readRefusals(records: AsyncIterable<JsonObject>): AsyncGenerator<Refusal> {
+export async function* readRefusals(records: AsyncIterable<JsonObject[]>): AsyncGenerator<Refusal> {
   for await (const call of joinResults(records, ({ outcome }) => outcome !== 'allow')) yield toRefusal(call)
 }
 

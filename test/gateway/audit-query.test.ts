@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { callLines } from '../../src/cli/audit-text.js'
 import { progressOf } from '../../src/cli/flags/logs.js'
-import { joinResults } from '../../src/gateway/audit/calls.js'
+import { joinResults } from '../../src/gateway/audit/join-results.js'
 import { toolseal } from '../support/cli.js'
 import { coreFor, site } from './support.js'
 
@@ -117,7 +117,7 @@ test('a held call shows what became of it', async () => {
     { type: 'decision', receipt: 'b', outcome: 'needs-approval', approval: 'two' },
     { type: 'approval', approval: 'one', verdict: 'declined', by: 'ada' },
   ]
-  const calls = await Readable.from(joinResults(Readable.from(records), () => true)).toArray()
+  const calls = await Readable.from(joinResults(Readable.from([records]), () => true)).toArray()
   expect(callLines(calls).join('\n')).toMatch(/held, then declined by ada \(one\).*\n.*held \(two\)/)
 })
 
@@ -141,7 +141,7 @@ test.each([1, 2])('a log of format %i answers too', async (version) => {
 test("a verdict in another server's log is joined to its call, whichever log is read first", async () => {
   const held = (receipt, time) => ({ type: 'decision', receipt, time, outcome: 'needs-approval', approval: 'one' })
   const decided = (verdict, time) => ({ type: 'approval', time, approval: 'one', verdict, by: 'ada' })
-  const joined = (...records) => Readable.from(joinResults(Readable.from(records), () => true)).toArray()
+  const joined = (...records) => Readable.from(joinResults(Readable.from([records]), () => true)).toArray()
   const verdicts = async (...records) => (await joined(...records)).map(({ verdict }) => verdict)
   expect(await verdicts(decided('approved', '2'), held('a', '1'), held('b', '3'))).toEqual(['approved', undefined])
   expect(await verdicts(decided('declined', '3'), held('a', '1'), decided('approved', '2'))).toEqual(['declined'])

@@ -243,6 +243,29 @@ describe('verification finds', () => {
       expect((await check(lines.with(-1, edited))).fault).toMatchObject({ code: 'audit-edited', line: lines.length })
   })
 
+  test('more unsigned records than one write has, even if they end as a torn write would', async () => {
+    const { lines, check } = await written(1)
+    const withTornWrite = (records) => {
+      const all = [...lines]
+      while (all.length < lines.length + records)
+        all.push(JSON.stringify({ seq: all.length + 1, prev: sha256(all.at(-1)), type: 'decision' }))
+      return check(`${all.join('\n')}\n{"seq":`)
+    }
+    expect(await withTornWrite(256)).toMatchObject({ verified: true, tornFrom: 5 })
+    expect(await withTornWrite(257)).toMatchObject({ verified: false, fault: { code: 'audit-unsigned', line: 5 } })
+  })
+
+  test('a wrong signature anywhere in a log of many reads, before the faults that follow from it', async () => {
+    const { lines, check } = await written(...Array(400).fill(1))
+    expect(await check(lines)).toMatchObject({ verified: true, decisions: 400 })
+    const { sig } = JSON.parse(lines[1])
+    for (const line of [4, 200, 402, 600, 802]) {
+      const forged = lines.with(line - 1, JSON.stringify({ ...JSON.parse(lines[line - 1]), sig }))
+      const fault = { line, message: expect.stringContaining('The signature is wrong') }
+      expect(await check(forged)).toMatchObject({ fault, decisions: line / 2 - 2, checkpoint: { seq: line - 2 } })
+    }
+  })
+
   test('another key, an empty file and an endless line', async () => {
     const { lines, check } = await written(1)
     expect((await check(lines, { trust: [keys.grants.publicKey] })).fault.code).toBe('audit-untrusted')

@@ -66,7 +66,7 @@ export async function* verifiedRecords(
   logs: string[][],
   options: AuditOptions,
   onVerified?: (files: string[], report: AuditReport) => void,
-): AsyncGenerator<JsonObject> {
+): AsyncGenerator<JsonObject[]> {
   for (const files of logs) {
     const report = yield* signedRecords(files, options, progressOf(files))
     if (report.fault) {

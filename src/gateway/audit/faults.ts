@@ -1,4 +1,5 @@
 import { verify } from 'node:crypto'
+import { promisify } from 'node:util'
 import type { AuditFaultCode } from '../../base/codes.js'
 import { isObject, type JsonObject } from '../../base/json.js'
 import type { NamedKey } from '../keys.js'
@@ -8,6 +9,8 @@ export interface Fault {
   code: AuditFaultCode
   message: string
 }
+
+const verifyInPool = promisify(verify)
 
 export function linkFault({ seq, prev, type, format }: JsonObject, head: Head): Fault | undefined {
   if (seq !== head.seq + 1) {
@@ -35,8 +38,8 @@ export function gapFault({ seq, follows, deleted }: JsonObject, before: Head | u
   return { code: 'audit-gap', message }
 }
 
-export function signatureFault(record: JsonObject, text: string, keys: NamedKey[]): Fault | undefined {
-  if (record.type !== 'checkpoint') return undefined
+/** Of a record whose type is `checkpoint`. It never rejects. */
+export async function signatureFault(record: JsonObject, text: string, keys: NamedKey[]): Promise<Fault | undefined> {
   if (!isCheckpoint(record) || checkpointLine(record) !== text) {
     return { code: 'audit-edited', message: 'This checkpoint was edited.' }
   }
@@ -45,7 +48,8 @@ export function signatureFault(record: JsonObject, text: string, keys: NamedKey[
     const message = `The key that signed this checkpoint, ${record.key.slice(0, 64)}, is not trusted.`
     return { code: 'audit-untrusted', message }
   }
-  if (verify(null, signedBytes(record), signer.key, Buffer.from(record.sig, 'base64url'))) return undefined
+  const signature = Buffer.from(record.sig, 'base64url')
+  if (await verifyInPool(null, signedBytes(record), signer.key, signature).catch(() => false)) return undefined
   return {
     code: 'audit-edited',
     message: 'The signature is wrong: this line, or one since the last checkpoint, was edited.',

@@ -12,10 +12,9 @@ import {
   type Head,
   hashOf,
   isCheckpoint,
-  LONGEST_LINE,
   parseRecord,
 } from './format.js'
-import { readLines } from './lines.js'
+import { type Line, readLines } from './lines.js'
 
 export interface AuditOptions {
   /** The public keys of the gateway's audit keys: PEM files, or folders of `*.pub`. @checkedOnUse */
@@ -83,25 +82,26 @@ export async function verifyAuditLog(log: string | string[], options: AuditOptio
   return reportOf(signedRecords(log, options))
 }
 
-export async function reportOf(records: AsyncGenerator<JsonObject, AuditReport>): Promise<AuditReport> {
+export async function reportOf(records: AsyncGenerator<JsonObject[], AuditReport>): Promise<AuditReport> {
   for (;;) {
     const next = await records.next()
     if (next.done) return next.value
   }
 }
 
-/** Gives each record once a checkpoint has vouched for it, and at the end or the first fault the report. */
+/** Gives each write's records once a checkpoint has vouched for them, and at the end or the first fault the report. */
 export async function* signedRecords(
   log: string | string[],
   options: AuditOptions,
   onRead?: (bytes: number) => void,
-): AsyncGenerator<JsonObject, AuditReport> {
+): AsyncGenerator<JsonObject[], AuditReport> {
   checkOptions(options, optionsSchema)
   const files = [log].flat()
   if (files.length === 0) refuseOption('Give the file of the audit log.')
   const keys = await readPublicKeys(options?.trust)
   const kept = options.checkpoint === undefined ? [] : [options.checkpoint].flat()
-  const progress: Progress = { onRead, signed: { decisions: 0 }, awaited: kept.map((text) => readKept(text, keys)) }
+  const awaited = await Promise.all(kept.map((text) => readKept(text, keys)))
+  const progress: Progress = { onRead, signed: { decisions: 0 }, awaited }
   let found: Finding = {}
   for (const [index, file] of files.entries()) {
     found = yield* checkFile(file, keys, progress, index === files.length - 1)
@@ -118,40 +118,42 @@ async function* checkFile(
   keys: NamedKey[],
   progress: Progress,
   isLast: boolean,
-): AsyncGenerator<JsonObject, Finding> {
+): AsyncGenerator<JsonObject[], Finding> {
   const refuse = (fault: Fault, line: number): Finding => ({ fault: { ...fault, file, line } })
   const contents: Contents = { ...progress.signed }
   let head = EMPTY
   let lastSigned = { seq: 0, line: 0 }
   let isTorn = false
   const unsigned: JsonObject[] = []
-  for await (const { number, text, isEnded } of readLines(file, progress.onRead)) {
-    const record = text.length > LONGEST_LINE ? undefined : parseRecord(text)
-    isTorn = !record && !isEnded
-    if (isTorn) break
-    if (!record) return refuse({ code: 'audit-malformed', message: 'This line is not a record.' }, number)
-    const fault = linkFault(record, head) ?? gapFault(record, progress.head) ?? signatureFault(record, text, keys)
-    if (fault) return refuse(fault, number)
-    if (isLast && progress.awaited.some(({ seq, line }) => seq === record.seq && line !== text))
-      return refuse(CUT, number)
-    if (record.type === 'decision') contents.decisions++
-    if (record.type === 'summary') contents.counted = addCounts(contents.counted, record.codes)
-    if (record.type === 'start') {
-      const missing = missingBefore(record, head.seq === 0 ? progress.head : head)
-      if (missing) contents.follows ??= { ...missing, file }
-      if (missing && record.deleted) progress.deletion ??= { ...deletionFault(missing), file, line: number }
-      else if (record.deleted === 'restored')
-        contents.restored = [...(contents.restored ?? []), String(record.time)].slice(-10)
+  for await (const { lines, badSignatures } of withSignaturesChecked(readLines(file, progress.onRead), keys)) {
+    for (const { number, text, record, isEnded } of lines) {
+      isTorn = !record && !isEnded
+      if (isTorn) break
+      if (!record) return refuse({ code: 'audit-malformed', message: 'This line is not a record.' }, number)
+      const fault = linkFault(record, head) ?? gapFault(record, progress.head) ?? badSignatures.get(number)
+      if (fault) return refuse(fault, number)
+      if (isLast && progress.awaited.some(({ seq, line }) => seq === record.seq && line !== text))
+        return refuse(CUT, number)
+      if (record.type === 'decision') contents.decisions++
+      if (record.type === 'summary') contents.counted = addCounts(contents.counted, record.codes)
+      if (record.type === 'start') {
+        const missing = missingBefore(record, head.seq === 0 ? progress.head : head)
+        if (missing) contents.follows ??= { ...missing, file }
+        if (missing && record.deleted) progress.deletion ??= { ...deletionFault(missing), file, line: number }
+        else if (record.deleted === 'restored')
+          contents.restored = [...(contents.restored ?? []), String(record.time)].slice(-10)
+      }
+      head = { seq: head.seq + 1, hash: hashOf(text) }
+      if (!isCheckpoint(record)) {
+        // No write is longer. More would pass for a torn one, and be held in memory.
+        if (unsigned.push(record) > BATCH_RECORDS) return refuse(UNSIGNED, lastSigned.line + 1)
+        continue
+      }
+      progress.signed = { ...contents, checkpoint: record }
+      progress.awaited = progress.awaited.filter(({ line }) => line !== text)
+      lastSigned = { seq: head.seq, line: number }
+      yield unsigned.splice(0)
     }
-    head = { seq: head.seq + 1, hash: hashOf(text) }
-    if (!isCheckpoint(record)) {
-      if (unsigned.push(record) > BATCH_RECORDS) return refuse(UNSIGNED, lastSigned.line + 1)
-      continue
-    }
-    progress.signed = { ...contents, checkpoint: record }
-    progress.awaited = progress.awaited.filter(({ line }) => line !== text)
-    lastSigned = { seq: head.seq, line: number }
-    yield* unsigned.splice(0)
   }
   progress.head = head
 
@@ -160,6 +162,35 @@ async function* checkFile(
   const isExcused = isTorn ? isLast : unsigned.length === 0
   if (lastSigned.seq === 0 || !isExcused) return refuse(UNSIGNED, firstUnsigned)
   return isTorn ? { tornFrom: firstUnsigned } : {}
+}
+
+interface CheckedLines {
+  lines: Line[]
+  /** By the line's number. */
+  badSignatures: Map<number, Fault>
+}
+
+/** Signatures take most of the time, so other threads check those of one read while the one before is gone through. */
+async function* withSignaturesChecked(reads: AsyncIterable<Line[]>, keys: NamedKey[]): AsyncGenerator<CheckedLines> {
+  let earlier: Promise<CheckedLines> | undefined
+  for await (const lines of reads) {
+    const latest = checkSignatures(lines, keys)
+    if (earlier) yield earlier
+    earlier = latest
+  }
+  if (earlier) yield earlier
+}
+
+async function checkSignatures(lines: Line[], keys: NamedKey[]): Promise<CheckedLines> {
+  const badSignatures = new Map<number, Fault>()
+  const checks = lines
+    .filter(({ record }) => record?.type === 'checkpoint')
+    .map(async ({ number, text, record }) => {
+      const fault = await signatureFault(record as JsonObject, text, keys)
+      if (fault) badSignatures.set(number, fault)
+    })
+  await Promise.all(checks)
+  return { lines, badSignatures }
 }
 
 /** The end of the records that a start follows, unless they are those just read. */
@@ -182,9 +213,9 @@ function addCounts(totals: Record<string, number> | undefined, counts: unknown):
   return Object.fromEntries(sums)
 }
 
-function readKept(text: string, keys: NamedKey[]): Kept {
+async function readKept(text: string, keys: NamedKey[]): Promise<Kept> {
   const record = parseRecord(text)
-  if (isCheckpoint(record) && !signatureFault(record, checkpointLine(record), keys))
+  if (isCheckpoint(record) && !(await signatureFault(record, checkpointLine(record), keys)))
     return { seq: record.seq, line: checkpointLine(record) }
   const message = 'The kept checkpoint is not one that a trusted key signed. `--save-checkpoint` writes one.'
   throw new ToolsealError('checkpoint-invalid', message)

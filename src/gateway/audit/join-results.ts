@@ -1,8 +1,5 @@
 // Reads a log as calls: each decision, joined with its result.
-import { ToolsealError } from '../../base/errors.js'
 import type { JsonObject } from '../../base/json.js'
-import { KNOWN_FORMATS, parseRecord } from './format.js'
-import { readLines } from './lines.js'
 
 /**
  * A decision's record, with the `status`, `failure` and `ms` of its result, or for a held call the `verdict` and who it
@@ -19,7 +16,7 @@ export const wentOn = ({ outcome, observed }: LoggedCall): boolean => outcome ==
 
 /** The calls that are wanted, in memory that does not grow with the log. */
 export async function* joinResults(
-  records: AsyncIterable<JsonObject>,
+  batches: AsyncIterable<JsonObject[]>,
   isWanted: (decision: JsonObject) => boolean,
 ): AsyncGenerator<LoggedCall> {
   const inOrder = new Map<unknown, LoggedCall>()
@@ -28,28 +25,29 @@ export async function* joinResults(
   // Where another server's page decided a call, the verdict is in that server's log, which may be read first.
   const verdicts = new Map<unknown, JsonObject>()
   const takeOldestVerdict = takerOf(verdicts)
-  for await (const record of records) {
-    const { type, receipt } = record
-    if (type === 'result') {
-      const call = inOrder.get(receipt) ?? slow.get(receipt)
-      if (call) Object.assign(call, { status: record.status, failure: record.failure, ms: record.ms })
-      if (call && slow.delete(receipt)) yield call
+  for await (const records of batches)
+    for (const record of records) {
+      const { type, receipt } = record
+      if (type === 'result') {
+        const call = inOrder.get(receipt) ?? slow.get(receipt)
+        if (call) Object.assign(call, { status: record.status, failure: record.failure, ms: record.ms })
+        if (call && slow.delete(receipt)) yield call
+      }
+      if (type === 'approval' && !isEarlier(record, verdicts.get(record.approval))) {
+        verdicts.set(record.approval, record)
+        if (verdicts.size > WINDOW) takeOldestVerdict()
+        for (const call of inOrder.values()) if (call.approval === record.approval) addVerdict(call, record)
+      }
+      if (type !== 'decision' || !isWanted(record)) continue
+      const verdict = verdicts.get(record.approval)
+      if (verdict && !isEarlier(verdict, record)) addVerdict(record, verdict)
+      inOrder.set(inOrder.has(receipt) ? Symbol() : receipt, record)
+      if (inOrder.size <= WINDOW) continue
+      const oldest = takeOldest()
+      if (awaitsResult(oldest)) slow.set(oldest.receipt, oldest)
+      else yield oldest
+      if (slow.size > WINDOW) yield takeSlowest()
     }
-    if (type === 'approval' && !isEarlier(record, verdicts.get(record.approval))) {
-      verdicts.set(record.approval, record)
-      if (verdicts.size > WINDOW) takeOldestVerdict()
-      for (const call of inOrder.values()) if (call.approval === record.approval) addVerdict(call, record)
-    }
-    if (type !== 'decision' || !isWanted(record)) continue
-    const verdict = verdicts.get(record.approval)
-    if (verdict && !isEarlier(verdict, record)) addVerdict(record, verdict)
-    inOrder.set(inOrder.has(receipt) ? Symbol() : receipt, record)
-    if (inOrder.size <= WINDOW) continue
-    const oldest = takeOldest()
-    if (awaitsResult(oldest)) slow.set(oldest.receipt, oldest)
-    else yield oldest
-    if (slow.size > WINDOW) yield takeSlowest()
-  }
   yield* slow.values()
   yield* inOrder.values()
 }
@@ -74,24 +72,4 @@ function takerOf(calls: Map<unknown, LoggedCall>): () => LoggedCall {
 function awaitsResult(call: LoggedCall): boolean {
   const isSentByUs = (call.via === 'proxy' || call.via === 'mcp') && call.method !== undefined
   return isSentByUs && wentOn(call) && call.ms === undefined
-}
-
-/** Every record, with no check but that the files are logs. */
-export async function* unverifiedRecords(files: string[]): AsyncGenerator<JsonObject> {
-  for (const file of files) {
-    let isLog = false
-    for await (const { number, text, isEnded } of readLines(file)) {
-      const record = parseRecord(text)
-      if (!record && !isEnded && isLog) break
-      isLog ||= KNOWN_FORMATS.includes(record?.format as string)
-      if (!record || !isLog) throw notALog(file, number)
-      yield record
-    }
-    if (!isLog) throw notALog(file, 1)
-  }
-}
-
-function notALog(file: string, line: number): ToolsealError {
-  const message = 'This line is no record of an audit log that this version reads.'
-  return new ToolsealError('audit-unverified', message, { file, line })
 }
