@@ -7,7 +7,10 @@ import type { Config } from '../config/types.js'
 import { schemaProblems } from '../config/validate.js'
 import { readRequestLine } from './request.js'
 
+const UNLOCATED = { line: undefined, column: undefined }
+
 export interface PlacedTest extends PolicyTest {
+  /** It has no line yet. Finding one parses the file again, so that is left to whoever shows it. */
   place: Place
 }
 
@@ -43,11 +46,11 @@ async function checked(file: string, tests: unknown, root: string, mayNameFiles 
   const placed: PlacedTest[] = []
   for (const [index, test] of (problems.length > 0 ? [] : (tests as (PolicyTest | string)[])).entries()) {
     const pointer = `${root}/${index}`
-    if (typeof test !== 'string') placed.push({ ...test, place: { file, pointer } })
+    if (typeof test !== 'string') placed.push({ ...test, place: { file, pointer, ...UNLOCATED } })
     const fault = typeof test === 'string' ? !mayNameFiles && 'Only the configuration names test files.' : faultOf(test)
     if (fault) refuse(fault, pointer)
   }
-  await locateInConfig(file, [...problems, ...placed.map(({ place }) => place)])
+  await locateInConfig(file, problems)
   throwOnErrors(problems)
   return placed
 }

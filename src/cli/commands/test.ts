@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { formatPlace, type Place, ToolsealError } from '../../base/errors.js'
+import { groupBy } from '../../base/maps.js'
 import { assertBuiltWith } from '../../config/assert-built-with.js'
 import { findConfig } from '../../config/find.js'
 import { loadConfig, locateInConfig } from '../../config/load.js'
@@ -67,10 +68,11 @@ async function runAll(tests: PlacedTest[], manifest: Manifest, file: string, con
   if (passed < results.length) process.exitCode = broken > 0 ? EXIT_BAD_INPUT : EXIT_NO
 
   const unreached = unreachedBy(runs, manifest, config.rules)
-  await locateInConfig(
-    file,
-    unreached.rules.map((rule) => Object.assign(rule, { file })),
-  )
+  const shown: Place[] = [
+    ...results.filter(({ status }) => flags.json || status !== 'passed'),
+    ...unreached.rules.map((rule) => Object.assign(rule, { file })),
+  ]
+  for (const [own = file, places] of groupBy(shown, (place) => place.file)) await locateInConfig(own, places)
   if (flags.json) return printJson({ passed, failed, broken, tests: results, unreached })
   const total = `${passed} passed, ${failed} failed${broken > 0 ? `, ${broken} broken` : ''}.`
   print(results.flatMap(resultLines), unreachedLines(unreached), '', total)
