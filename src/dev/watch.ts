@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { stampOf } from '../base/files.js'
 
-const POLL_MS = 200
+const STILL_MS = 200
+/** So that a few files are watched closely, and thousands at little cost. */
+const POLL_MS_PER_FILE = 10
 
 /** The files that builds have read or looked for. It polls, since an editor may replace a file and not write to it. */
 export class Inputs {
@@ -15,7 +17,8 @@ export class Inputs {
   /** Gives the files that changed, each time that they lie still: half a configuration must not take over. */
   async *changes(stopping: AbortSignal): AsyncGenerator<string[]> {
     let before = ''
-    while (await sleep(POLL_MS, true, { signal: stopping }).catch(() => false)) {
+    const pause = (): number => (before ? STILL_MS : Math.min(STILL_MS, POLL_MS_PER_FILE * this.#stamps.size))
+    while (await sleep(pause(), true, { signal: stopping }).catch(() => false)) {
       const now = await Promise.all(
         [...this.#stamps.keys()].map(async (file) => [file, await stampOf([file])] as const),
       )
