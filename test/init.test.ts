@@ -213,6 +213,9 @@ test('build names the base URL that calls will go to, without its password or th
   await toolseal(folder, 'init', 'api.yaml', '--base-url', 'http://127.0.0.1:3000/v1')
   for (const command of ['build', 'inspect'])
     expect((await toolseal(folder, command)).stdout).toContain('Base URL: http://127.0.0.1:3000/v1, from base_url\n')
+  const ofTool = async (...args) => (await toolseal(folder, 'inspect', ...args, 'getOrder')).stdout
+  expect(await ofTool()).toMatch(/base URL +http:\/\/127\.0\.0\.1:3000\/v1, from base_url\n/)
+  expect(await ofTool('manifest.json')).toMatch(/base URL +https:\/\/[^\s,]+\n/)
   writeFileSync(join(folder, 'other.yaml'), 'base_url: "https://ada:pw@${HOME}/v1"')
   const { stdout } = await toolseal(folder, 'build', 'api.yaml', '-c', 'other.yaml')
   expect(stdout).toContain('Base URL: https://${HOME}/v1, from base_url\n')

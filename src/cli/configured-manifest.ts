@@ -8,7 +8,7 @@ import { warnIfStale } from './stale-manifest.js'
 export async function withGivenOrConfigured<Result>(
   given: string | undefined,
   named: string | undefined,
-  use: (manifest: Manifest, baseUrl?: string) => Result,
+  use: (manifest: Manifest, baseUrl?: string) => Result | Promise<Result>,
 ): Promise<Result> {
   if (given !== undefined) return withManifest(given, (manifest) => use(manifest))
   const file = named ?? foundFile(undefined, undefined, false)

@@ -5,6 +5,7 @@ import { approvalOf, argumentRows, effectOf, policyRows, reasonRow, requestRows 
 import { maskedFields } from '../manifest/response-fields.js'
 import { covers } from '../manifest/roles.js'
 import type { Manifest, Tool, Withheld } from '../manifest/types.js'
+import { configuredUrlText } from './report-text.js'
 import { table } from './table.js'
 
 const SECRET_COLUMNS: [heading: string, fieldsOf: (tool: Tool) => string[]][] = [
@@ -60,7 +61,7 @@ export function findOperation({ tools, withheld }: Manifest, name: string): Tool
   throw new ToolsealError('unknown-tool', `The manifest has no tool "${name}".${didYouMean(name, names)}`)
 }
 
-export function operationLines(manifest: Manifest, operation: Tool | Withheld): string[] {
+export function operationLines(manifest: Manifest, operation: Tool | Withheld, baseUrl?: string): string[] {
   if ('reason' in operation) {
     const { name, method, path, reason } = operation
     return [`${name}: ${method} ${path}`, `Withheld as ${reason}: it is no tool, and a request for it is denied.`]
@@ -80,7 +81,7 @@ export function operationLines(manifest: Manifest, operation: Tool | Withheld): 
     ...section('Pins and budgets', describeConditions({ pins: policy.pins, budgets: policy.budgets })),
     ...section('Roles', roles),
     ...section('Arguments', table(argumentRows(manifest, operation))),
-    ...section('Request', table(requestRows(manifest, operation))),
+    ...section('Request', table(requestRows(manifest, operation, baseUrl && configuredUrlText(baseUrl)))),
   ]
 }
 

@@ -50,6 +50,10 @@ export function reportLines(report: Report, baseUrl?: string): string[] {
   ]
 }
 
+export function configuredUrlText(baseUrl: string): string {
+  return `${withoutUser(baseUrl)}, from base_url`
+}
+
 function countLines(summary: Summary, baseUrl?: string): string[] {
   const { api, operations, tools, skipped, policy, roles, baseUrls } = summary
   const access = roles
@@ -57,7 +61,7 @@ function countLines(summary: Summary, baseUrl?: string): string[] {
     : `${grouped(policy.allow)} open to any caller, ${grouped(policy.deny)} by grant`
   const reasons = skipped.map(({ reason, operations }) => `${grouped(operations.length)} ${reason}`).join(', ')
   const urls = baseUrl
-    ? [`${withoutUser(baseUrl)}, from base_url`]
+    ? [configuredUrlText(baseUrl)]
     : baseUrls.map(({ url, tools }) => baseUrlText(url) + (baseUrls.length > 1 ? ` (${counted(tools, 'tool')})` : ''))
   return [
     `${api.title} ${api.version}: ${counted(operations, 'operation')}, ${counted(tools, 'tool')} with ${counted(summary.arguments, 'argument')}, ${reasons ? `${grouped(operations - tools)} skipped (${reasons})` : 'none skipped'}`,

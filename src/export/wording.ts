@@ -66,11 +66,16 @@ function placeText(place: ArgumentPlace, { http }: Tool): string {
   return `${place.in} ${place.name}${how && ` (${how})`}`
 }
 
-export function requestRows({ api }: Manifest, tool: Tool): string[][] {
+/** `override` says what replaces the description's server. */
+export function requestRows({ api }: Manifest, tool: Tool, override?: string): string[][] {
   const { baseUrl, credentials, omitted } = argumentMap(api, tool)
   const row = (label: string, places: { in: string; name: string }[] | undefined): string[][] =>
     places ? [[label, places.map((place) => `${place.in} ${place.name}`).join(', ')]] : []
-  return [['base URL', baseUrlText(baseUrl)], ...row('credentials', credentials), ...row('left out', omitted)]
+  return [
+    ['base URL', override || baseUrlText(baseUrl)],
+    ...row('credentials', credentials),
+    ...row('left out', omitted),
+  ]
 }
 
 export function baseUrlText(url: string | null): string {

@@ -12,7 +12,7 @@ import { addCallerFlags, type CallerFlags, rolesAndClaims } from '../flags/calle
 import type { ConfigFlags } from '../flags/config.js'
 import { addFilterFlags, filtersFrom } from '../flags/tools.js'
 import { collect } from '../flags/values.js'
-import { type CallerView, callerLines, callerView } from '../inspect-caller.js'
+import type { CallerView } from '../inspect-caller.js'
 import { findOperation, operationLines, toolEntry, toolTable } from '../inspect-text.js'
 import { type OutputFlags, print, printJson, tell } from '../output.js'
 import { reportLines } from '../report-text.js'
@@ -38,14 +38,14 @@ async function inspect(first: string | undefined, second: string | undefined, fl
   const [given, name] = isTool ? [undefined, first] : [first, second]
   const filters = filtersFrom(flags)
   if (filters && name !== undefined) throw new ToolsealError('usage', 'Give the name of one tool, or filters.')
-  await withGivenOrConfigured(given, flags.config, (manifest, baseUrl) => {
+  await withGivenOrConfigured(given, flags.config, async (manifest, baseUrl) => {
     const operation = name === undefined ? undefined : findOperation(manifest, name)
     const tools = filters ? filterTools(manifest.tools, filters) : manifest.tools
     if (flags.open || flags.role || flags.claim || flags.grant)
-      showCaller(manifest, operation ? tools.filter((tool) => tool === operation) : tools, flags)
+      await showCaller(manifest, operation ? tools.filter((tool) => tool === operation) : tools, flags)
     else if (!operation) showAll(manifest, tools, flags, baseUrl)
     else if (flags.json) printJson({ verified: false, ...operation })
-    else print(operationLines(manifest, operation))
+    else print(operationLines(manifest, operation, baseUrl))
   })
   tell('The seal was not checked: `toolseal verify` does that.')
 }
@@ -62,7 +62,9 @@ function showAll(manifest: Manifest, tools: Tool[], { json }: InspectFlags, base
     print(toolTable(shown), '', isFiltered ? kept : [], roles.length > 0 ? ofRoles : [], reportLines(report, baseUrl))
 }
 
-function showCaller(manifest: Manifest, tools: Tool[], flags: InspectFlags): void {
+async function showCaller(manifest: Manifest, tools: Tool[], flags: InspectFlags): Promise<void> {
+  // Only this form needs the policy engine, which is slow to load.
+  const { callerLines, callerView } = await import('../inspect-caller.js')
   const caller: Caller = { id: 'toolseal inspect', grants: flags.grant, ...rolesAndClaims(flags) }
   const unmatched = unmatchedNames(manifest, caller)
   if (unmatched.length > 0) throw new ToolsealError('matches-nothing', unmatched.join(' '))
