@@ -1,6 +1,7 @@
 import type { ChangeCode } from '../base/codes.js'
 import { coveredBy } from '../manifest/response-fields.js'
 import type { ToolPolicy } from '../manifest/types.js'
+import { isEqual } from './equal.js'
 import type { Note } from './types.js'
 
 type Wording = [code: ChangeCode, message: string]
@@ -53,6 +54,7 @@ export const LIST_FIELDS = LISTS.map(({ field }) => field)
 
 export function compareLists(before: ToolPolicy, after: ToolPolicy, note: Note): void {
   for (const { field, alsoIn, gainTightens, gained, lost } of LISTS) {
+    if (isEqual(before[field], after[field])) continue
     const noteMissing = (from: ToolPolicy, other: ToolPolicy, tightens: boolean, [code, message]: Wording): void => {
       const isCovered = coveredBy([...(other[field] ?? []), ...((alsoIn && other[alsoIn]) ?? [])])
       for (const at of from[field] ?? [])

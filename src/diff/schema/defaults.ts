@@ -11,6 +11,7 @@ import {
 } from '../../schema/keywords.js'
 import { type Defs, partsOf, subschemasAt } from '../../schema/subschemas.js'
 import { isEqual } from '../equal.js'
+import { isLeafWithout } from './facts.js'
 import { type FindFailure, Fixpoint } from './fixpoint.js'
 import { everyGap, type Gap } from './gap.js'
 import { SchemaEquality } from './same.js'
@@ -20,6 +21,8 @@ const MOST_INTERNED = 200_000
 
 /** The schemas that speak of one place in a value. There are several where a union or an `allOf` leads to it. */
 type ValueSchemas = { allOf: SchemaObject[] }
+
+const hasNoDefault = (schema: unknown): boolean => isLeafWithout('default', schema)
 
 /** Makes the check that finds where a new schema and an old one give different defaults. */
 export function changedDefaults(defs: readonly [after: Defs, before: Defs]): FindFailure<Gap> {
@@ -40,7 +43,7 @@ export function changedDefaults(defs: readonly [after: Defs, before: Defs]): Fin
     const now = partsOf(after.allOf, defs[0], IN_PLACE_KEYWORDS)
     const earlier = partsOf(before.allOf, defs[1], IN_PLACE_KEYWORDS)
     const below = everyGap(stepsBelow(now, earlier), ([step, ofNow, ofEarlier]) => {
-      const inner = changesBetween(intern(ofNow), intern(ofEarlier))
+      const inner = changesAt(ofNow, ofEarlier)
       return inner && { step, inner }
     })
     const shown = (defaults: unknown[]): unknown => (defaults.length > 1 ? defaults : defaults[0])
@@ -51,8 +54,13 @@ export function changedDefaults(defs: readonly [after: Defs, before: Defs]): Fin
   const changesBetween = new Fixpoint<Gap>().relation((after, before) =>
     compare(after as ValueSchemas, before as ValueSchemas),
   )
-  return (after, before) =>
-    same.schemas(after, before) ? undefined : changesBetween(intern([after]), intern([before]))
+
+  function changesAt(after: unknown[], before: unknown[]): Gap | undefined {
+    if (after.every(hasNoDefault) && before.every(hasNoDefault)) return undefined
+    return changesBetween(intern(after), intern(before))
+  }
+
+  return (after, before) => (same.schemas(after, before) ? undefined : changesAt([after], [before]))
 }
 
 /** One default if the schemas agree, and else each one's in order, so that branches cannot trade theirs unseen. */

@@ -7,6 +7,7 @@ import {
   propertiesOf,
   refusedNames,
   requiredOf,
+  SUBSCHEMA_KEYWORDS,
   typeOf,
   valuesOf,
 } from '../../schema/keywords.js'
@@ -37,6 +38,14 @@ export function factsOf(schemas: JsonSchema[], defs: Defs): Facts {
     types: [...new Set(values.map(typeOf))],
     values: new Map(values.map((value) => [canonicalText(value), value])),
   }
+}
+
+/** Whether a schema neither has this keyword nor leads to one that could. Most schemas lead nowhere. */
+export function isLeafWithout(keyword: string, schema: unknown): boolean {
+  return (
+    !isObject(schema) ||
+    !Object.keys(schema).some((key) => key === keyword || key === '$ref' || SUBSCHEMA_KEYWORDS.has(key))
+  )
 }
 
 /** Schemas that a field's value satisfies. No pattern is ever run here, so a field that may match one is unknown. */

@@ -5,7 +5,7 @@ import { type Defs, definition, partsOf } from '../../schema/subschemas.js'
 import { APPLICATORS, type Prover } from './applicators.js'
 import { ASSERTIONS, gapIn, isConstrainedBy } from './assertions.js'
 import { changedDefaults } from './defaults.js'
-import { type Facts, factsOf, openUnion } from './facts.js'
+import { type Facts, factsOf, isLeafWithout, openUnion } from './facts.js'
 import { type FindFailure, Fixpoint } from './fixpoint.js'
 import { type CollectGaps, everyGap, firstGap, type Gap } from './gap.js'
 import { SchemaEquality } from './same.js'
@@ -109,6 +109,7 @@ function dereference(schema: JsonSchema, defs: Defs): JsonSchema {
  * declared as base64 is sent as other bytes.
  */
 function newDeclarations(narrow: JsonSchema, wide: JsonSchema, defs: readonly [Defs, Defs]): Gap | undefined {
+  if (isLeafWithout('contentEncoding', narrow)) return undefined
   const [own, oldOwn] = [declarationsOf(narrow, {}), declarationsOf(wide, {})]
   // A definition that both use is compared by itself.
   if (!own.encoding && [...added(own.refs, oldOwn.refs), ...added(own.fields, oldOwn.fields)].length === 0)
