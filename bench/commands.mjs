@@ -38,7 +38,12 @@ const { values, positionals } = parseArgs({ allowPositionals: true, options: { s
 /** An input's tenth comes before it. */
 function inputs() {
   if (values.seed) {
-    const [file] = fc.sample(fc.noBias(fc.constantFrom(...directoryFiles())), { seed: Number(values.seed), numRuns: 1 })
+    // The project's role is for reads.
+    const hasRead = (file) => readFileSync(directory + file, 'utf8').includes('"get":')
+    const [file] = fc.sample(fc.noBias(fc.constantFrom(...directoryFiles())).filter(hasRead), {
+      seed: Number(values.seed),
+      numRuns: 1,
+    })
     return { [file]: { commands: ALL, open: () => openProject(directory + file, FEW) } }
   }
   return {
