@@ -1,11 +1,10 @@
 // For each command, its jobs in a project: the files that a job `reads`, and a `time` that also checks its result.
 import assert from 'node:assert'
-import { appendFileSync, readdirSync } from 'node:fs'
+import { appendFileSync, mkdtempSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { bin } from '../corpus.mjs'
-import { scratchFolder } from '../process.mjs'
 import { BUILD_FLAGS, baseUrl, send, URL_OF_SERVER } from './project.mjs'
 
 const CONFIG = 'toolseal.yaml'
@@ -102,7 +101,8 @@ export const JOBS = {
     yield ['dev, a rebuild', { reads, time: () => project.serving(args, rebuild) }]
   },
   *init(project) {
-    const time = () => project.run(['init', project.spec, '--base-url', baseUrl], { cwd: scratchFolder() }).ms
+    const time = () =>
+      project.run(['init', project.spec, '--base-url', baseUrl], { cwd: mkdtempSync(project.path('init-')) }).ms
     yield ['init', { reads: [project.spec], time }]
   },
   *keygen(project) {
