@@ -1,7 +1,7 @@
 import type { Diagnostic, Report } from '../base/errors.js'
 import { groupBy } from '../base/maps.js'
-import { positionsIn } from '../config/positions.js'
 import { LIMITS } from '../openapi/limits.js'
+import { positionsInSource } from '../openapi/parse.js'
 
 /** How much text is worth parsing again, with the slower parser that keeps positions. Past it, a pointer must do. */
 const MOST_REPARSED = { error: 4_000_000, warning: 200_000 }
@@ -36,7 +36,7 @@ export async function addPositions(
       const text = texts.get(file)
       if (text === undefined || text.length > room) continue
       room -= text.length
-      const positionOf = await positionsIn(text)
+      const positionOf = await positionsInSource(text)
       for (const diagnostic of ofFile) Object.assign(diagnostic, positionOf(diagnostic.pointer ?? ''))
     }
   }

@@ -1,5 +1,6 @@
 import { ToolsealError } from '../base/errors.js'
 import { countKeyEndings, countWrittenMembers } from '../base/json.js'
+import { type Locator, positionsIn } from '../config/positions.js'
 import { LIMITS, overLimit, tooLarge } from './limits.js'
 import type { SourceFile } from './node.js'
 import { survey } from './survey.js'
@@ -33,6 +34,11 @@ export async function parseSource(content: string | Uint8Array, url: string, fil
   // JSON.parse keeps the last of a repeated key without a word. The YAML parser says where it is.
   if (isJson && members !== countKeyEndings(text) && members !== countWrittenMembers(text)) await parseYaml(text, file)
   return { url, file, value, text, ...findings }
+}
+
+/** Parses a file's text again, for its positions. YAML's parser reads JSON too, but loads and runs far slower. */
+export async function positionsInSource(text: string): Promise<Locator> {
+  return LOOKS_LIKE_JSON.test(text) ? (await import('./json-positions.js')).positionsInJson(text) : positionsIn(text)
 }
 
 export function decode(bytes: Uint8Array, file?: string): string {
