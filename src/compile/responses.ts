@@ -1,7 +1,7 @@
 import { compareText } from '../base/json.js'
 import { essenceOf, isJsonType } from '../base/media-type.js'
 import type { JsonSchema, ToolPolicy } from '../manifest/types.js'
-import { readResponseHeaders, readSuccesses } from '../openapi/content.js'
+import { responseContents, responsesOf } from '../openapi/responses.js'
 import type { Content, Operation } from '../openapi/types.js'
 import type { Context } from './context.js'
 import { compareFormats, concreteType, encodingOf, shapeOf } from './media-types.js'
@@ -14,14 +14,13 @@ export function compileResponses(
   { secrets, mask }: ToolPolicy,
   usage: SchemaUsage,
 ): { outputSchema?: JsonSchema; accept?: string } {
-  const offered = readSuccesses(context.description, operation).map(preferred)
+  const offered = responseContents(context.description, operation).flatMap(preferred)
   const types = offered
-    .flat()
     .map(({ mediaType }) => mediaType)
     .filter((type) => /^[\w.+*-]+\/[\w.+*-]+(\s*;[ -~]*)?$/.test(type))
   const declared = [...new Set(types)].sort(compareText).join(', ')
   const accept = context.size.count(secrets || mask ? onlyJson(declared) : declared || undefined)
-  const schema = offered.flat().find((content) => content.schema && describesResult(context, content))?.schema
+  const schema = offered.find((content) => content.schema && describesResult(context, content))?.schema
   if (!schema) return { accept }
   return {
     accept,
@@ -30,7 +29,9 @@ export function compileResponses(
 }
 
 export function responseHeaderNames({ description, size }: Context, operation: Operation): string[] {
-  const names = readResponseHeaders(description, operation).flatMap(({ value }) => Object.keys(value))
+  const names = responsesOf(description, operation).flatMap(({ headers }) =>
+    headers ? Object.keys(headers.value) : [],
+  )
   const valid = names.map((name) => name.toLowerCase()).filter((name) => /^[\w.-]+$/.test(name))
   return valid.length === 0 ? valid : size.count([...new Set(valid)].sort(compareText))
 }

@@ -3,8 +3,8 @@ import { compareText, isObject } from '../../base/json.js'
 import { groupBy } from '../../base/maps.js'
 import { ANY_KEY, coveredBy, fieldAt, overlapOf } from '../../manifest/response-fields.js'
 import type { ToolPolicy } from '../../manifest/types.js'
-import { readResponses, readSuccesses } from '../../openapi/content.js'
 import type { Node } from '../../openapi/node.js'
+import { responseContents } from '../../openapi/responses.js'
 import type { Content, Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { carriesJson } from '../responses.js'
@@ -118,8 +118,8 @@ function successSchemas(
 ): { content: ResponseSummary['content']; schemas: Node[] } {
   const { description } = context
   const read = (): Content[][] => {
-    const successes = readSuccesses(description, operation)
-    return successes.length > 0 ? successes : readResponses(description, operation, /^default$/)
+    const successes = responseContents(description, operation)
+    return successes.length > 0 ? successes : responseContents(description, operation, /^default$/)
   }
   let content: ResponseSummary['content'] = 'none'
   const schemas: Node[] = []

@@ -1,8 +1,9 @@
 // Marks outside the body of a success: in errors, and in headers.
 import { attempt } from '../../base/errors.js'
 import { isObject } from '../../base/json.js'
-import { membersOf, readContents, readResponseContents, readResponseHeaders } from '../../openapi/content.js'
+import { readContents } from '../../openapi/content.js'
 import { at, type Node, placeOf } from '../../openapi/node.js'
+import { responsesOf } from '../../openapi/responses.js'
 import type { Operation } from '../../openapi/types.js'
 import type { Context } from '../context.js'
 import { ResponseGraph } from './graph.js'
@@ -14,8 +15,8 @@ const isSchema = (node: Node<unknown> | undefined): node is Node => isObject(nod
 /** The schemas of every response that is no success, `default` included. */
 export function failureSchemas(context: Context, operation: Operation): Node[] {
   if (operation.method === 'HEAD') return []
-  return membersOf(context.description, operation.node, 'responses', /^(?!2|x-)/)
-    .flatMap((response) => attempt([], () => readResponseContents(context.description, operation, response)) ?? [])
+  return responsesOf(context.description, operation)
+    .flatMap(({ status, contents }) => (status.startsWith('2') ? [] : contents))
     .map(({ schema }) => schema)
     .filter(isSchema)
 }
@@ -27,7 +28,8 @@ export function refuseSecretHeaders(context: Context, operations: Operation[], t
   const { references } = description
   const graph = new ResponseGraph(description, schemas.subtypes)
   const headers = operations
-    .flatMap((operation) => readResponseHeaders(description, operation))
+    .flatMap((operation) => responsesOf(description, operation))
+    .flatMap(({ headers }) => headers ?? [])
     .flatMap((map) => Object.keys(map.value).flatMap((name) => attempt([], () => references.object(map, name)) ?? []))
   for (const header of new Map(headers.map((header) => [header.value, header])).values()) {
     const contents = attempt([], () => readContents(description, header)) ?? []
