@@ -50,7 +50,8 @@ export function allowedParameters(
     in: place as Parameter['in'],
     name,
     required: false,
-    node: { ...node, value: { description: 'Whom to act as.' } },
+    about: 'Whom to act as.',
+    node: { ...node, value: {} },
     schema: { ...node, value: { type: 'string' } },
   }))
 }

@@ -82,22 +82,22 @@ export function classifyParameters(
 }
 
 function isImpersonation(
-  { description, credentials }: Context,
+  { credentials }: Context,
   { method }: Operation,
   parameter: Parameter,
   place: Credential,
 ): boolean {
   if (credentials.impersonation.some((scheme) => compareCredentials(scheme, place) === 0)) return true
-  const about = description.references.text(parameter.node, 'description') ?? ''
+  const { about } = parameter
   return choosesUser(place, about) && !isSwitch(parameter) && !isFilter(method, place, about)
 }
 
 function isPlainCredential(
-  { description, report }: Context,
-  { node, schema, required }: Parameter,
+  { report }: Context,
+  { node, schema, required, about }: Parameter,
   credential: Credential,
 ): boolean {
-  if (!looksLikeCredential(credential, () => description.references.text(node, 'description') ?? '')) return false
+  if (!looksLikeCredential(credential, () => about)) return false
   if (isObject(schema?.value) && (schema.value.type === 'boolean' || schema.value.type === 'array')) return false
   const message = `The required ${credential.in} parameter "${credential.name}" is taken for a credential, so the executor must supply it.`
   if (required) report({ severity: 'advice', code: 'credential-assumed', message, ...placeOf(node) })
@@ -126,14 +126,9 @@ export function compileParameter(context: Context, parameter: Parameter, usage: 
   return compiled
 }
 
-function parameterSchema(
-  { schemas, description, size }: Context,
-  parameter: Parameter,
-  usage: SchemaUsage,
-): SchemaObject {
-  const { node } = parameter
+function parameterSchema({ schemas, size }: Context, parameter: Parameter, usage: SchemaUsage): SchemaObject {
+  const { node, about } = parameter
   const schema = schemas.convert(parameter.schema, { direction: 'input' }, usage)
-  const about = description.references.text(node, 'description')
   if (about) schema.description = size.count(about)
   if (isTrue(node.value.deprecated)) schema.deprecated = true
   // One plain example shows a model the expected form at little cost.

@@ -16,6 +16,8 @@ const REF_PROSE =
   /^(?:the |a )?(?:git (?:ref|reference|branch|tag)|(?:branch|tag) name|name of (?:the |a )?(?:\w+ )?(?:branch|tag))\b/
 /** `base` and `head` are branches where two are compared. */
 const COMPARES = /\/(?:pulls?|compare|merges?)\//
+/** A quick test that spares most parameters the reading of their words. */
+const MAY_BE_EITHER = /path|dir|ref|branch|tag|base|head|ish/i
 const MOST_NAMED = 3
 
 /** Whether a path parameter is plainly a file's path, or a ref, branch or tag. Clients write their slashes as they are. */
@@ -24,10 +26,11 @@ export function kindOfValue(
   { path }: Operation,
   parameter: Parameter,
 ): 'file' | 'ref' | undefined {
-  const { name, node } = parameter
+  const { name, node, about } = parameter
   if (parameter.in !== 'path' || node.value['x-tool-multi-segment'] === false) return undefined
+  if (!MAY_BE_EITHER.test(name) && !MAY_BE_EITHER.test(about)) return undefined
   const words = wordsOf(name).join(' ')
-  const prose = wordsOf(description.references.text(node, 'description') ?? '').join(' ')
+  const prose = wordsOf(about).join(' ')
   const isFile = FILE_NAME.test(words) || FILE_PROSE.test(prose)
   const isRef = REF_NAME.test(words) || REF_PROSE.test(prose) || (/^(?:base|head)$/.test(words) && COMPARES.test(path))
   if (!isFile && !isRef) return undefined

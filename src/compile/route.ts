@@ -53,7 +53,14 @@ export function placeParameters(
     const message = `The variable "${name}" has no parameter, and is taken to be a string.`
     if (!isUnsure) warn('variable-undeclared', message, operation.node)
     const node = { ...operation.node, value: isUnsure ? { 'x-tool-multi-segment': true } : {} }
-    placed.push({ in: place, name, required: place === 'path', node, schema: { ...node, value: { type: 'string' } } })
+    placed.push({
+      in: place,
+      name,
+      required: place === 'path',
+      about: '',
+      node,
+      schema: { ...node, value: { type: 'string' } },
+    })
   }
   for (const name of key.variables) addUndeclared('path', name)
   for (const { name } of key.queryVariables) addUndeclared('query', name)

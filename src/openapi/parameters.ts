@@ -81,6 +81,7 @@ function readParameter(description: Description, declared: Node): Parameter {
     name: String(node.value.name),
     in: location as Parameter['in'],
     required: location === 'path' || isTrue(node.value.required),
+    about: description.references.text(node, 'description') ?? '',
     schema: content ? content.schema : schema.value === undefined ? undefined : schema,
     mediaType: content?.mediaType,
     node,

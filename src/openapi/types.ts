@@ -31,6 +31,8 @@ export interface Parameter {
   name: string
   in: 'path' | 'query' | 'header' | 'cookie' | 'querystring'
   required: boolean
+  /** Its description, or empty. */
+  about: string
   schema?: Node<unknown>
   /** Set for a parameter that is described by `content`. */
   mediaType?: string
