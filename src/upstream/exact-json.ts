@@ -1,15 +1,8 @@
 // JSON that is read, joined and written again without a number or a member being lost.
-import { isDeepStrictEqual } from 'node:util'
-import {
-  countMembers,
-  countWrittenMembers,
-  endOfString,
-  getOwn,
-  isObject,
-  type JsonObject,
-  setOwn,
-} from '../base/json.js'
+import { countMembers, getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { DEEPEST_JSON, parseWhole } from '../policy/secrets/mask.js'
+import { keyAt, type Level, SAFE_DIGITS, scanJson } from './json-scan.js'
+import { copyMember, hasSpellings, isNested, type Key, keysOf, memberAt, setSpelling, spellingOf } from './spellings.js'
 
 const NOT_JSON = 'The body is not valid JSON, so it is given as text.'
 const TOO_DEEP = `The body nests deeper than ${DEEPEST_JSON} levels, so it is given as text.`
@@ -17,121 +10,97 @@ const REPEATS_KEY = 'The body gives a key two values, so it is given as text.'
 const AS_STRINGS = 'Numbers that would be rounded are given as strings of their digits.'
 const AS_DOUBLES = 'Some numbers are doubles written with more digits than they need. Once parsed, they print shorter.'
 
-/** Every number that may not print as it is written, and some text in strings. */
-const UNUSUAL_NUMBER = /(?:^|[:,[])\s*(-?\d+[.eE][\d.eE+-]+|-?\d{16,}|-0)(?=\s*(?:[,\]}]|$))/g
-const TOKEN = /["[\]{}]|[\w.+-]+/g
 /** The limit of `toPrecision`. */
 const MOST_DIGITS = 100
 
-/** For an object or a list, the numbers that were not written as they print, such as `19.90` and `-0`. */
-const spellings = new WeakMap<object, Map<string, string>>()
-
 /** The parsed value, or else the text, and a note on each change of form. */
 export function readJson(text: string): { body: unknown; notes: string[] } {
-  const value = parseWhole(text)
-  if (value === undefined) return { body: text, notes: [NOT_JSON] }
-  const members = countMembers(value, DEEPEST_JSON)
+  const whole = [parseWhole(text)]
+  if (whole[0] === undefined) return { body: text, notes: [NOT_JSON] }
+  const members = countMembers(whole[0], DEEPEST_JSON)
   if (members === undefined) return { body: text, notes: [TOO_DEEP] }
-  const isPlain =
-    members === countWrittenMembers(text) &&
-    Array.from(text.matchAll(UNUSUAL_NUMBER)).every(([, number = '']) => printsAsWritten(number))
-  return isPlain ? { body: value, notes: [] } : readExactly(text)
-}
-
-/** For valid JSON. Node 20's parser does not show a number's text. */
-function readExactly(text: string): { body: unknown; notes: string[] } {
   const notes = new Set<string>()
-  TOKEN.lastIndex = 0
-
-  function nextToken(): string {
-    const { 0: token, index } = TOKEN.exec(text) as RegExpExecArray
-    if (token !== '"') return token
-    TOKEN.lastIndex = endOfString(text, index)
-    return text.slice(index, TOKEN.lastIndex)
-  }
-
-  function read(first: string, depth: number): unknown {
-    if (first !== '{' && first !== '[') return /^[-\d]/.test(first) ? readNumber(first, notes) : JSON.parse(first)
-    // Only the earlier value of a repeated key can be this deep.
-    if (depth > DEEPEST_JSON) notes.add(REPEATS_KEY)
-    const holder = (first === '[' ? [] : {}) as JsonObject
-    for (let index = 0; !notes.has(REPEATS_KEY); index++) {
-      let token = nextToken()
-      if (token === '}' || token === ']') break
-      const key: string = first === '[' ? String(index) : JSON.parse(token)
-      if (first === '{') token = nextToken()
-      const value = read(token, depth + 1)
-      if (Object.hasOwn(holder, key) && !isDeepStrictEqual(holder[key], value)) notes.add(REPEATS_KEY)
-      setMember(holder, key, value, typeof value === 'number' && String(value) !== token ? token : undefined)
-    }
-    return holder
-  }
-
-  const first = nextToken()
-  const body = read(first, 0)
-  if (notes.has(REPEATS_KEY)) return { body: text, notes: [REPEATS_KEY] }
+  const written = scanJson(text, { number: keepDigits })
+  if (written !== members && givesTwoValues(text)) return { body: text, notes: [REPEATS_KEY] }
   // A number that is the whole body has no holder to keep its spelling.
-  if (typeof body === 'number' && String(body) !== first)
-    notes.add(`The API wrote the number as ${first.slice(0, 200)}.`)
-  return { body, notes: [...notes] }
+  const spelling = spellingOf(whole, 0, whole[0])
+  if (spelling) notes.add(`The API wrote the number as ${spelling.slice(0, 200)}.`)
+  return { body: whole[0], notes: [...notes] }
+
+  /** Node 20's parser does not show a number's text. */
+  function keepDigits(written: string, level: Level): void {
+    const number = Number(written)
+    if (String(number) === written && !isLongInteger(written)) return
+    const [holder, key] = [parsedAt(level), keyAt(text, level)]
+    if (!holder) return
+    const note = noteOnNumber(written, number)
+    if (note) notes.add(note)
+    if (note === AS_STRINGS) setOwn(holder as JsonObject, key as string, written)
+    else setSpelling(holder, key, written)
+  }
+
+  /** There may be none within the earlier value of a repeated key. */
+  function parsedAt(level: Level): object | undefined {
+    if (!level.outer) return whole
+    if (level.parsed) return level.parsed
+    const outer = parsedAt(level.outer)
+    const value = outer && getOwn(outer as JsonObject, keyAt(text, level.outer) as string)
+    if (isNested(value) && Array.isArray(value) === level.isList) level.parsed = value
+    return level.parsed
+  }
 }
 
-function printsAsWritten(written: string): boolean {
-  return String(Number(written)) === written && !isLongInteger(written)
+/** Whether some key is repeated with anything but the very same text. */
+function givesTwoValues(text: string): boolean {
+  let differs = false
+  const members = scanJson(text, {
+    member(end, level) {
+      const [key, value] = [keyAt(text, level), text.slice(level.valueStart, end).trim()]
+      level.members ??= new Map()
+      differs ||= (level.members.get(key) ?? value) !== value
+      level.members.set(key, value)
+    },
+  })
+  // The parsed value is not too deep, so only an earlier one can be.
+  return differs || members === undefined
 }
 
 /** A rounded id would name another object in the model's next call. */
 function isLongInteger(written: string): boolean {
-  return /^-?\d{16,}$/.test(written) && !Number.isSafeInteger(Number(written))
+  return written.length > SAFE_DIGITS && /^-?\d+$/.test(written) && !Number.isSafeInteger(Number(written))
 }
 
-function readNumber(written: string, notes: Set<string>): number | string {
-  const number = Number(written)
-  if (printsAsWritten(written)) return number
+/** For a number that does not print as it is written. Nothing if it has the same digits all the same. */
+function noteOnNumber(written: string, number: number): string | undefined {
+  if (written.length <= SAFE_DIGITS && !/e/i.test(written)) return undefined
+  if (!Number.isFinite(number) || isLongInteger(written)) return AS_STRINGS
   const digits = significantDigits(written)
-  if (Number.isFinite(number) && !isLongInteger(written) && digits.length <= MOST_DIGITS) {
-    if (significantDigits(String(number)) === digits) return number
-    // C's `%.17g` writes 0.1 as 0.10000000000000001.
-    if (significantDigits(number.toPrecision(digits.length)) === digits) {
-      notes.add(AS_DOUBLES)
-      return number
-    }
-  }
-  notes.add(AS_STRINGS)
-  return written
+  if (digits.length > MOST_DIGITS) return AS_STRINGS
+  if (significantDigits(String(number)) === digits) return undefined
+  // C's `%.17g` writes 0.1 as 0.10000000000000001.
+  return significantDigits(number.toPrecision(digits.length)) === digits ? AS_DOUBLES : AS_STRINGS
 }
 
 function significantDigits(written: string): string {
   return /[1-9](?:\d*[1-9])?/.exec(written.replace(/[eE].*|\D/g, ''))?.[0] ?? ''
 }
 
-function setMember(holder: object, key: string, value: unknown, spelling: string | undefined): void {
-  setOwn(holder as JsonObject, key, value)
-  if (spelling === undefined) spellings.get(holder)?.delete(key)
-  else spellings.set(holder, (spellings.get(holder) ?? new Map()).set(key, spelling))
-}
-
-/** Puts a member, or what stands for it, into another object or at the end of another list, and keeps its spelling. */
-export function copyMember(from: object, key: string, to: object, value: unknown): void {
-  setMember(to, Array.isArray(to) ? String(to.length) : key, value, spellings.get(from)?.get(key))
-}
-
 /** Adds a later page to an earlier one: lists in order, and other fields from the later. */
 export function joinJson(earlier: unknown, later: unknown): unknown {
   const areLists = Array.isArray(earlier) && Array.isArray(later)
   if (!areLists && !(isObject(earlier) && isObject(later)))
-    return isEmpty(later) && holdsList(earlier) ? earlier : later
-  const holder = earlier as JsonObject
-  for (const [key, value] of Object.entries(later as object)) {
-    const place = areLists ? String(holder.length) : key
-    setMember(holder, place, joinJson(getOwn(holder, place), value), spellings.get(later as object)?.get(key))
+    return holdsList(earlier) && isEmpty(later) ? earlier : later
+  for (const key of keysOf(later as object)) {
+    const value = memberAt(later as object, key)
+    const joined = areLists ? value : joinJson(getOwn(earlier as JsonObject, key as string), value)
+    copyMember(later as object, key, earlier as object, joined)
   }
-  return holder
+  return earlier
 }
 
 /** An API may write an empty last page's list as `null`, `{}` or `""`. */
 function isEmpty(value: unknown): boolean {
-  return !value || (typeof value === 'object' && Object.keys(value).length === 0)
+  return !value || (isNested(value) && (Array.isArray(value) ? value : Object.keys(value)).length === 0)
 }
 
 function holdsList(value: unknown): boolean {
@@ -143,20 +112,33 @@ export function writeJson(value: unknown): string {
   return withSpellings(value) ?? JSON.stringify(value)
 }
 
+/** The same for one member of an object or a list. */
+export function writeMember(holder: object, key: Key): string {
+  const value = memberAt(holder, key)
+  return spellingOf(holder, key, value) ?? writeJson(value)
+}
+
 /** Nothing if `JSON.stringify` will do. */
 function withSpellings(holder: unknown): string | undefined {
-  if (typeof holder !== 'object' || holder === null) return undefined
-  const own = spellings.get(holder)
-  const members = Object.values(holder)
-  const inner = members.map(withSpellings)
-  if (!own && inner.every((text) => text === undefined)) return undefined
-  const texts = Object.keys(holder).flatMap((key, index) => {
-    const spelling = own?.get(key)
-    // The host may have changed the value since.
-    const isSpelt = spelling !== undefined && Object.is(Number(spelling), members[index])
-    const text: string | undefined = isSpelt ? spelling : (inner[index] ?? JSON.stringify(members[index]))
-    if (Array.isArray(holder)) return text ?? 'null'
-    return text === undefined ? [] : `${JSON.stringify(key)}:${text}`
-  })
-  return Array.isArray(holder) ? `[${texts.join(',')}]` : `{${texts.join(',')}}`
+  if (!isNested(holder)) return undefined
+  const isList = Array.isArray(holder)
+  const members: unknown[] = isList ? holder : Object.values(holder)
+  let inner: string[] | undefined
+  for (let index = 0; index < members.length; index++) {
+    const text = withSpellings(members[index])
+    if (text === undefined) continue
+    inner ??= []
+    inner[index] = text
+  }
+  if (!inner && !hasSpellings(holder)) return undefined
+  const keys = isList ? undefined : Object.keys(holder)
+  // Unlike `join`, adding does not copy the text again at each level.
+  let written = ''
+  for (const [index, value] of members.entries()) {
+    const key = keys?.[index] ?? index
+    const text: string | undefined = spellingOf(holder, key, value) ?? inner?.[index] ?? JSON.stringify(value)
+    const member = isList ? (text ?? 'null') : text && `${JSON.stringify(key)}:${text}`
+    if (member) written += written ? `,${member}` : member
+  }
+  return isList ? `[${written}]` : `{${written}}`
 }

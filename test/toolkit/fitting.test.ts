@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { resultText } from '../../src/toolkit/index.js'
-import { estimateTokens } from '../../src/toolkit/results/tokens.js'
+import { estimateTokens, JsonTokens } from '../../src/toolkit/results/tokens.js'
 import { policyFor } from '../support/policy.js'
 import { json, listOf, setUp, shop, shown } from './support.js'
 
@@ -37,6 +37,24 @@ test.each([30, 120, 300])('%i bulky items are all kept, folded, and the program 
   expect(estimateTokens(resultText(result))).toBeLessThanOrEqual(10_000)
   expect(body).toMatchObject(issues.map(({ number, title, state }) => ({ number, title, state })))
   expect(notes.join(' ')).toMatch(/Left out.*url.*_select/)
+})
+
+test('JSON that is counted unwritten has no fewer tokens than its text, and a real item few more', () => {
+  const counted = (value) => new JsonTokens().of(value, Number.POSITIVE_INFINITY)
+  const written = (value) => estimateTokens(JSON.stringify(value))
+  const values = fc.oneof(fc.jsonValue(), fc.jsonValue({ stringUnit: 'binary' }))
+  fc.assert(
+    fc.property(values, (value) => counted(value) >= written(value)),
+    { seed: 5, numRuns: 2000 },
+  )
+  expect(counted(issue(1))).toBeLessThan(written(issue(1)) * 1.05)
+})
+
+test('fitting a long list reads only about as many items as could be shown', () => {
+  let reads = 0
+  const item = () => Object.defineProperty({}, 'id', { enumerable: true, get: () => ++reads })
+  expect(JSON.parse(textOf(listOf(50_000, item), { maxTokens: 1000 })).body.length).toBeGreaterThan(20)
+  expect(reads).toBeLessThan(10_000)
 })
 
 test('what fits is shown as it is, and a larger budget shows more', async () => {

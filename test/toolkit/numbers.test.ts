@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { resultText } from '../../src/toolkit/index.js'
+import { estimateTokens } from '../../src/toolkit/results/tokens.js'
 import { readJson, writeJson } from '../../src/upstream/exact-json.js'
 import { describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
@@ -50,6 +51,36 @@ test('a key with two values loses neither', async () => {
   expect((await resultOf('{"n":[1],"n":[1]}')).body).toEqual({ n: [1] })
   const deep = `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)},"a":1}`
   expect((await resultOf(deep)).body).toBe(deep)
+})
+
+test.each([
+  '{"a":9007199254740993,"a":9007199254740992}',
+  '{"a":{"length":1e400},"a":[]}',
+  '{"a":{"__proto__":{"polluted":1e400}},"a":{}}',
+  '{"a":[[1.0]],"a":null}',
+  '[{"a":1,"a":1},{"a":{"b":1},"a":{"b":1,"c":2}}]',
+])('%s is given as text, whatever its earlier value holds', (text) => {
+  expect(readJson(text)).toEqual({ body: text, notes: [expect.stringContaining('two values')] })
+  expect({}.polluted).toBeUndefined()
+})
+
+test('each spelling stays with its own number, and is hidden from the host', () => {
+  const text = '{"2":[1,1.0,{"a\\"":[[],2.50]},"1.0",-0],"b":{"b":1.00,"c":1e2},"__proto__":0.0,"d":{"b":1}}'
+  const { body } = readJson(` ${text.replaceAll(',', ' ,\n').replaceAll(':', ' : ')} `)
+  expect(writeJson(body)).toBe(text)
+  expect(body).toStrictEqual(JSON.parse(text))
+  expect([Reflect.ownKeys(body.b), Reflect.ownKeys(body[2][2]['a"'])]).toEqual([
+    ['b', 'c'],
+    ['0', '1', 'length'],
+  ])
+  expect(writeJson(readJson('{"a":[1.0],"a":[1.0]}').body)).toBe('{"a":[1.0]}')
+})
+
+test("a list's numbers are fitted and found as the model reads them", () => {
+  const { body } = readJson(`[${'1.000000000000,'.repeat(5000)}2.50]`)
+  const textOf = (view) => resultText({ ok: true, code: 'ok', notes: [], body, view })
+  expect(estimateTokens(textOf({ maxTokens: 1000 }))).toBeLessThanOrEqual(1000)
+  expect(textOf({ find: '2.50' })).toContain('"body":[2.50]')
 })
 
 test('joined pages keep their digits, their lists and a key named __proto__', async () => {

@@ -67,5 +67,9 @@ export function cursorSetter(
 }
 
 export function valueAt(body: unknown, pointer: string): unknown {
-  return pointerKeys(pointer).reduce((value, key) => (isObject(value) ? getOwn(value, key) : undefined), body)
+  return pointerKeys(pointer).reduce(fieldOf, body)
+}
+
+export function fieldOf(value: unknown, key: string): unknown {
+  return isObject(value) ? getOwn(value, key) : undefined
 }

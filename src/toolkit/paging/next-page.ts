@@ -1,5 +1,5 @@
 import LinkHeader from 'http-link-header'
-import type { JsonObject } from '../../base/json.js'
+import { isObject, type JsonObject, pointerKeys } from '../../base/json.js'
 import type { Tool } from '../../manifest/types.js'
 import { denial } from '../../pipeline/pipeline.js'
 import { couldPassForArgument } from '../../policy/page-links.js'
@@ -8,7 +8,7 @@ import type { Decision, Policy } from '../../policy/types.js'
 import { NEXT_LINK_FIELDS, resolveLink, withQuery } from '../../upstream/url.js'
 import type { OutgoingRequest } from '../../wire/types.js'
 import type { CallToSend, Hop } from '../redirects.js'
-import { cursorSetter, HEADER_CURSORS, idCursors, usualCursors, valueAt } from './cursors.js'
+import { cursorSetter, fieldOf, HEADER_CURSORS, idCursors, usualCursors, valueAt } from './cursors.js'
 
 /** What leads to the next page. */
 export interface Onward {
@@ -47,7 +47,9 @@ export function decideNextPage(
       field,
     ]),
     ...idCursors(body, args),
-    ...HEADER_CURSORS.flatMap(([header, ...names]) => names.map((name): [string, unknown] => [name, headers[header]])),
+    ...HEADER_CURSORS.filter(([header]) => headers[header]).flatMap(([header, ...names]) =>
+      names.map((name): [string, unknown] => [name, headers[header]]),
+    ),
   ]
   for (const [argument, cursor, field] of found) {
     if (!cursor || typeof cursor === 'object' || cursor === true) continue
@@ -58,11 +60,12 @@ export function decideNextPage(
         ? MASKED
         : { field, decision: decideCursor(call, page, withCursor, cursor) }
   }
-  for (const field of NEXT_LINK_FIELDS) {
+  const linkFields = isObject(body) ? NEXT_LINK_FIELDS : []
+  for (const field of linkFields) {
     const link = valueAt(body, field)
     if (typeof link === 'string' && LINK.test(link)) return follow(call, page, body, link, field)
   }
-  if (NEXT_LINK_FIELDS.some((field) => isMaskedAt(body, field))) return MASKED
+  if (linkFields.some((field) => isMaskedAt(body, field))) return MASKED
   return hasMore === true ? NO_WAY : undefined
 }
 
@@ -99,7 +102,9 @@ function withOwnValues(link: string, requestUrl: string): string {
 
 /** Whether the field, or an object that would hold it, is masked. */
 function isMaskedAt(body: unknown, pointer: string): boolean {
-  return pointer !== '' && (valueAt(body, pointer) === REDACTED || isMaskedAt(body, pointer.replace(/\/?[^/]*$/, '')))
+  return (
+    pointerKeys(pointer).reduce((value, key) => (value === REDACTED ? value : fieldOf(value, key)), body) === REDACTED
+  )
 }
 
 /** An object whose `next` has another path, as an episode's does, is not a page: joining would put the other in its place. */

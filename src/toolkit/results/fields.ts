@@ -14,17 +14,18 @@ import { type Defs, partsOf, subschemasAt } from '../../schema/subschemas.js'
 
 /** The fields that tell one object from another, the most telling first. */
 const NAMING = [
-  /^(login|user_?name|full_?name|display_?name|name|title|subject|summary|file_?name)$/i,
-  /^(ref|slug|key|path|email|label|message|text|tag_name)$/i,
-  /^(_?id|iid|uu?id|number|sha)$/i,
-  /^(state|status|phase|type|namespace|amount|currency)$/i,
+  'login username user_name fullname full_name displayname display_name name title subject summary filename file_name',
+  'ref slug key path email label message text tag_name',
+  'id _id iid uid uuid number sha',
+  'state status phase type namespace amount currency',
 ]
+const RANKS = new Map(NAMING.flatMap((names, rank) => names.split(' ').map((name) => [name, rank])))
 const MOST_IN_SMALL = 10
 export const USUAL_LIST = /^(items|data|results?|values?|records|entries|elements|rows|content|resources)$/i
 
 /** From 0 for the most telling name, and -1 for a field that names nothing. */
 export function namingRank(name: string): number {
-  return NAMING.findIndex((pattern) => pattern.test(name))
+  return RANKS.get(name.toLowerCase()) ?? -1
 }
 
 /** The field that holds a page's items, as in `{ total, items }`. An object with an id is no page. */

@@ -3,11 +3,12 @@ import { quote } from '../../base/denial.js'
 import { isObject, type JsonObject } from '../../base/json.js'
 import { listSome, shorten } from '../../base/text.js'
 import { visible } from '../../base/visible.js'
-import { copyMember, writeJson } from '../../upstream/exact-json.js'
+import { writeMember } from '../../upstream/exact-json.js'
+import { copyMember, isNested, type Key, memberAt } from '../../upstream/spellings.js'
 import type { ResultView } from '../types.js'
-import { FOLDINGS, type Folding, fold, isEmpty, startOf } from './fold.js'
+import { type Cuts, FOLDINGS, type Folding, fold, isEmpty, startOf } from './fold.js'
 import { passagesWith, patternFor } from './passages.js'
-import { estimateTokens, fitsIn, MOST_CHARACTERS_A_TOKEN } from './tokens.js'
+import { JsonTokens, MOST_CHARACTERS_A_TOKEN } from './tokens.js'
 
 /** Kept free for the notes. */
 const NOTE_TOKENS = 250
@@ -26,111 +27,148 @@ interface Losses {
   range?: { unit: string; path: string[]; start: number; end: number; total: number }
 }
 
+/** What the steps of one fitting share. */
+interface Fitting {
+  view: ResultView
+  losses: Losses
+  count: JsonTokens
+}
+
 export function fitBody(body: unknown, tokens: number, view: ResultView): { body: unknown; notes: string[] } {
-  const isDivisible = typeof body === 'string' || (typeof body === 'object' && body !== null)
-  if (!isDivisible || (!view.offset && !view.find && fitsIn(tokens, writeJson(body)))) return { body, notes: [] }
+  const isDivisible = typeof body === 'string' || isNested(body)
+  const count = new JsonTokens()
+  if (!isDivisible || (!view.offset && !view.find && count.of(body, tokens) <= tokens)) return { body, notes: [] }
   const losses: Losses = { leftOut: new Set(), shortened: new Set() }
-  const shown = fitValue(body, Math.max(tokens - NOTE_TOKENS, LEAST_TOKENS), [], view, losses)
+  const shown = fitValue(body, Math.max(tokens - NOTE_TOKENS, LEAST_TOKENS), [], { view, losses, count })
   return { body: shown, notes: notesOn(losses, view) }
 }
 
 /** Goes down to the text or list that is the bulk of a value. What stands around that gets a quarter of the room. */
-function fitValue(value: string | object, tokens: number, path: string[], view: ResultView, losses: Losses): unknown {
-  if (typeof value === 'string') return fitText(value, tokens, path, view, losses)
-  const bulk = path.length < DEEPEST && !(view.find && Array.isArray(value)) ? bulkOf(value) : undefined
-  if (bulk === undefined) return fitItems(value, Object.keys(value), tokens, path, view, losses)
-  const inner = (value as JsonObject)[bulk] as string | object
-  const keys = Object.keys(value)
+function fitValue(value: string | object, tokens: number, path: string[], fitting: Fitting): unknown {
+  const { view, losses, count } = fitting
+  if (typeof value === 'string') return fitText(value, tokens, path, fitting)
+  const keys = Array.isArray(value) ? value.map((_, index) => index) : Object.keys(value)
+  const bulk = path.length < DEEPEST && !(view.find && Array.isArray(value)) ? bulkOf(value, keys) : undefined
+  if (bulk === undefined) return fitItems(value, keys, tokens, path, fitting)
+  const inner = memberAt(value, bulk) as string | object
   const others = keys.filter((key) => key !== bulk)
-  const spare = view.offset || view.find ? 0 : tokens - estimateTokens(writeJson(inner))
-  const around = fitItems(value, others, Math.max(tokens / 4, spare), path, {}, { ...losses }) as JsonObject
-  const left = tokens - estimateTokens(writeJson(around) + bulk) - 2
+  const spare = view.offset || view.find ? 0 : tokens - count.of(inner, tokens)
+  const around = fitItems(value, others, Math.max(tokens / 4, spare), path, {
+    view: {},
+    losses: { ...losses },
+    count,
+  }) as JsonObject
+  const left = tokens - count.of(around, tokens) - count.ofMember(value, bulk, '', tokens)
   const shown = Array.isArray(value) ? [] : {}
   for (const key of keys) {
-    if (key === bulk)
-      copyMember(value, key, shown, fitValue(inner, left, isObject(value) ? [...path, key] : path, view, losses))
+    if (key === bulk) copyMember(value, key, shown, fitValue(inner, left, pathTo(path, key), fitting))
     else if (Object.hasOwn(around, key)) copyMember(value, key, shown, around[key])
     else losses.leftOut.add([...path, key].join('.'))
   }
   return shown
 }
 
+/** A list adds nothing to a path. */
+const pathTo = (path: string[], key: Key): string[] => (typeof key === 'string' ? [...path, key] : path)
+
 /** The member that is at least half of an object, or the only item of a list. */
-function bulkOf(value: object): string | undefined {
-  if (Array.isArray(value)) return value.length === 1 && isObject(value[0]) ? '0' : undefined
-  const half = JSON.stringify(value).length / 2
-  const isBulk = (member: unknown): boolean =>
-    (typeof member === 'string' || member instanceof Object) && JSON.stringify(member).length >= half
-  return Object.entries(value).find(([, member]) => isBulk(member))?.[0]
+function bulkOf(value: object, keys: Key[]): Key | undefined {
+  if (Array.isArray(value)) return value.length === 1 && isObject(value[0]) ? 0 : undefined
+  const lengths = keys.map((key) => lengthOf(memberAt(value, key)))
+  const half = keys.reduce<number>((sum, key, index) => sum + lengthOf(key) + (lengths[index] as number) + 2, 1) / 2
+  const isDivisible = (member: unknown): boolean => typeof member === 'string' || isNested(member)
+  return keys.find((key, index) => (lengths[index] as number) >= half && isDivisible(memberAt(value, key)))
 }
 
-function fitText(text: string, tokens: number, path: string[], view: ResultView, losses: Losses): string {
+/** About how many characters a value has as JSON. */
+function lengthOf(value: unknown): number {
+  if (!isNested(value)) return typeof value === 'string' ? value.length + 2 : 4
+  if (Array.isArray(value)) return value.reduce((sum, item) => sum + lengthOf(item) + 1, 1)
+  return Object.keys(value).reduce((sum, key) => sum + key.length + lengthOf(memberAt(value, key)) + 4, 1)
+}
+
+function fitText(text: string, tokens: number, path: string[], { view, losses, count }: Fitting): string {
   const { offset = 0, find } = view
-  const { shown, end } = find ? passagesWith(find, text, offset, tokens) : textFrom(offset, text, tokens)
+  const { shown, end } = find ? passagesWith(find, text, offset, tokens) : textFrom(offset, text, tokens, count)
   losses.range = { unit: 'characters', path, start: offset, end, total: text.length }
   return shown
 }
 
-function textFrom(offset: number, text: string, tokens: number): { shown: string; end: number } {
+function textFrom(offset: number, text: string, tokens: number, count: JsonTokens): { shown: string; end: number } {
   const rest = text.slice(offset)
   const most = Math.min(rest.length, tokens * MOST_CHARACTERS_A_TOKEN)
-  const length = largest(2, most, (tried) => fitsIn(tokens, JSON.stringify(rest.slice(0, tried))))
+  const length = largest(2, most, (tried) => count.of(rest.slice(0, tried), tokens) <= tokens)
   const lineEnd = length < rest.length ? rest.lastIndexOf('\n', length - 1) + 1 : 0
   const shown = startOf(rest, lineEnd > length * 0.9 ? lineEnd : length)
   return { shown, end: offset + shown.length }
 }
 
 /** Keeps every item if some folding allows it, and otherwise as many as fit. An object's members are its items. */
-function fitItems(holder: object, given: string[], tokens: number, path: string[], view: ResultView, losses: Losses) {
+function fitItems(holder: object, given: Key[], tokens: number, path: string[], fitting: Fitting) {
+  const { view, losses } = fitting
   const { offset = 0, find } = view
-  const itemAt = (key: string): unknown => (holder as JsonObject)[key]
-  const textAt = (key: string, item = itemAt(key)): string =>
-    `${Array.isArray(holder) ? '' : `${JSON.stringify(key)}:`}${writeJson(item)},`
   const pattern = find && patternFor(JSON.stringify(find).slice(1, -1))
+  const textAt = (key: Key): string =>
+    `${typeof key === 'string' ? `${JSON.stringify(key)}:` : ''}${writeMember(holder, key)},`
   const all = pattern ? given.filter((key) => textAt(key).search(pattern) !== -1) : given
-  let keys = all.slice(offset)
+  // No item is less than a token.
+  const keys = all.slice(offset, offset + Math.max(tokens, 0) + 1)
+  const items = chooseItems(holder, keys, tokens, fitting)
+  const shown = Array.isArray(holder) ? [] : {}
+  const seen = new Set(Array.isArray(holder) ? items.flatMap((item) => (isObject(item) ? Object.keys(item) : [])) : [])
+  for (const [index, item] of items.entries()) {
+    const key = keys[index] as Key
+    copyMember(holder, key, shown, item)
+    if (item !== memberAt(holder, key)) noteFolded(memberAt(holder, key), item, pathTo(path, key), seen, losses)
+  }
+  const unit = Array.isArray(holder) ? 'items' : 'fields'
+  losses.range = { unit, path, start: offset, end: offset + items.length, total: all.length }
+  return shown
+}
 
-  function take(folding?: Folding): unknown[] {
+function chooseItems(holder: object, keys: Key[], tokens: number, { view, count }: Fitting): unknown[] {
+  const { isSelected, repeatWith } = view
+
+  /** As many as fit. */
+  function take(folding?: Folding, cuts?: Cuts): unknown[] {
     const items: unknown[] = []
     let left = tokens
     for (const key of keys) {
-      const item = folding ? fold(itemAt(key), folding) : itemAt(key)
-      const text = textAt(key, item)
-      if (text.length > left * MOST_CHARACTERS_A_TOKEN) break
-      left -= estimateTokens(text)
+      const whole = memberAt(holder, key)
+      const item = folding ? fold(whole, folding, cuts) : whole
+      left -= count.ofMember(holder, key, item, left)
       if (left < 0) break
       items.push(item)
     }
     return items
   }
 
-  function choose(): unknown[] {
-    const whole = take()
-    // What was asked for by name comes whole, over as many calls as it takes.
-    if (view.isSelected && view.repeatWith) keys = keys.slice(0, whole.length || 1)
-    if (whole.length === keys.length) return whole
-    const tries = [whole]
-    for (const folding of FOLDINGS) {
-      if (tries[tries.push(take(folding)) - 1]?.length !== keys.length) continue
-      const fitsWith = (room: number): boolean => take({ ...folding, room }).length === keys.length
-      return take({ ...folding, room: largest(folding.room, tokens * MOST_CHARACTERS_A_TOKEN, fitsWith) })
-    }
-    const most = tries.reduce((a, b) => (b.length > a.length ? b : a))
-    // Reading on must get past an item that no folding makes small enough.
-    return tries.find(({ length }) => length >= ENOUGH_ITEMS) ?? (most.length > 0 || !view.repeatWith ? most : ['…'])
+  /** What is left over goes to the texts and lists that were cut. */
+  function withMostRoom(folding: Folding, fitting: unknown[], { longest }: Cuts): unknown[] {
+    let best = fitting
+    largest(folding.room, Math.min(longest, tokens * MOST_CHARACTERS_A_TOKEN), (room) => {
+      const items = take({ ...folding, room })
+      if (items.length === keys.length) best = items
+      return items === best
+    })
+    return best
   }
 
-  const items = choose()
-  const shown = Array.isArray(holder) ? [] : {}
-  const seen = new Set(Array.isArray(holder) ? items.flatMap((item) => (isObject(item) ? Object.keys(item) : [])) : [])
-  for (const [index, item] of items.entries()) {
-    const key = keys[index] as string
-    copyMember(holder, key, shown, item)
-    if (item !== itemAt(key)) noteFolded(itemAt(key), item, Array.isArray(holder) ? path : [...path, key], seen, losses)
+  const whole = take()
+  if (whole.length === keys.length) return whole
+  // What was asked for by name comes whole, over as many calls as it takes.
+  if (isSelected && repeatWith && whole.length > 0) return whole
+  if (isSelected && repeatWith) keys.length = 1
+  const tries = [whole]
+  for (const folding of FOLDINGS) {
+    const cuts = { longest: 0 }
+    const items = take(folding, cuts)
+    if (items.length === keys.length) return withMostRoom(folding, items, cuts)
+    tries.push(items)
   }
-  const unit = Array.isArray(holder) ? 'items' : 'fields'
-  losses.range = { unit, path, start: offset, end: offset + items.length, total: all.length }
-  return shown
+  const most = tries.reduce((a, b) => (b.length > a.length ? b : a))
+  // Reading on must get past an item that no folding makes small enough.
+  return tries.find(({ length }) => length >= ENOUGH_ITEMS) ?? (most.length > 0 || !repeatWith ? most : ['…'])
 }
 
 /** `seen` has the fields that some item shows. One that is missing only where it is empty was not left out. */
@@ -142,10 +180,11 @@ function noteFolded(
   { leftOut, shortened }: Losses,
 ): void {
   if (!isObject(item) || !isObject(folded)) return void shortened.add(path.join('.') || 'items')
-  for (const [key, value] of Object.entries(item)) {
-    const isKept = Object.hasOwn(folded, key)
+  const prefix = path.map((key) => `${key}.`).join('')
+  for (const key of Object.keys(item)) {
+    const [value, isKept] = [item[key], Object.hasOwn(folded, key)]
     if (!isKept && isEmpty(value) && seen.has(key)) continue
-    if (!isKept || folded[key] !== value) (isKept ? shortened : leftOut).add([...path, key].join('.'))
+    if (!isKept || folded[key] !== value) (isKept ? shortened : leftOut).add(prefix + key)
   }
 }
 

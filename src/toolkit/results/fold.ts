@@ -1,10 +1,10 @@
 // Makes the items of a list smaller, by giving up first what tells a reader least.
 import { isObject, type JsonObject } from '../../base/json.js'
-import { copyMember } from '../../upstream/exact-json.js'
+import { copyMember, isNested } from '../../upstream/spellings.js'
 import { namingRank } from './fields.js'
 
-type Entry = [key: string, value: unknown]
-type Filter = (entries: Entry[]) => Entry[]
+type Test = (key: string, value: unknown) => boolean
+type Filter = (object: JsonObject, keys: string[]) => string[]
 
 export interface Folding {
   /** The most characters of a text. An inner list keeps a tenth as many items. */
@@ -19,29 +19,32 @@ export interface Folding {
 /** An object with no more fields has no bulk but its values. */
 const MOST_NARROW = 6
 const LONGEST_DATE = 30
+/** A text is not cut for less than its mark would take. */
+const MARK_LENGTH = 20
 
-const isNested = (value: unknown): value is object => typeof value === 'object' && value !== null
 export const isEmpty = (value: unknown): boolean =>
   value === null || value === '' || (Array.isArray(value) && !value.length)
-const isLink = ([key, value]: Entry): boolean =>
-  key === '_links' || (typeof value === 'string' && /^https?:\/\/\S*$/.test(value))
-const isName = ([key, value]: Entry): boolean => !isNested(value) && namingRank(key) !== -1
+const isLink: Test = (key, value) => key === '_links' || (typeof value === 'string' && /^https?:\/\/\S*$/.test(value))
+const isName: Test = (key, value) => !isNested(value) && namingRank(key) !== -1
+const isTelling: Test = (key, value) => !isEmpty(value) && !isLink(key, value)
 
-const all: Filter = (entries) => entries
-const telling: Filter = (entries) => entries.filter((entry) => !isEmpty(entry[1]) && !isLink(entry))
+const all: Filter = (_, keys) => keys
+const telling: Filter = (object, keys) => keys.filter((key) => isTelling(key, object[key]))
 /** Those that pass, or the first few where none does. */
 const only =
-  (passes: (entry: Entry) => boolean): Filter =>
-  (entries) => {
-    const passing = telling(entries).filter(passes)
-    return passing.length > 0 ? passing : entries.slice(0, 3)
+  (passes: Test): Filter =>
+  (object, keys) => {
+    const passing = keys.filter((key) => passes(key, object[key]) && isTelling(key, object[key]))
+    return passing.length > 0 ? passing : keys.slice(0, 3)
   }
 const names = only(isName)
-const namesAndObjects = only((entry) => isName(entry) || isNested(entry[1]))
-const namesAndShort = only((entry) => isName(entry) || typeof entry[1] !== 'string' || entry[1].length <= LONGEST_DATE)
-const bestName: Filter = (entries) => {
-  const [best] = entries.filter(isName).sort(([a], [b]) => namingRank(a) - namingRank(b))
-  return best ? [best] : names(entries)
+const namesAndObjects = only((key, value) => isNested(value) || isName(key, value))
+const namesAndShort = only(
+  (key, value) => typeof value !== 'string' || value.length <= LONGEST_DATE || isName(key, value),
+)
+const bestName: Filter = (object, keys) => {
+  const [best] = keys.filter((key) => isName(key, object[key])).sort((a, b) => namingRank(a) - namingRank(b))
+  return best === undefined ? keys.slice(0, 3) : [best]
 }
 
 /** From the lightest to the hardest. */
@@ -55,28 +58,47 @@ export const FOLDINGS: Folding[] = [
   { room: 100, levels: 1, item: names, inner: bestName },
 ]
 
+export interface Cuts {
+  /** The room with which nothing would have been cut for its length. */
+  longest: number
+}
+
 /** The value itself if nothing was taken from it. */
-export function fold(value: unknown, folding: Folding, level = 0): unknown {
+export function fold(value: unknown, folding: Folding, cuts: Cuts = { longest: 0 }, level = 0): unknown {
+  if (typeof value === 'string')
+    return isWithin(value.length - MARK_LENGTH, folding, cuts) ? value : shortText(value, folding.room)
+  if (Array.isArray(value)) return foldList(value, folding, cuts, level)
+  return isObject(value) ? foldObject(value, folding, cuts, level) : value
+}
+
+function isWithin(needed: number, { room }: Folding, cuts: Cuts): boolean {
+  cuts.longest = Math.max(cuts.longest, needed)
+  return needed <= room
+}
+
+function foldList(list: unknown[], folding: Folding, cuts: Cuts, level: number): unknown[] {
+  const kept = isWithin(list.length * 10, folding, cuts) ? list : list.slice(0, folding.room / 10)
+  const items = kept.map((item) => fold(item, folding, cuts, level))
+  if (kept === list && items.every((item, index) => item === list[index])) return list
+  const folded: unknown[] = []
+  for (const [index, item] of items.entries()) copyMember(list, index, folded, item)
+  if (kept !== list) folded.push(`…[${list.length - kept.length} more]`)
+  return folded
+}
+
+function foldObject(object: JsonObject, folding: Folding, cuts: Cuts, level: number): JsonObject {
   const { room, levels } = folding
-  if (typeof value === 'string') return value.length <= room + 20 ? value : shortText(value, room)
-  if (!isNested(value)) return value
-  const isList = Array.isArray(value)
-  const keys = Object.keys(isList ? value.slice(0, room / 10) : value)
-  const size = isList ? value.length : keys.length
-  const entries = keys.slice(0, room * 10).map((key): Entry => [key, (value as JsonObject)[key]])
-  const filter = isList || entries.length <= MOST_NARROW ? all : level === 0 ? folding.item : folding.inner
-  const holdsObjects = ([, member]: Entry): boolean => isObject(Array.isArray(member) ? member[0] : member)
-  const shallow = isList || level < levels ? entries : entries.filter((entry) => !holdsObjects(entry))
-  const kept = filter(shallow).slice(0, room)
-  const folded = isList ? ([] as unknown[]) : {}
-  let isSame = kept.length === size
-  for (const [key, member] of kept) {
-    const short = fold(member, folding, isList ? level : level + 1)
-    isSame &&= short === member
-    copyMember(value, key, folded, short)
-  }
-  if (Array.isArray(folded) && kept.length < size) folded.push(`…[${size - kept.length} more]`)
-  return isSame ? value : folded
+  const own = Object.keys(object)
+  const keys = isWithin(own.length, folding, cuts) ? own : own.slice(0, room * 10)
+  const filter = keys.length <= MOST_NARROW ? all : level === 0 ? folding.item : folding.inner
+  const holdsObjects = (member: unknown): boolean => isObject(Array.isArray(member) ? member[0] : member)
+  const shallow = level < levels ? keys : keys.filter((key) => !holdsObjects(object[key]))
+  const kept = filter(object, shallow).slice(0, room)
+  const members = kept.map((key) => fold(object[key], folding, cuts, level + 1))
+  if (kept.length === own.length && kept.every((key, index) => members[index] === object[key])) return object
+  const folded = {}
+  for (const [index, key] of kept.entries()) copyMember(object, key, folded, members[index])
+  return folded
 }
 
 function shortText(text: string, length: number): string {

@@ -2,7 +2,9 @@
 import { isUtf8 } from 'node:buffer'
 import { quote } from '../../base/denial.js'
 import { endOfString, isObject, type JsonObject } from '../../base/json.js'
-import { copyMember, readJson } from '../../upstream/exact-json.js'
+import { DEEPEST_JSON } from '../../policy/secrets/mask.js'
+import { readJson } from '../../upstream/exact-json.js'
+import { copyMember } from '../../upstream/spellings.js'
 
 /** Above this, base64 that is no text is left out. */
 const MOST_BASE64 = 4096
@@ -44,8 +46,9 @@ function changed(object: JsonObject, changes: JsonObject): JsonObject {
 /** JSON text that was cut, up to the last whole item of the outermost list that was open. Nothing if it has none. */
 export function wholeItemsOf(text: string): unknown {
   const open: { closer: string; comma?: number }[] = []
-  for (let index = 0; index < text.length; index++) {
-    const [character, innermost] = [text[index], open.at(-1)]
+  for (let index = 0; index < text.length && open.length <= DEEPEST_JSON + 1; index++) {
+    const character = text[index]
+    const innermost = open[open.length - 1]
     if (character === '"') index = endOfString(text, index) - 1
     else if (character === '[' || character === '{') open.push({ closer: character === '[' ? ']' : '}' })
     else if (character === ']' || character === '}') open.pop()

@@ -5,7 +5,7 @@ import { getOrCreate } from '../../base/maps.js'
 import { didYouMean } from '../../base/suggest.js'
 import { listSome } from '../../base/text.js'
 import { visible } from '../../base/visible.js'
-import { copyMember } from '../../upstream/exact-json.js'
+import { copyMember, isNested, keysOf, memberAt } from '../../upstream/spellings.js'
 import { type Fields, USUAL_LIST, wrappedList } from './fields.js'
 
 const ANY = '*'
@@ -72,7 +72,7 @@ export function select(body: object, selected: string[], output: Fields): { body
   const around = ofItems.length === 0 ? [] : Object.keys(body).filter((key) => key !== list)
   const fields = [...selected.map((field) => (ofItems.includes(field) ? `${list}.${field}` : field)), ...around]
   const missing = selected.filter((field) => !ofItems.includes(field) && !has(body, field))
-  const sample = [items ?? body].flat().find(isObject)
+  const sample = [items ?? body].map((each) => (Array.isArray(each) ? each.find(isObject) : each)).find(isObject)
   if (!sample || missing.length === 0) return { body: pick(body, fields), notes: [] }
   const absent = `The result has no ${listSome(missing.map(quote), 10)}`
   if (missing.length === selected.length) return { body, notes: [`${absent}, so nothing was selected.`] }
@@ -99,12 +99,13 @@ function has(value: unknown, field: string, isTop = true): boolean {
 const restsOf = new WeakMap<string[], Map<string, string[]>>()
 
 function pick(value: unknown, fields: string[]): unknown {
-  if (typeof value !== 'object' || value === null || fields.includes('')) return value
+  if (!isNested(value) || fields.includes('')) return value
   const picked = Array.isArray(value) ? [] : {}
   const rests = getOrCreate(restsOf, fields, () => new Map<string, string[]>())
   const restBelow = (key: string): string[] => fields.flatMap((field) => below(field, key) ?? [])
-  for (const [key, member] of Object.entries(value)) {
-    const rest = Array.isArray(value) ? fields : getOrCreate(rests, key, () => restBelow(key))
+  for (const key of keysOf(value)) {
+    const member = memberAt(value, key)
+    const rest = typeof key === 'number' ? fields : getOrCreate(rests, key, () => restBelow(key))
     // A file's content cannot be read without its encoding.
     const isNeeded = key === 'encoding' && member === 'base64' && fields.includes('content')
     if (rest.length > 0 || isNeeded) copyMember(value, key, picked, pick(member, rest))
