@@ -37,6 +37,19 @@ describe('the Fetch handler', () => {
     ])
   })
 
+  test('gives each request its own receipt, even in a response that the handler shares', async () => {
+    const shared = new Response(null, { status: 204 })
+    const seen = []
+    const handler = (await gatewayWith()).protect((request) => {
+      seen.push(request.headers.get('toolseal-receipt'))
+      return shared
+    })
+    const call = () => handler(new Request('http://127.0.0.1/v1/orders/7', { headers: { 'toolseal-token': reader } }))
+    const responses = await Promise.all([call(), call(), call()])
+    expect(new Set(seen).size).toBe(3)
+    expect(responses.map(({ headers }) => headers.get('toolseal-receipt')).sort()).toEqual(seen.sort())
+  })
+
   test('answers a denial itself', async () => {
     const { seen, call } = await protectedEcho({ maxBody: 20 })
     const responses = [

@@ -13,7 +13,9 @@ export function protectFetch<Rest extends unknown[]>(
   handler: FetchHandler<Rest>,
 ): (request: Request, ...rest: Rest) => Promise<Response> {
   return async (request, ...rest) => {
-    const { method, body, signal } = request
+    const { method, signal } = request
+    // A server may build the whole request only when its body is asked for.
+    const body = method === 'GET' || method === 'HEAD' ? null : request.body
     const { pathname, search } = new URL(request.url)
     const headers = new Headers([...request.headers].filter(([name]) => !OWN_HEADER.test(name)))
     const received: ReceivedRequest = {
@@ -32,10 +34,22 @@ export function protectFetch<Rest extends unknown[]>(
     for (const [name, value] of Object.entries(allowedHeaders(decision, caller.id))) headers.set(name, value)
     // The handler gets the very bytes that were checked.
     const checked = new Request(request.url, { method, headers, signal, body: received.request.body as BodyInit })
-    const answer = await handler(checked, ...rest)
-    // The headers of a fetched response or a redirect cannot be changed, and those of a copy can.
-    const response = new Response(answer.body, answer)
-    response.headers.set(RECEIPT, decision.receipt)
-    return response
+    return withReceipt(await handler(checked, ...rest), decision.receipt)
   }
+}
+
+/** A copy makes a stream of the body, which a server could have sent as it is. So it is the last resort. */
+function withReceipt(answer: Response, receipt: string): Response {
+  try {
+    // One that has a receipt may be shared with another request.
+    if (!answer.headers.has(RECEIPT)) {
+      answer.headers.set(RECEIPT, receipt)
+      return answer
+    }
+  } catch {
+    // The headers of a fetched response or a redirect cannot be changed.
+  }
+  const copy = new Response(answer.body, answer)
+  copy.headers.set(RECEIPT, receipt)
+  return copy
 }
