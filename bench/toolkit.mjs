@@ -1,42 +1,22 @@
-// A call through the toolkit beside a bare request to the same loopback server, and the toolkit's start on Graph.
-import { fork } from 'node:child_process'
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import { Agent } from 'undici'
+// A call through the toolkit and its adapters beside bare `fetch` to the same loopback API, and the toolkit's start on
+// Graph. Every answer is checked. Arguments such as "100 kB" choose among the calls, and leave out the start.
 import { compileFile, generateKeyPair, signManifest } from '../dist/index.js'
 import { loadPolicy } from '../dist/policy/index.js'
 import { createToolkit } from '../dist/toolkit/index.js'
+import { toLangChainTools } from '../dist/toolkit/langchain.js'
+import { toVercelTools } from '../dist/toolkit/vercel.js'
 import { descriptions } from './corpus.mjs'
+import { checkBody, chosenCalls, startGitHub, token } from './github-api.mjs'
 import { median } from './process.mjs'
+import { stopServers } from './servers.mjs'
+import { printInTurns } from './turns.mjs'
 
-const ROUNDS = 7
-const CALLS = 400
-const token = 'ghp_0123456789abcdefghijklmnopqrstuvwxyz'
 const caller = { id: 'bench' }
 
 async function timed(work) {
   const started = performance.now()
   await work()
   return performance.now() - started
-}
-
-/** Answers with `per_page` issues. It has a process of its own, so that its work is not counted as the client's. */
-function serve() {
-  const issue = (id) => ({
-    id,
-    title: `Issue ${id}`,
-    state: 'open',
-    user: { login: 'octocat' },
-    body: 'Some words. '.repeat(75),
-  })
-  const bodies = new Map(
-    [1, 100].map((count) => [count, JSON.stringify(Array.from({ length: count }, (_, id) => issue(id)))]),
-  )
-  const server = createServer(({ url }, response) =>
-    response.writeHead(200, { 'content-type': 'application/json' }).end(bodies.get(Number(url.split('=')[1]))),
-  )
-  server.listen(0, '127.0.0.1', () => process.send(server.address().port))
-  process.on('disconnect', () => process.exit())
 }
 
 async function sealedManifest(description) {
@@ -51,37 +31,33 @@ async function compareCalls(baseUrl) {
   const [typed, generic] = ['typed', 'generic'].map((mode) =>
     createToolkit(policy, { mode, caller, baseUrl, auth: { type: 'bearer', token } }),
   )
-  const agent = new Agent()
+  const [langChain, vercel] = [toLangChainTools(typed), toVercelTools(typed)]
   const headers = { authorization: `Bearer ${token}` }
-  const endpoint = '/repos/octo/hello/issues'
-  for (const per_page of [1, 100]) {
-    const path = `${endpoint}?per_page=${per_page}`
-    const ways = {
-      'bare undici request': async () =>
-        (await agent.request({ origin: baseUrl, path, method: 'GET', headers })).body.json(),
-      'bare fetch': async () => (await fetch(baseUrl + path, { headers })).json(),
-      'typed call': async () =>
-        (await typed.call('issues_list-for-repo', { owner: 'octo', repo: 'hello', per_page })).body,
-      'generic call': async () => (await generic.call('GET', { endpoint, params: { per_page } })).body,
-    }
-    const times = Object.keys(ways).map(() => [])
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [index, [name, get]] of Object.entries(ways).entries()) {
-        const total = await timed(async () => {
-          for (let call = 0; call < CALLS; call++)
-            if ((await get())?.length !== per_page) throw new Error(`The ${name} failed.`)
-        })
-        times[index].push(total / CALLS)
-      }
-    }
-    const [bare, viaFetch] = times.map(median)
-    console.log(`\nGitHub, a response of about ${per_page} kB`)
-    for (const [index, name] of Object.keys(ways).entries()) {
-      const ms = median(times[index])
-      console.log(
-        `  ${name.padEnd(20)} ${ms.toFixed(3)} ms  ${(ms / bare).toFixed(2)}x undici  ${(ms / viaFetch).toFixed(2)}x fetch`,
-      )
-    }
+  for (const [size, asked] of chosenCalls) {
+    const { tool, args, endpoint } = asked
+    const bare = async () => (await fetch(baseUrl + endpoint, { headers })).json()
+    const forProgram = (call) => ({ call, check: ({ body }) => checkBody(asked, body), beside: 'fetch' })
+    const forModel = (call) => ({
+      call,
+      check: (text) => checkBody(asked, JSON.parse(text).body, false),
+      beside: 'fetch, as text',
+    })
+    const ofLangChain = langChain.find(({ name }) => name === tool)
+    await printInTurns(`GitHub, a response of about ${size}`, {
+      fetch: { call: bare, check: (body) => checkBody(asked, body) },
+      'typed call': forProgram(() => typed.call(tool, args)),
+      'generic call': forProgram(() => generic.call('GET', { endpoint })),
+      // The least that a tool written by hand does. It shows a model everything.
+      'fetch, as text': {
+        call: async () => JSON.stringify(await bare()),
+        check: (text) => checkBody(asked, JSON.parse(text)),
+      },
+      LangChain: forModel(async () => (await ofLangChain.invoke({ type: 'tool_call', id: 'a', args })).content),
+      Vercel: forModel(async () => {
+        const call = { toolCallId: 'a', messages: [] }
+        return !(await vercel[tool].needsApproval(args, call)) && (await vercel[tool].execute(args, call)).text
+      }),
+    })
   }
 }
 
@@ -108,11 +84,10 @@ async function compareStarts(baseUrl) {
   }
 }
 
-if (process.argv.includes('--serve')) serve()
-else {
-  const server = fork(new URL(import.meta.url), ['--serve'])
-  const [port] = await once(server, 'message')
-  await compareCalls(`http://127.0.0.1:${port}`)
-  await compareStarts(`http://127.0.0.1:${port}`)
-  server.disconnect()
+try {
+  const baseUrl = await startGitHub()
+  await compareCalls(baseUrl)
+  if (process.argv.length === 2) await compareStarts(baseUrl)
+} finally {
+  await stopServers()
 }
