@@ -41,6 +41,8 @@ export class Fields {
   readonly #roots: JsonSchema[]
   readonly #$defs: Defs
   readonly #parts: SchemaObject[]
+  #isOpen?: boolean
+  #wrapped?: { name?: string }
 
   constructor(roots: JsonSchema[], $defs: Defs) {
     this.#roots = roots
@@ -55,6 +57,11 @@ export class Fields {
 
   /** Whether there may be fields that are not named. An object that names some and is silent on others has none. */
   get isOpen(): boolean {
+    this.#isOpen ??= this.#admitsOthers()
+    return this.#isOpen
+  }
+
+  #admitsOthers(): boolean {
     if (this.names.size === 0) return !this.#isScalar
     const isFreeForm = (branch: JsonSchema): boolean => {
       const fields = new Fields([branch], this.#$defs)
@@ -73,11 +80,12 @@ export class Fields {
   }
 
   get wrappedList(): string | undefined {
-    if (this.isList) return undefined
-    return wrappedList([...this.names], (name) => {
+    const holdsItems = (name: string): boolean => {
       const field = this.field(name)
       return field.isList && !field.#isScalar
-    })
+    }
+    this.#wrapped ??= { name: this.isList ? undefined : wrappedList([...this.names], holdsItems) }
+    return this.#wrapped.name
   }
 
   field(name: string): Fields {

@@ -25,10 +25,10 @@ interface Miss {
 }
 
 function missOf(field: string, fields: Fields): Miss | undefined {
-  if (field === '' || fields.isOpen || field.split('.')[0] === ANY) return undefined
+  if (fields.isOpen || field.split('.')[0] === ANY) return undefined
   const misses = [...fields.names].flatMap((name) => {
     const rest = below(field, name)
-    return rest === undefined ? [] : [missOf(rest, fields.field(name))]
+    return rest === undefined ? [] : [rest === '' ? undefined : missOf(rest, fields.field(name))]
   })
   return misses.includes(undefined) ? undefined : (misses[0] ?? { rest: field, names: [...fields.names] })
 }

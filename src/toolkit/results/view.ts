@@ -55,6 +55,10 @@ export function outputOf({ outputSchema = true }: Tool, $defs: Defs): Fields {
   return new Fields([outputSchema], $defs)
 }
 
+/** Only for the tools that are called with a selection: those of a large API would take much memory. */
+const selectable = new WeakMap<Tool, Fields>()
+const selectableIn = (tool: Tool, $defs: Defs): Fields => getOrCreate(selectable, tool, () => outputOf(tool, $defs))
+
 /** Every tool takes them all, but a definition spends tokens only on those that can be of use. */
 function usefulTo(definition: ToolDefinition, $defs: Defs): Partial<Record<Kind, boolean>> {
   const { readOnly } = definition.annotations
@@ -133,7 +137,7 @@ export function checkView({ names, select, offset, fault }: View, tool: Tool | u
       'invalid-arguments',
       `${quote(names.offset)} would repeat a write. Read its result with a tool that only reads.`,
     )
-  const wrong = select ? wrongFields(select, outputOf(tool, $defs)) : []
+  const wrong = select ? wrongFields(select, selectableIn(tool, $defs)) : []
   if (wrong.length > 0) deny('invalid-arguments', `Correct ${quote(names.select)}. Nothing was sent.`, ...wrong)
 }
 
@@ -142,7 +146,7 @@ export function applyView(result: ToolResult, view: View, tool: Tool, $defs: Def
   if (!result.ok) return result
   const body = view.select && (cutJsonOf(result) ?? result.body)
   const isJson = typeof body === 'object' && body !== null && !(body instanceof Uint8Array)
-  const selected = isJson ? select(body, view.select as string[], outputOf(tool, $defs)) : undefined
+  const selected = isJson ? select(body, view.select as string[], selectableIn(tool, $defs)) : undefined
   const { page: _, ...names } = view.names
   return {
     ...result,
