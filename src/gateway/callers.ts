@@ -1,13 +1,12 @@
 import { errors } from 'jose'
 import { LRUCache } from 'lru-cache'
 import { ToolsealError } from '../base/errors.js'
-import { refuseOption } from '../base/options.js'
 import { denial } from '../pipeline/pipeline.js'
 import type { Identity } from '../pipeline/types.js'
 import { frozen } from '../policy/tool-index.js'
 import type { ServedApi } from './api.js'
 import { claimWatcher } from './claims.js'
-import { ANONYMOUS, namesFor } from './grant.js'
+import { ANONYMOUS, audienceOf, namesFor } from './grant.js'
 import { JwksUnavailable } from './jwks.js'
 import type { Keys } from './keys.js'
 import { TokenRefused, tokenVerifier, type VerifiedToken } from './tokens.js'
@@ -31,14 +30,6 @@ export function assertCallersConfigured({ grantKeys, jwks, issuer, anonymous }: 
   const message =
     'No caller could be admitted. Give --trust-grants, --issuer or --anonymous (grantKeys, issuer, anonymous).'
   throw new ToolsealError('callers-not-configured', message)
-}
-
-/** One audience is text, however it was given. */
-export function audienceOf({ audience }: CallerOptions, apis: string[]): Core['audience'] {
-  const names = [...new Set([audience ?? apis].flat())]
-  if (names.length === 0 || names.some((name) => typeof name !== 'string' || name === ''))
-    refuseOption('Give --audience (audience) a name, or a list of names.')
-  return names.length === 1 ? (names[0] as string) : names
 }
 
 export function describeAudience(audience: Core['audience']): string {

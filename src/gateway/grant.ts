@@ -1,8 +1,10 @@
 import { SignJWT } from 'jose'
 import { ToolsealError } from '../base/errors.js'
+import { refuseOption } from '../base/options.js'
 import type { HostDecision } from '../pipeline/types.js'
 import type { Caller } from '../policy/types.js'
 import type { NamedKey } from './keys.js'
+import type { CallerOptions, Core } from './types.js'
 
 export const GRANT_TYPE = 'toolseal-grant+jwt'
 /** The caller of a request with no token. No token may claim it. */
@@ -69,4 +71,12 @@ export function withGrantAdvice(decision: HostDecision, api: string): HostDecisi
   if (decision.code !== 'grant-required') return decision
   const advice = `In a token for several APIs, a grant or role counts only with its API's id, as in ${api}:${decision.tool}.`
   return { ...decision, reasons: [...decision.reasons, advice] }
+}
+
+/** One audience is text, however it was given. */
+export function audienceOf({ audience }: CallerOptions, apis: string[]): Core['audience'] {
+  const names = [...new Set([audience ?? apis].flat())]
+  if (names.length === 0 || names.some((name) => typeof name !== 'string' || name === ''))
+    refuseOption('Give --audience (audience) a name, or a list of names.')
+  return names.length === 1 ? (names[0] as string) : names
 }
