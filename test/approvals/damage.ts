@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { tokenFor } from '../gateway/support.js'
+import { toolseal } from '../support/cli.js'
 import { decide, signedIn, withKey } from './support.js'
 
 /** `open` gives a gateway, `find` for its store's only record of held calls, and `remove` to delete that record. */
@@ -16,6 +17,8 @@ export function testDamage(store, open, damages) {
 
     expect(await withKey(page, 'GET /')).toMatchObject({ calls: [{ id: held.approval.id }], damaged: 1 })
     expect(events).toEqual([{ code: 'gateway-error', message: expect.stringContaining(`${record.place} is damaged`) }])
+    const listed = await toolseal(gateway.folder, 'approvals', '--url', page, '--key', 'approver.key')
+    expect(listed.stdout + listed.stderr).toMatch(new RegExp(`${held.approval.id}.*1 damaged record`, 's'))
     const { text } = await (await signedIn(page)).open('/')
     expect(text).toMatch(new RegExp(`1 damaged record.*${held.approval.id}`, 's'))
     await decide(page, held)

@@ -14,7 +14,7 @@ const ACTIONS = ['list', 'show', 'approve', 'decline', 'link'] as const
 
 type Action = (typeof ACTIONS)[number]
 
-type CallList = { calls: ListedCall[]; unlisted: number }
+type CallList = { calls: ListedCall[]; unlisted: number; damaged: number }
 
 interface Flags extends PageFlags, OutputFlags {
   reason?: string
@@ -47,10 +47,14 @@ async function approvals(action: Action, call: string | undefined, flags: Flags)
   const answer = (result: object, lines: string[]): void => (flags.json ? printJson(result) : print(lines))
 
   if (action === 'list') {
-    const { calls, unlisted } = await ask<CallList>('GET', '/')
+    const { calls, unlisted, damaged } = await ask<CallList>('GET', '/')
     if (unlisted > 0) tell(`Not listed: ${counted(unlisted, 'older waiting call')}. A call's link still opens it.`)
+    if (damaged > 0)
+      tell(
+        `Not listed: the calls in ${counted(damaged, 'damaged record')}. The gateway's standard error says what to delete.`,
+      )
     return answer(
-      { calls, unlisted },
+      { calls, unlisted, damaged },
       calls.length > 0 ? tableOf(calls) : ['No call waits, and none was decided in the last week.'],
     )
   }
