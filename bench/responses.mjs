@@ -26,6 +26,10 @@ const SHAPES = {
   'a few wide objects': (fill) => `[{"id":1,${fill((n) => `"k${n}":[]${n % 5e4 ? '' : '},{"id":1'}`, ',')}}]`,
   'two wide items': (fill) => `[{"id":1},{"id":2,"map":{${fill((n) => `"k${n}":${n}`, ',')}}}]`,
   'a repeated key': list(() => '{"id":1,"id":1}'),
+  'a long key, repeated': (fill) => {
+    const key = 'k'.repeat(fill(() => 'k', '').length / 3)
+    return `{"${key}":[${'1.0,'.repeat(key.length / 4)}1],"${key}":null}`
+  },
   'deep items': list(() => `${'{"id":'.repeat(200)}1.0${'}'.repeat(200)}`),
   'deep around the bulk': (fill) => `${'{"id":'.repeat(200)}[${fill(() => '1.0,"x"', ',')}]${'}'.repeat(200)}`,
   'too deep': (fill) => `${fill(() => '[ ', '').replaceAll(' ', '')}${fill(() => '] ', '').replaceAll(' ', '')}`,

@@ -1,4 +1,5 @@
 // JSON that is read, joined and written again without a number or a member being lost.
+import { isDeepStrictEqual } from 'node:util'
 import { countMembers, getOwn, isObject, type JsonObject, setOwn } from '../base/json.js'
 import { DEEPEST_JSON, parseWhole } from '../policy/secrets/mask.js'
 import { keyAt, type Level, SAFE_DIGITS, scanJson } from './json-scan.js'
@@ -12,6 +13,8 @@ const AS_DOUBLES = 'Some numbers are doubles written with more digits than they 
 
 /** The limit of `toPrecision`. */
 const MOST_DIGITS = 100
+/** Values that are written differently are parsed to be compared, and may lie within one another at every level. */
+const MOST_REREADINGS = 4
 
 /** The parsed value, or else the text, and a note on each change of form. */
 export function readJson(text: string): { body: unknown; notes: string[] } {
@@ -19,50 +22,67 @@ export function readJson(text: string): { body: unknown; notes: string[] } {
   if (whole[0] === undefined) return { body: text, notes: [NOT_JSON] }
   const members = countMembers(whole[0], DEEPEST_JSON)
   if (members === undefined) return { body: text, notes: [TOO_DEEP] }
-  const notes = new Set<string>()
-  const written = scanJson(text, { number: keepDigits })
-  if (written !== members && givesTwoValues(text)) return { body: text, notes: [REPEATS_KEY] }
+  const { notes, writtenMembers } = keepDigits(text, whole)
+  if (writtenMembers !== members && givesTwoValues(text)) return { body: text, notes: [REPEATS_KEY] }
   // A number that is the whole body has no holder to keep its spelling.
   const spelling = spellingOf(whole, 0, whole[0])
   if (spelling) notes.add(`The API wrote the number as ${spelling.slice(0, 200)}.`)
   return { body: whole[0], notes: [...notes] }
+}
 
-  /** Node 20's parser does not show a number's text. */
-  function keepDigits(written: string, level: Level): void {
+/** Gives the numbers of the parsed value, the one item of `whole`, their digits. Node 20's parser does not show them. */
+function keepDigits(text: string, whole: unknown[]): { notes: Set<string>; writtenMembers: number | undefined } {
+  const notes = new Set<string>()
+
+  function keep(written: string, level: Level): void {
     const number = Number(written)
     if (String(number) === written && !isLongInteger(written)) return
     const [holder, key] = [parsedAt(level), keyAt(text, level)]
-    if (!holder) return
     const note = noteOnNumber(written, number)
     if (note) notes.add(note)
     if (note === AS_STRINGS) setOwn(holder as JsonObject, key as string, written)
     else setSpelling(holder, key, written)
   }
 
-  /** There may be none within the earlier value of a repeated key. */
-  function parsedAt(level: Level): object | undefined {
+  function parsedAt(level: Level): object {
     if (!level.outer) return whole
     if (level.parsed) return level.parsed
-    const outer = parsedAt(level.outer)
-    const value = outer && getOwn(outer as JsonObject, keyAt(text, level.outer) as string)
-    if (isNested(value) && Array.isArray(value) === level.isList) level.parsed = value
+    const value = getOwn(parsedAt(level.outer) as JsonObject, keyAt(text, level.outer) as string)
+    // The earlier value of a repeated key may have no counterpart, and then gets one that is thrown away.
+    level.parsed = isNested(value) && Array.isArray(value) === level.isList ? value : {}
     return level.parsed
   }
+
+  return { notes, writtenMembers: scanJson(text, { number: keep }) }
 }
 
-/** Whether some key is repeated with anything but the very same text. */
+/** Whether some key is repeated with another value. */
 function givesTwoValues(text: string): boolean {
   let differs = false
+  let toReread = MOST_REREADINGS * text.length
+
+  function isSameValue(one: string, other: string): boolean {
+    if (one === other) return true
+    toReread -= one.length + other.length
+    return toReread >= 0 && isDeepStrictEqual(exactValue(one), exactValue(other))
+  }
+
   const members = scanJson(text, {
     member(end, level) {
       const [key, value] = [keyAt(text, level), text.slice(level.valueStart, end).trim()]
       level.members ??= new Map()
-      differs ||= (level.members.get(key) ?? value) !== value
+      differs ||= !isSameValue(level.members.get(key) ?? value, value)
       level.members.set(key, value)
     },
   })
   // The parsed value is not too deep, so only an earlier one can be.
   return differs || members === undefined
+}
+
+function exactValue(text: string): unknown {
+  const whole = [JSON.parse(text)]
+  keepDigits(text, whole)
+  return whole[0]
 }
 
 /** A rounded id would name another object in the model's next call. */

@@ -58,10 +58,30 @@ test.each([
   '{"a":{"length":1e400},"a":[]}',
   '{"a":{"__proto__":{"polluted":1e400}},"a":{}}',
   '{"a":[[1.0]],"a":null}',
+  '{"a":{"b":1,"b":2},"a":{"b":2}}',
   '[{"a":1,"a":1},{"a":{"b":1},"a":{"b":1,"c":2}}]',
 ])('%s is given as text, whatever its earlier value holds', (text) => {
   expect(readJson(text)).toEqual({ body: text, notes: [expect.stringContaining('two values')] })
   expect({}.polluted).toBeUndefined()
+})
+
+test.each([
+  ['{"price":10,"price":10.0}', { price: 10 }],
+  ['{"url":"a\\/b","url":"a/b"}', { url: 'a/b' }],
+  ['{"a":{"x":1,"y":[2]},"a":{ "y": [ 2 ], "x": 1 }}', { a: { x: 1, y: [2] } }],
+  ['{"a":[9007199254740993],"a":[ 9007199254740993 ]}', { a: ['9007199254740993'] }],
+])('%s gives its key one value, however that is written', (text, body) => {
+  expect(readJson(text).body).toEqual(body)
+})
+
+test('repeated keys within one another are compared only while that is little work', () => {
+  const nested = (levels) => {
+    let [padded, plain] = [`[${' '.repeat(10_000)}]`, '[]']
+    for (let level = 0; level < levels; level++) [padded, plain] = [`{"a":${padded},"a":${plain}}`, `{"a":${plain}}`]
+    return padded
+  }
+  expect(readJson(nested(2)).body).toEqual({ a: { a: [] } })
+  expect(readJson(nested(20)).body).toBe(nested(20))
 })
 
 test('each spelling stays with its own number, and is hidden from the host', () => {
