@@ -50,6 +50,24 @@ test('JSON that is counted unwritten has no fewer tokens than its text, and a re
   expect(counted(issue(1))).toBeLessThan(written(issue(1)) * 1.05)
 })
 
+test('empty texts that fit are all shown', () => {
+  const body = listOf(1000, () => '')
+  const maxTokens = Math.ceil(estimateTokens(JSON.stringify(body)) * 1.3)
+  expect(JSON.parse(textOf(body, { maxTokens }))).toEqual({ ok: true, body })
+})
+
+test('the dates that a host puts into a body count as they are written', () => {
+  const dates = listOf(2000, () => new Date(0))
+  expect(estimateTokens(textOf(dates, { maxTokens: 1000 }))).toBeLessThanOrEqual(1000)
+})
+
+test('the room that folding frees goes even to a text far down an inner list', () => {
+  const links = Object.fromEntries(listOf(30, (n) => [`link${n}`, `https://api.example.test/${'a3f9/'.repeat(60)}`]))
+  const lines = [...listOf(45, () => 'ok'), 'It fails often. '.repeat(100)]
+  const items = listOf(2, () => ({ ...links, lines }))
+  expect(JSON.parse(textOf(items, { maxTokens: 3000 })).body).toEqual([{ lines }, { lines }])
+})
+
 test('fitting a long list reads only about as many items as could be shown', () => {
   let reads = 0
   const item = () => Object.defineProperty({}, 'id', { enumerable: true, get: () => ++reads })

@@ -6,7 +6,7 @@ import { visible } from '../../base/visible.js'
 import { writeMember } from '../../upstream/exact-json.js'
 import { copyMember, isNested, type Key, memberAt } from '../../upstream/spellings.js'
 import type { ResultView } from '../types.js'
-import { type Cuts, FOLDINGS, type Folding, fold, isEmpty, startOf } from './fold.js'
+import { FOLDINGS, type Folding, fold, isEmpty, startOf } from './fold.js'
 import { passagesWith, patternFor } from './passages.js'
 import { JsonTokens, MOST_CHARACTERS_A_TOKEN } from './tokens.js'
 
@@ -130,12 +130,12 @@ function chooseItems(holder: object, keys: Key[], tokens: number, { view, count 
   const { isSelected, repeatWith } = view
 
   /** As many as fit. */
-  function take(folding?: Folding, cuts?: Cuts): unknown[] {
+  function take(folding?: Folding): unknown[] {
     const items: unknown[] = []
     let left = tokens
     for (const key of keys) {
       const whole = memberAt(holder, key)
-      const item = folding ? fold(whole, folding, cuts) : whole
+      const item = folding ? fold(whole, folding) : whole
       left -= count.ofMember(holder, key, item, left)
       if (left < 0) break
       items.push(item)
@@ -144,9 +144,9 @@ function chooseItems(holder: object, keys: Key[], tokens: number, { view, count 
   }
 
   /** What is left over goes to the texts and lists that were cut. */
-  function withMostRoom(folding: Folding, fitting: unknown[], { longest }: Cuts): unknown[] {
-    let best = fitting
-    largest(folding.room, Math.min(longest, tokens * MOST_CHARACTERS_A_TOKEN), (room) => {
+  function withMostRoom(folding: Folding, folded: unknown[]): unknown[] {
+    let best = folded
+    largest(folding.room, tokens * MOST_CHARACTERS_A_TOKEN, (room) => {
       const items = take({ ...folding, room })
       if (items.length === keys.length) best = items
       return items === best
@@ -161,9 +161,8 @@ function chooseItems(holder: object, keys: Key[], tokens: number, { view, count 
   if (isSelected && repeatWith) keys.length = 1
   const tries = [whole]
   for (const folding of FOLDINGS) {
-    const cuts = { longest: 0 }
-    const items = take(folding, cuts)
-    if (items.length === keys.length) return withMostRoom(folding, items, cuts)
+    const items = take(folding)
+    if (items.length === keys.length) return withMostRoom(folding, items)
     tries.push(items)
   }
   const most = tries.reduce((a, b) => (b.length > a.length ? b : a))

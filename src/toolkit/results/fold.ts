@@ -58,27 +58,17 @@ export const FOLDINGS: Folding[] = [
   { room: 100, levels: 1, item: names, inner: bestName },
 ]
 
-export interface Cuts {
-  /** The room with which nothing would have been cut for its length. */
-  longest: number
-}
-
 /** The value itself if nothing was taken from it. */
-export function fold(value: unknown, folding: Folding, cuts: Cuts = { longest: 0 }, level = 0): unknown {
+export function fold(value: unknown, folding: Folding, level = 0): unknown {
   if (typeof value === 'string')
-    return isWithin(value.length - MARK_LENGTH, folding, cuts) ? value : shortText(value, folding.room)
-  if (Array.isArray(value)) return foldList(value, folding, cuts, level)
-  return isObject(value) ? foldObject(value, folding, cuts, level) : value
+    return value.length <= folding.room + MARK_LENGTH ? value : shortText(value, folding.room)
+  if (Array.isArray(value)) return foldList(value, folding, level)
+  return isObject(value) ? foldObject(value, folding, level) : value
 }
 
-function isWithin(needed: number, { room }: Folding, cuts: Cuts): boolean {
-  cuts.longest = Math.max(cuts.longest, needed)
-  return needed <= room
-}
-
-function foldList(list: unknown[], folding: Folding, cuts: Cuts, level: number): unknown[] {
-  const kept = isWithin(list.length * 10, folding, cuts) ? list : list.slice(0, folding.room / 10)
-  const items = kept.map((item) => fold(item, folding, cuts, level))
+function foldList(list: unknown[], folding: Folding, level: number): unknown[] {
+  const kept = list.length <= folding.room / 10 ? list : list.slice(0, folding.room / 10)
+  const items = kept.map((item) => fold(item, folding, level))
   if (kept === list && items.every((item, index) => item === list[index])) return list
   const folded: unknown[] = []
   for (const [index, item] of items.entries()) copyMember(list, index, folded, item)
@@ -86,15 +76,15 @@ function foldList(list: unknown[], folding: Folding, cuts: Cuts, level: number):
   return folded
 }
 
-function foldObject(object: JsonObject, folding: Folding, cuts: Cuts, level: number): JsonObject {
+function foldObject(object: JsonObject, folding: Folding, level: number): JsonObject {
   const { room, levels } = folding
   const own = Object.keys(object)
-  const keys = isWithin(own.length, folding, cuts) ? own : own.slice(0, room * 10)
+  const keys = own.slice(0, room * 10)
   const filter = keys.length <= MOST_NARROW ? all : level === 0 ? folding.item : folding.inner
   const holdsObjects = (member: unknown): boolean => isObject(Array.isArray(member) ? member[0] : member)
   const shallow = level < levels ? keys : keys.filter((key) => !holdsObjects(object[key]))
   const kept = filter(object, shallow).slice(0, room)
-  const members = kept.map((key) => fold(object[key], folding, cuts, level + 1))
+  const members = kept.map((key) => fold(object[key], folding, level + 1))
   if (kept.length === own.length && kept.every((key, index) => members[index] === object[key])) return object
   const folded = {}
   for (const [index, key] of kept.entries()) copyMember(object, key, folded, members[index])

@@ -76,6 +76,8 @@ export class JsonTokens {
 
   #value(value: unknown, most: number): number {
     if (typeof value !== 'string' && !isNested(value)) return costOfWord(String(value))
+    // A host may put a `Date` or the like into a body.
+    if (hasToJson(value)) return costOfWord(JSON.stringify(value) ?? 'null')
     const known = this.#costs.get(value)
     if (known !== undefined) return known
     const cost = typeof value === 'string' ? costOfString(value, most) : this.#members(value, most)
@@ -95,6 +97,8 @@ export class JsonTokens {
   }
 }
 
+const hasToJson = (value: unknown): boolean => isNested(value) && typeof memberAt(value, 'toJSON') === 'function'
+
 function costOfString(text: string, most: number): number {
   const least = Math.floor((text.length * 100) / MOST_CHARACTERS_A_TOKEN)
   if (least > most) return least
@@ -103,5 +107,5 @@ function costOfString(text: string, most: number): number {
 
 /** What stands between signs, and makes the next of them a first one. */
 function costOfWord(text: string): number {
-  return costOfText(text, AFTER_SIGN) + FIRST_SIGN - LATER_SIGN
+  return text === '' ? 0 : costOfText(text, AFTER_SIGN) + FIRST_SIGN - LATER_SIGN
 }
