@@ -38,7 +38,7 @@ describe('the Fetch handler', () => {
   })
 
   test('gives each request its own receipt, even in a response that the handler shares', async () => {
-    const shared = new Response(null, { status: 204 })
+    const shared = new Response(null, { headers: { 'content-type': 'text/plain' } })
     const seen = []
     const handler = (await gatewayWith()).protect((request) => {
       seen.push(request.headers.get('toolseal-receipt'))
@@ -48,6 +48,16 @@ describe('the Fetch handler', () => {
     const responses = await Promise.all([call(), call(), call()])
     expect(new Set(seen).size).toBe(3)
     expect(responses.map(({ headers }) => headers.get('toolseal-receipt')).sort()).toEqual(seen.sort())
+  })
+
+  test('keeps what is set on one answer out of a shared response, and so out of the next answer', async () => {
+    const shared = new Response(null, { status: 204 })
+    const handler = (await gatewayWith()).protect(() => shared)
+    const call = () => handler(new Request('http://127.0.0.1/v1/orders/7', { headers: { 'toolseal-token': reader } }))
+    const first = await call()
+    first.headers.append('set-cookie', 'session=first')
+    expect((await call()).headers.has('set-cookie')).toBe(false)
+    expect([...shared.headers]).toEqual([])
   })
 
   test('answers a denial itself', async () => {

@@ -41,8 +41,7 @@ export function protectFetch<Rest extends unknown[]>(
 /** A copy makes a stream of the body, which a server could have sent as it is. So it is the last resort. */
 function withReceipt(answer: Response, receipt: string): Response {
   try {
-    // One that has a receipt may be shared with another request.
-    if (!answer.headers.has(RECEIPT)) {
+    if (!mayBeShared(answer)) {
       answer.headers.set(RECEIPT, receipt)
       return answer
     }
@@ -52,4 +51,9 @@ function withReceipt(answer: Response, receipt: string): Response {
   const copy = new Response(answer.body, answer)
   copy.headers.set(RECEIPT, receipt)
   return copy
+}
+
+/** One without a body can answer many requests. The type comes first: a server may make the stream when asked for it. */
+function mayBeShared(answer: Response): boolean {
+  return answer.headers.has(RECEIPT) || (!answer.headers.has('content-type') && answer.body === null)
 }
