@@ -7,6 +7,7 @@ import type { Config } from '../config/types.js'
 import { schemaProblems } from '../config/validate.js'
 import { readRequestLine } from './request.js'
 
+/** Keeps the order of a result's keys in `--json`, whenever these are filled in. */
 const UNLOCATED = { line: undefined, column: undefined }
 
 export interface PlacedTest extends PolicyTest {
