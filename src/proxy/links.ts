@@ -16,7 +16,7 @@ const otherPages = (pointer: string): string[] =>
   ['next', 'prev', 'previous', 'first', 'last'].map((page) => pointer.replace('next', page))
 const PAGE_FIELDS = new Set(NEXT_LINK_FIELDS.flatMap(otherPages))
 const MAY_BE_LOCATION = /location$|^azure-asyncoperation$/
-const MAY_HOLD_LINK = /(?:next|prev|first|last)\w*"\s*:\s*(?:\{[^{}]*?)?"(?:http|\\?\/|\?)/
+const MAY_HOLD_LINK = /(?:next|prev|first|last)\w{0,32}"\s*:\s*(?:\{[^{}]*?)?"(?:http|\\?\/|\?)/
 const OPENING_BRACE = 0x7b
 
 /** The links of one response. */
@@ -109,7 +109,7 @@ interface Offer {
 
 interface Offers {
   find(url: string): Promise<Offer | undefined>
-  /** Remembers those links, in the answer to `read`, that the description lacks. */
+  /** Remembers those links, in the answer to `read`, that no tool takes as they are. `decideOffered` judges them. */
   add(read: IncomingRequest, pages: Links['pages']): Promise<void>
 }
 
@@ -129,12 +129,12 @@ export function offersTo(caller: Caller, policy: Policy, store: OfferedLinks): O
 
   async function add({ method, url, headers }: IncomingRequest, pages: Links['pages']): Promise<void> {
     // A lookup comes first, since a denial would search for the nearest route to suggest.
-    const undescribed = [...pages].filter(
+    const offered = [...pages].filter(
       ([url]) => !policy.lookup(method, url, headers) || isUndescribed(policy.readCall({ method, url, headers })),
     )
-    if (undescribed.length === 0) return
+    if (offered.length === 0) return
     const ownPath = policy.lookup(method, url, headers) ? pathOf(url) : (await find(url))?.ownPath
-    if (ownPath) await Promise.all(undescribed.map(([url, target]) => store.add(keyOf(url), `${ownPath} ${target}`)))
+    if (ownPath) await Promise.all(offered.map(([url, target]) => store.add(keyOf(url), `${ownPath} ${target}`)))
   }
 
   return { find, add }
@@ -144,7 +144,8 @@ const pathOf = (url: string): string => url.split('?', 1)[0] as string
 
 /**
  * Decides a link as the read that gave it, with the link's declared parameters, and its path if that is described. So
- * the tool's grant, rules and masks hold. What is sent is the API's spelling. Nothing if the link is another tool's.
+ * the tool's grant, rules and masks hold. What is sent is the API's spelling. Nothing if the link is another tool's,
+ * or is refused for more than a lack in the description, as a withheld operation is.
  */
 export function decideOffered(
   policy: Policy,
@@ -153,13 +154,13 @@ export function decideOffered(
   { target, ownPath }: Offer,
 ): Decision | undefined {
   const { method, headers } = request
-  const path = policy.lookup(method, target, headers) ? pathOf(target) : ownPath
+  const isLacking = (url: string): boolean => isUndescribed(policy.readCall({ method, url, headers }))
+  const [tool, linked] = [ownPath, target].map((url) => policy.lookup(method, url, headers))
+  if (!tool || (linked ? linked.name !== tool.name : !isLacking(target))) return undefined
+  const path = linked ? pathOf(target) : ownPath
   const [, query = ''] = target.split(/\?(.*)/)
-  const tool = policy.lookup(method, ownPath, headers)
-  if (!tool) return undefined
   const isDeclared = (pair: string): boolean =>
-    !isUndescribed(policy.readCall({ method, url: `${path}?${pair}`, headers })) ||
-    couldPassForArgument(policy.manifest, tool, pair)
+    !isLacking(`${path}?${pair}`) || couldPassForArgument(policy.manifest, tool, pair)
   const declared = query.split('&').filter(isDeclared).join('&')
   const decision = policy.decideRequest({ ...request, url: withQuery(path, declared) }, caller)
   if (decision.outcome !== 'allow' || !decision.request || decision.tool !== tool.name) return undefined

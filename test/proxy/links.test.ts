@@ -64,6 +64,30 @@ test.each([
   expect([(await ask(`GET ${target}`)).code, seen.length]).toEqual([code, 1])
 })
 
+test('a link to a withheld operation is not followed in a spelling that has no route', async () => {
+  const { ask, seen } = await proxied(linkingTo('/v1/exports?action=dump'))
+  await ask('GET /v1/orders')
+  const codes = []
+  for (const query of ['?action=dump', '??action=dump']) codes.push((await ask(`GET /v1/exports${query}`)).code)
+  expect([codes, seen.map(({ url }) => url)]).toEqual([['withheld', 'undeclared-parameter'], ['/v1/orders']])
+})
+
+test.each([
+  ['view=all&after=c', 2],
+  ['view=all&scope=any&after=c', 1],
+])('a link with %s is followed unless its parameters together choose another tool', async (query, sent) => {
+  const { ask, seen } = await proxied(linkingTo(`/v1/exports?${query}`))
+  await ask('GET /v1/exports')
+  await ask(`GET /v1/exports?${query}`)
+  expect(seen).toHaveLength(sent)
+})
+
+test('a text that only repeats the name of a link is passed on', async () => {
+  const text = JSON.stringify({ note: 'next'.repeat(250_000) })
+  const { ask } = await proxied((_, response) => answerJson(response, text))
+  expect((await ask('GET /v1/orders')).text === text).toBe(true)
+})
+
 test("a body's link to its own path leads through the proxy, whatever host it names", async () => {
   const body = (origin) => ({
     next: `${origin}/v1/orders?cursor=c`,

@@ -16,6 +16,7 @@ const answering = (operationId, schema, rest = {}) => ({
   ...rest,
 })
 const id = { name: 'id', in: 'path', required: true, schema: text }
+const withPin = { properties: { pin: { ...text, 'x-tool-secret': true } } }
 const number = (name) => ({ name, in: 'query', schema: { type: 'integer' } })
 
 export const { manifest } = await compile(
@@ -26,6 +27,9 @@ export const { manifest } = await compile(
         post: answering('createOrder', {}, { requestBody: json({ type: 'object' }) }),
       },
       '/orders/dump': { get: answering('dumpOrders', {}, { 'x-tool-publish': false }) },
+      '/exports': { get: answering('listExports', {}) },
+      '/exports?view=all&scope=any': { get: answering('listAllExports', withPin) },
+      '/exports?action=dump': { get: answering('dumpExports', {}, { 'x-tool-publish': false }) },
       '/orders/{id}': {
         parameters: [id],
         get: answering('getOrder', {}, { parameters: [{ name: 'X-View', in: 'header', schema: { enum: ['full'] } }] }),
@@ -36,7 +40,7 @@ export const { manifest } = await compile(
         post: answering('addGroup', {}),
       },
       '/reports': { get: answering('listReports', {}, { 'x-tool-sensitivity': 'sensitive' }) },
-      '/shop': { get: answering('getShop', { properties: { pin: { ...text, 'x-tool-secret': true } } }) },
+      '/shop': { get: answering('getShop', withPin) },
       '/files/{id}': { get: answering('getFile', text, { parameters: [id] }) },
     },
     {
