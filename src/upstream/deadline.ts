@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events'
 import { cancelled, ExchangeFailure, type Progress } from './failure.js'
 
-/** Tells an attempt to stop. undici takes it for a signal, and a real one would cost a tenth of a proxied request. */
+/** Tells an attempt to stop. undici 6 takes it for a signal, and a real one costs a tenth of a proxied request. */
 export class Deadline extends EventEmitter {
   aborted = false
   readonly progress: Progress = { sent: false, status: undefined }

@@ -63,7 +63,8 @@ export async function transmit(
       // GitHub, among others, refuses a request that has no User-Agent.
       headers: { 'user-agent': 'toolseal', ...sent },
       body,
-      signal: deadline,
+      // A host's dispatcher may be of undici 8, which takes anything with `aborted` for a real signal.
+      signal: dispatcher ? deadline.toSignal() : deadline,
       // Otherwise undici may send a request again by itself.
       idempotent: false,
     })

@@ -1,7 +1,8 @@
 import dns from 'node:dns'
-import { once } from 'node:events'
+import { addAbortListener, once } from 'node:events'
 import { createServer } from 'node:http'
 import { connect } from 'node:net'
+import { Agent } from 'undici'
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { listening } from '../gateway/support.js'
 import { answerJson, CREDENTIAL, manifest } from './support.js'
@@ -84,6 +85,15 @@ test('a variable that names no HTTP proxy fails the call, and is not shown', asy
   const { seen, port } = await network({ HTTP_PROXY: `socks5://me:${CREDENTIAL}@PROXY` })
   const { message } = await call(`http://api.example.test:${port}`).catch((error) => error)
   expect([message.includes('Correct HTTP_PROXY'), message.includes(CREDENTIAL), seen]).toEqual([true, false, []])
+})
+
+test("a host's own dispatcher gets a real signal, as undici 8 needs, and is told when time is up", async () => {
+  const api = await listening(() => {})
+  const [agent, onAbort] = [new Agent(), vi.fn()]
+  onTestFinished(() => void [api.close(), agent.destroy()])
+  const dispatcher = { request: (options) => addAbortListener(options.signal, onAbort) && agent.request(options) }
+  await expect(call(api.url, { dispatcher, timeoutMs: 200 })).rejects.toMatchObject({ code: 'timeout' })
+  expect(onAbort).toHaveBeenCalledOnce()
 })
 
 test("an identity provider's keys are fetched through the proxy", async () => {
