@@ -10,6 +10,9 @@ const VERSION = /^([\da-f]{32})\.(\d+)\.[\da-f-]{36}\.([\da-f]{32})/
 const SWEEP_EVERY_MS = 60_000
 
 const hasExpired = (version: string): boolean => Number(VERSION.exec(version)?.[2]) <= Date.now()
+/** Of open files or of memory, which says nothing of the record that was being read. */
+const isShortage = (error: unknown): boolean =>
+  ['EMFILE', 'ENFILE', 'ENOMEM'].includes((error as NodeJS.ErrnoException).code ?? '')
 
 /**
  * Each version of a record is a file that never changes, and the key's own folder holds one empty file with the name of
@@ -95,7 +98,7 @@ export function folderRecords(folder: string, prepare: () => Promise<void>): Rec
       const keyFolders = (await namesIn(folder))
         .filter((name) => KEY_FOLDER.test(name))
         .map((name) => join(folder, name))
-      return visitEach(keyFolders, readAt, visit)
+      return visitEach(keyFolders, readAt, visit, isShortage)
     },
   }
 }

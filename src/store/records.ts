@@ -39,12 +39,12 @@ export async function visitEach(
   places: string[],
   readAt: (place: string) => Promise<Versioned | undefined>,
   visit: (text: string) => void,
-  isOutage?: (error: unknown) => boolean,
+  isOutage: (error: unknown) => boolean,
 ): Promise<string[]> {
   const damaged: string[] = []
   for (const place of places) {
     const record = await readAt(place).catch((error) => {
-      if (isOutage?.(error)) throw error
+      if (isOutage(error)) throw error
       damaged.push(place)
     })
     try {

@@ -1,4 +1,5 @@
 import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { folderStore } from '../../src/store/folder.js'
@@ -6,6 +7,8 @@ import { memoryRecords, memoryStore } from '../../src/store/memory.js'
 import { update } from '../../src/store/records.js'
 import { scratch } from '../support/cli.js'
 import { testRecords } from './contract.js'
+
+vi.mock('node:fs/promises', { spy: true })
 
 testRecords('memory', () => Array(2).fill(memoryStore()))
 testRecords('folder', () => Array(2).fill(scratch()).map(folderStore))
@@ -64,6 +67,13 @@ test('a listing passes over a record whose text its reader refuses, and says whe
   const read = []
   expect(await records.each((text) => read.push(JSON.parse(text)))).toEqual([join(folder, version.slice(0, 32))])
   expect(read).toEqual([1])
+})
+
+test('a listing that runs out of open files fails, and calls no record damaged', async () => {
+  const { records } = await folderWithRecord()
+  vi.mocked(readFile).mockRejectedValueOnce(Object.assign(new Error('too many open files'), { code: 'EMFILE' }))
+  await expect(records.each(() => {})).rejects.toThrow('too many open files')
+  expect(await records.each(() => {})).toEqual([])
 })
 
 test('a damaged record that cannot be swept fails no write of another', async () => {
