@@ -16,8 +16,6 @@ const REF_PROSE =
   /^(?:the |a )?(?:git (?:ref|reference|branch|tag)|(?:branch|tag) name|name of (?:the |a )?(?:\w+ )?(?:branch|tag))\b/
 /** `base` and `head` are branches where two are compared. */
 const COMPARES = /\/(?:pulls?|compare|merges?)\//
-/** A quick test that spares most parameters the reading of their words. */
-const MAY_BE_EITHER = /path|dir|ref|branch|tag|base|head|ish/i
 const MOST_NAMED = 3
 
 /** Whether a path parameter is plainly a file's path, or a ref, branch or tag. Clients write their slashes as they are. */
@@ -28,7 +26,6 @@ export function kindOfValue(
 ): 'file' | 'ref' | undefined {
   const { name, node, about } = parameter
   if (parameter.in !== 'path' || node.value['x-tool-multi-segment'] === false) return undefined
-  if (!MAY_BE_EITHER.test(name) && !MAY_BE_EITHER.test(about)) return undefined
   const words = wordsOf(name).join(' ')
   const prose = wordsOf(about).join(' ')
   const isFile = FILE_NAME.test(words) || FILE_PROSE.test(prose)

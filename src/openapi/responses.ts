@@ -7,7 +7,7 @@ import { swaggerResponseContents } from './swagger.js'
 import type { Content, Operation } from './types.js'
 
 /** What can be read of one response. */
-interface Response {
+interface DeclaredResponse {
   status: string
   contents: Content[]
   headers?: Node
@@ -18,10 +18,10 @@ interface Response {
 const SUCCESS = /^2(\d\d|XX)$/i
 
 /** An operation's are read for its secrets and for its tool, and most operations share their errors. */
-const known = { lists: new WeakMap<Operation, Response[]>(), contents: new WeakMap<Node, Content[]>() }
+const known = { lists: new WeakMap<Operation, DeclaredResponse[]>(), contents: new WeakMap<Node, Content[]>() }
 
 /** The operation's responses, lowest status first. One that cannot be read hides no other. */
-export function responsesOf(description: Description, operation: Operation): Response[] {
+export function responsesOf(description: Description, operation: Operation): DeclaredResponse[] {
   return getOrCreate(known.lists, operation, () => readResponses(description, operation))
 }
 
@@ -32,7 +32,7 @@ export function responseContents(description: Description, operation: Operation,
   return responses.map(({ contents }) => contents)
 }
 
-function readResponses(description: Description, operation: Operation): Response[] {
+function readResponses(description: Description, operation: Operation): DeclaredResponse[] {
   const { references } = description
   const errors: ToolsealError[] = []
   const byStatus = attempt(errors, () => references.object(operation.node, 'responses'))
@@ -42,7 +42,7 @@ function readResponses(description: Description, operation: Operation): Response
     .filter((status) => !status.startsWith('x-'))
     .sort()
     .map((status) => {
-      const response: Response = { status, contents: [], headers: undefined, errors: [] }
+      const response: DeclaredResponse = { status, contents: [], headers: undefined, errors: [] }
       attempt(response.errors, () => {
         const node = references.object(byStatus, status)
         if (!node) return
