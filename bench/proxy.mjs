@@ -11,14 +11,14 @@ import { bin } from './corpus.mjs'
 import { median, ratio, scratchFolder } from './process.mjs'
 import { DOWNLOAD_MB, description, RESPONSES } from './proxy/shop.mjs'
 import { AS_SHIPPED, AT_ITS_FASTEST, startTraefik } from './proxy/traefik.mjs'
-import { cpuOf, peakMbOf, startServer, stopServers, together } from './servers.mjs'
+import { cpuOf, memoryOf, startServer, stopServers, together } from './servers.mjs'
 
 const CONNECTIONS = 32
 const WARMING = { requests: 10_000, ms: 2500 }
 const ROUNDS = 3
 const ROUND_MS = 1500
 const MIXED_MS = 300_000
-const MOST_GROWTH_MB = 32
+const MOST_GROWTH_MB = { peak: 32, kept: 2 }
 
 const folder = scratchFolder()
 const toolseal = (line) =>
@@ -106,9 +106,13 @@ async function example() {
   ])
 }
 
-function reportPeaks(title, peaks) {
-  console.log(`\n${title}\n  peak memory before it and after each quarter: ${peaks.join(', ')} MB`)
-  if (peaks.at(-1) - peaks[1] > MOST_GROWTH_MB) process.exitCode = 1
+function reportMemory(title, readings) {
+  console.log(`\n${title}, before it and after each quarter`)
+  for (const [figure, mostGrowth] of Object.entries(MOST_GROWTH_MB)) {
+    const sizes = readings.map((reading) => reading[figure])
+    console.log(`  ${figure}: ${sizes.join(', ')} MB`)
+    if (sizes.at(-1) - sizes[1] > mostGrowth) process.exitCode = 1
+  }
 }
 
 /** Much of it is new each time, so that whatever is remembered without a bound would show. */
@@ -129,29 +133,29 @@ async function mixed() {
   ]
   const hangUp = async (pool) => (await pool.request({ method: 'GET', path: '/backup', headers })).body.dump()
   const ask = (pool, count) => (count % 500 ? asks[count % asks.length] : hangUp)(pool)
-  const peaks = [await peakMbOf(proxy)]
+  const readings = [await memoryOf(proxy)]
   let requests = 0
-  while (peaks.length <= 4) {
+  while (readings.length <= 4) {
     requests += await load(together(proxy), ask, { ms: MIXED_MS / 4 })
-    peaks.push(await peakMbOf(proxy))
+    readings.push(await memoryOf(proxy))
   }
-  reportPeaks(`A mixed load of ${requests} reads, writes, refusals and broken-off downloads`, peaks)
+  reportMemory(`A mixed load of ${requests} reads, writes, refusals and broken-off downloads`, readings)
 }
 
 /** The caller stalls at each quarter, so a proxy with no back-pressure would fill up. */
 async function download() {
   const proxy = await serve('proxy')
-  const peaks = [await peakMbOf(proxy)]
+  const readings = [await memoryOf(proxy)]
   const { body } = await request(`http://127.0.0.1:${proxy.port}/backup`, { headers })
   let megabytes = 0
   for await (const chunk of body) {
     megabytes += chunk.length / 2 ** 20
-    if (megabytes < (DOWNLOAD_MB / 4) * peaks.length) continue
-    peaks.push(await peakMbOf(proxy))
+    if (megabytes < (DOWNLOAD_MB / 4) * readings.length) continue
+    readings.push(await memoryOf(proxy))
     await sleep(1000)
   }
   if (megabytes !== DOWNLOAD_MB) throw new Error(`The download ended after ${megabytes} MB.`)
-  reportPeaks(`A download of ${megabytes} MB`, peaks)
+  reportMemory(`A download of ${megabytes} MB`, readings)
 }
 
 const api = await startScript('api.mjs')

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 
-const TELL_USAGE = `data:text/javascript,process.on('message', () => process.send(process.resourceUsage())); process.channel.unref()`
+const TELL_USAGE = new URL('tell-usage.mjs', import.meta.url).href
 const servers = []
 const killAll = () => servers.map(({ child }) => child.kill())
 // A benchmark that crashes must leave none running.
@@ -18,7 +18,7 @@ export function adopt(child) {
 
 export async function startServer(args, options) {
   const stdio = ['ignore', 'pipe', 'pipe', 'ipc']
-  const child = spawn(process.execPath, ['--import', TELL_USAGE, ...args], { ...options, stdio })
+  const child = spawn(process.execPath, ['--expose-gc', '--import', TELL_USAGE, ...args], { ...options, stdio })
   const server = adopt(child)
   child.stderr.on('data', (chunk) => {
     server.log += chunk
@@ -34,8 +34,8 @@ export async function stopServers() {
   await Promise.all(servers.map(({ exited }) => exited))
 }
 
-async function usageOf({ child }) {
-  child.send('usage')
+async function usageOf({ child }, asked = 'usage') {
+  child.send(asked)
   const [usage] = await once(child, 'message')
   return usage
 }
@@ -52,7 +52,11 @@ export const together = (...replicas) => ({
   cpu: async () => (await Promise.all(replicas.map(cpuOf))).reduce((sum, used) => sum + used),
 })
 
-export const peakMbOf = async (server) => Math.round((await usageOf(server)).maxRSS / 1024)
+/** In MB: the process's peak, which can only rise, and the heap that a collection leaves. */
+export async function memoryOf(server) {
+  const [{ maxRSS }, { heapUsed }] = [await usageOf(server), await usageOf(server, 'memory')]
+  return { peak: Math.round(maxRSS / 1024), kept: Number((heapUsed / 2 ** 20).toFixed(1)) }
+}
 
 /** In microseconds. Linux counts it in hundredths of a second. */
 export function cpuOfProgram({ pid }) {
