@@ -22,6 +22,7 @@ import { type CallerRequest, credentialsOf, type ProxiedApi } from './request.js
 /** The names of the fields that were masked. */
 const MASKED = 'toolseal-masked'
 const MOST_NAMED_FIELDS = 20
+const CALLER_LEFT = /^(?:ABORT_ERR|ERR_STREAM_PREMATURE_CLOSE)$/
 
 const leavings = new WeakMap<Socket, AbortSignal>()
 
@@ -39,6 +40,7 @@ export async function forward(
     : (api.policy.tool(decision.tool as string) as Tool)
   const request = decision.request ?? asItCame(api, asked, tool)
 
+  const start = performance.now()
   let answer: StreamedResponse
   try {
     if (splitUrl(request.url).origin !== api.origin) throw otherServer(tool)
@@ -92,7 +94,12 @@ export async function forward(
       }
     },
     response,
-  ).catch(() => {})
+  ).catch(({ code }: NodeJS.ErrnoException) => {
+    // Its status is in the log already, where it would pass for a whole response.
+    const failure = CALLER_LEFT.test(code ?? '') ? 'cancelled' : 'response-unreadable'
+    const ms = Math.round(performance.now() - start)
+    core.recordResult?.(decision as RecordedDecision, { status: answer.status, failure, ms })
+  })
   return 'answered'
 }
 

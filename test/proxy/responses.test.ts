@@ -1,9 +1,20 @@
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { connect } from 'node:net'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { answerJson, CREDENTIAL, proxied, writer } from './support.js'
+
+function resultsIn({ audit }) {
+  const records = readFileSync(audit.file, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+  return records
+    .filter(({ type }) => type === 'result')
+    .map(({ status, failure = '' }) => `${status} ${failure}`.trim())
+}
 
 test('secrets and the credential are taken out, and the caller is told', async () => {
   const body = `{"pin":"4711","n":1.10,"client_secret":"cs","echo":"${CREDENTIAL}"}`
@@ -175,10 +186,23 @@ describe('streams', () => {
   test.each([
     ['breaks off', (response) => response.write('{"a":1}\n', () => setTimeout(() => response.destroy(), 300))],
     ['has one value past the limit', (response) => response.end(`["${'a'.repeat(500_000)}"]`)],
-  ])('a stream that %s is an error for the caller', async (_, write) => {
+  ])('a stream that %s is an error for the caller, and in the log', async (_, write) => {
     const answer = (_, response) => write(response.writeHead(200, { 'content-type': 'application/json' }))
-    const { get } = await proxied(answer, { maxResponseBytes: 100_000 })
+    const { get, site } = await proxied(answer, { maxResponseBytes: 100_000 })
     await expect(get('/v1/orders').then((response) => response.text())).rejects.toThrow()
+    await expect.poll(() => resultsIn(site), { timeout: 10_000 }).toEqual(['200', '200 response-unreadable'])
+  })
+
+  test('the log tells a download that the caller left from a whole one', async () => {
+    const file = Buffer.alloc(24 * 1024 * 1024)
+    const { get, site, proxy } = await proxied((_, response) =>
+      response.setHeader('content-type', 'application/zip').end(file),
+    )
+    expect((await (await get('/v1/orders')).arrayBuffer()).byteLength).toBe(file.length)
+    const leaving = request(`${proxy.url}/v1/orders`, { headers: { 'toolseal-token': writer } }).end()
+    await once(leaving, 'response')
+    leaving.destroy()
+    await expect.poll(() => resultsIn(site), { timeout: 10_000 }).toEqual(['200', '200', '200 cancelled'])
   })
 })
 
