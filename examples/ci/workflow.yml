@@ -56,7 +56,7 @@ jobs:
           TOOLSEAL_SIGNING_KEY: ${{ secrets.TOOLSEAL_SIGNING_KEY }}
         run: toolseal sign manifest.json --expires 90d --serial "$GITHUB_RUN_NUMBER"
       - name: Check that the deploy will trust this key
-        run: toolseal verify manifest.json --trust keys
+        run: toolseal verify manifest.json --trust keys/signing.pub
       - uses: actions/upload-artifact@v4
         with:
           name: manifest

@@ -39,7 +39,7 @@ async function repository() {
     const declared = (env = {}) => Object.fromEntries(Object.keys(env).map((name) => [name, context[name]]))
     return steps.find(({ run, env }) => shell(run, { ...variables, ...declared(env) }).status !== 0)?.name
   }
-  return { folder, read, write, shell, failingStep }
+  return { folder, read, write, shell, context, failingStep }
 }
 
 test('the review job passes no change, and stops a stale manifest and a looser policy', async () => {
@@ -56,6 +56,13 @@ test('the review job stops a policy that fails its tests', async () => {
   const { read, write, failingStep } = await repository()
   write('toolseal.yaml', read('toolseal.yaml').replace('DELETE', 'GET'))
   expect(failingStep('review')).toBe('Test the policy')
+})
+
+test("the sign job stops a seal by another of the repository's keys", async () => {
+  const { folder, read, context, failingStep } = await repository()
+  await toolseal(folder, 'keygen', '--out', 'keys/grants')
+  context.TOOLSEAL_SIGNING_KEY = read('keys/grants.key')
+  expect(failingStep('sign', { GITHUB_RUN_NUMBER: '1' })).toMatch(/will trust this key/)
 })
 
 test('the deploy gate passes what the sign job sealed, and then nothing older', async () => {
