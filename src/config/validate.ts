@@ -61,7 +61,10 @@ function providerProblems(validate: ValidateFunction, provider: unknown, pointer
   ]
   const given = isObject(provider) ? provider : {}
   const own = PROVIDERS.find(({ properties }) => properties.type.const === given.type)
-  if (!own) return refuse(`needs a \`type\`: ${PROVIDERS.map(({ properties }) => properties.type.const).join(', ')}`)
+  if (!own)
+    return refuse(
+      `needs a \`type\` that is one of ${PROVIDERS.map(({ properties }) => properties.type.const).join(', ')}`,
+    )
   const keys = Object.keys(own.properties)
   // A missing colon makes a value part of its key, so the key is not shown.
   if (Object.keys(given).some((key) => !keys.includes(key)))

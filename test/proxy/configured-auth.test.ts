@@ -86,7 +86,7 @@ describe('auth in the configuration', () => {
   )
 
   test.each([
-    [`auth: Bearer ${CREDENTIAL}`, '`auth` needs a `type`: bearer, basic, apiKey, oauth2.'],
+    [`auth: Bearer ${CREDENTIAL}`, '`auth` needs a `type` that is one of bearer, basic, apiKey, oauth2.'],
     ['auth:', '`auth` needs a `type`'],
     [`auth: [{ type: bearer, token ${CREDENTIAL} }]`, '`auth.0` has an unknown key. Its keys are type, token.'],
     ['auth: { type: bearer, token: " " }', '`auth.token` must not be empty.'],
