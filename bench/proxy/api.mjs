@@ -4,8 +4,9 @@ import { pipeline } from 'node:stream'
 import { DOWNLOAD_MB, RESPONSES } from './shop.mjs'
 
 const megabytes = Array(DOWNLOAD_MB).fill(randomBytes(2 ** 20))
-/** Keys, a secret and a link to the next page that no earlier response had. */
-const novel = () => JSON.stringify({ [randomUUID()]: 1, password: randomUUID(), next: `/novel?after=${randomUUID()}` })
+const link = () => `/novel?cursor=${randomBytes(400).toString('hex')}`
+/** Keys, a secret and page links that no earlier response had. The links are long, to fill their store early. */
+const novel = () => JSON.stringify({ [randomUUID()]: 1, password: randomUUID(), next: link(), previous: link() })
 
 const server = createServer(({ url }, response) => {
   if (url === '/backup') pipeline(megabytes, response.setHeader('content-type', 'application/octet-stream'), () => {})

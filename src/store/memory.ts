@@ -44,20 +44,20 @@ function memoryUsedApprovals(): UsedApprovals {
   }
 }
 
+/** What an entry costs beside its key and text. */
+const ENTRY_CHARACTERS = 200
 const MOST_LINK_CHARACTERS = 16 * 1024 * 1024
 
 export function memoryOfferedLinks(): OfferedLinks {
   const links = new LRUCache<string, string>({
     ttl: LINK_KEPT_SECONDS * 1000,
     maxSize: MOST_LINK_CHARACTERS,
-    sizeCalculation: (offer, key) => offer.length + key.length,
+    sizeCalculation: (offer, key) => offer.length + key.length + ENTRY_CHARACTERS,
   })
   return { add: async (key, offer) => void links.set(key, offer), find: async (key) => links.get(key) }
 }
 
 const MOST_RECORD_CHARACTERS = 64 * 1024 * 1024
-/** What an entry costs beside its key and text. */
-const ENTRY_CHARACTERS = 200
 const SWEEP_EVERY_MS = 10_000
 
 /** A live record is never dropped to make room, since a budget would start afresh. New keys may fill half of the room. */
