@@ -14,6 +14,7 @@ import { nameOfLink, type Offer, type Offers, offerPage, offersTo, withOffer } f
 import { fetchPages } from './paging/pages.js'
 import { pathSeenBy } from './pinned.js'
 import type { CallToSend } from './redirects.js'
+import { denyMarked } from './results/marks.js'
 import { allowedResult } from './results/result.js'
 import { notesOnUndeclared } from './results/undeclared.js'
 import { applyView, checkView, takeView, type View, viewArguments } from './results/view.js'
@@ -61,6 +62,7 @@ export function toolCallSteps(
       const tool = isDiscovery(genericIn(catalog)?.kind) ? undefined : policy.tool(decision.tool as string)
       return unlessDenied(decision.tool, () => {
         checkView(view, tool, policy.manifest.$defs)
+        if (tool && !tool.annotations.readOnly) denyMarked(decision.arguments)
         return view.page || offer ? withOffer(policy, decision, offer) : decision
       })
     },

@@ -37,7 +37,7 @@ export function readContent({ headers, body: bytes, truncated }: ApiResponse): C
   return { mediaType, ...readJson(text) }
 }
 
-function textOf(bytes: Uint8Array, charset: string | null | undefined, truncated = false): string | undefined {
+export function textOf(bytes: Uint8Array, charset: string | null | undefined, truncated = false): string | undefined {
   // With `stream`, a character that the size cap cut in two is dropped rather than refused.
   return unlessItThrows(() => new TextDecoder(charset ?? 'utf-8', { fatal: true }).decode(bytes, { stream: truncated }))
 }

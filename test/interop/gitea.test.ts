@@ -46,8 +46,10 @@ test('a model gets titles page by page, and a long file as text to its end', asy
   const text = Array.from({ length: 3000 }, (_, line) => `This is line ${line}.\n`).join('')
   await gitea.request('POST', '/repos/root/notes/contents/long.txt', { content: Buffer.from(text).toString('base64') })
   let read = ''
-  for (let calls = 0; calls < 5 && read.length < text.length; calls++)
-    read += (await said('repoGetContents', { ...notes, filepath: 'long.txt', _offset: read.length })).body.content
+  for (let calls = 0; calls < 5 && read.length < text.length; calls++) {
+    const { body } = await said('repoGetContents', { ...notes, filepath: 'long.txt', _offset: read.length })
+    read += body.content.replace(/…\[\d+ more\]$/, '')
+  }
   expect(read).toBe(text)
 })
 

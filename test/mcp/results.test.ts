@@ -32,6 +32,20 @@ test('a signed approval holds whatever is selected', async () => {
   expect([said(result).body, site.api.lines()]).toEqual([{ total: 3 }, ['DELETE /orders/7']])
 })
 
+test('a text that was shown in part is not written back', async () => {
+  const api = await startApi((_, response) => json(response, { note: 'word '.repeat(50_000) }))
+  const site = { ...(await deploy()), api }
+  const service = await startHttp(site, { approvalKeys: site.approvalKeys })
+  const token = await tokenFor({ id: 'agent', grants: ['deleteOrder'] })
+  const { call } = await overHttp(service, REVISIONS[0], { token })
+  const { note } = said(await call('getFile', { id: 'a' })).body
+  expect(said(await call('deleteOrder', { id: note.slice(-20) }))).toMatchObject({
+    code: 'invalid-arguments',
+    notes: [expect.stringMatching(/shown in part/), expect.any(String)],
+  })
+  expect(api.seen).toHaveLength(1)
+})
+
 test('stream-never-closes', async () => {
   const handle = (_, response) => response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: a\n\n')
   const { call } = await serve('stream-never-closes', handle, { timeoutMs: 2000 })

@@ -116,7 +116,7 @@ test.each([
 ])('%s is read on from an offset, with nothing lost', async (kind, body, textIn) => {
   const { toolkit } = await serving(body, { maxResultTokens: 1000 })
   const parts = (await readAll(toolkit)).map(textIn)
-  expect(parts.join('')).toBe(kind === 'one line' ? body : file)
+  expect(parts.map((part) => part.replace(/…\[\d+ more\]$/, '')).join('')).toBe(kind === 'one line' ? body : file)
   expect(parts.every((part) => part.isWellFormed())).toBe(true)
 })
 

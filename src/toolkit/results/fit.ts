@@ -3,11 +3,12 @@ import { quote } from '../../base/denial.js'
 import { isObject, type JsonObject } from '../../base/json.js'
 import { listSome, shorten } from '../../base/text.js'
 import { visible } from '../../base/visible.js'
-import { writeMember } from '../../upstream/exact-json.js'
 import { copyMember, isNested, type Key, memberAt } from '../../upstream/spellings.js'
 import type { ResultView } from '../types.js'
-import { FOLDINGS, type Folding, fold, isEmpty, startOf } from './fold.js'
-import { passagesWith, patternFor } from './passages.js'
+import { FOLDINGS, type Folding, fold, isEmpty, shortText } from './fold.js'
+import { cutMark } from './marks.js'
+import { keysWith, passagesWith } from './passages.js'
+import { changed } from './readable.js'
 import { JsonTokens, MOST_CHARACTERS_A_TOKEN } from './tokens.js'
 
 /** Kept free for the notes. */
@@ -68,6 +69,29 @@ function fitValue(value: string | object, tokens: number, path: string[], fittin
   return shown
 }
 
+/**
+ * A selection with only the items that held the words before their fields were selected. Nothing if the bulk of what
+ * was selected is no list.
+ */
+export function withItemsFound(
+  words: string,
+  selected: unknown,
+  whole: object,
+  path: string[] = [],
+): { body: object; note: string } | undefined {
+  if (!isNested(selected)) return undefined
+  if (Array.isArray(selected)) {
+    const body: unknown[] = []
+    for (const key of keysWith(words, whole, [...selected.keys()]))
+      copyMember(selected, key, body, memberAt(selected, key))
+    return { body, note: noteOnFound('items', path, words) }
+  }
+  const bulk = bulkOf(whole, Object.keys(selected)) as string | undefined
+  if (bulk === undefined) return undefined
+  const found = withItemsFound(words, memberAt(selected, bulk), memberAt(whole, bulk) as object, [...path, bulk])
+  return found && { ...found, body: changed(selected as JsonObject, { [bulk]: found.body }) }
+}
+
 /** A list adds nothing to a path. */
 const pathTo = (path: string[], key: Key): string[] => (typeof key === 'string' ? [...path, key] : path)
 
@@ -99,18 +123,15 @@ function textFrom(offset: number, text: string, tokens: number, count: JsonToken
   const most = Math.min(rest.length, tokens * MOST_CHARACTERS_A_TOKEN)
   const length = largest(2, most, (tried) => count.of(rest.slice(0, tried), tokens) <= tokens)
   const lineEnd = length < rest.length ? rest.lastIndexOf('\n', length - 1) + 1 : 0
-  const shown = startOf(rest, lineEnd > length * 0.9 ? lineEnd : length)
-  return { shown, end: offset + shown.length }
+  const { shown, kept } = shortText(rest, lineEnd > length * 0.9 ? lineEnd : length)
+  return { shown, end: offset + kept }
 }
 
 /** Keeps every item if some folding allows it, and otherwise as many as fit. An object's members are its items. */
 function fitItems(holder: object, given: Key[], tokens: number, path: string[], fitting: Fitting) {
   const { view, losses } = fitting
   const { offset = 0, find } = view
-  const pattern = find && patternFor(JSON.stringify(find).slice(1, -1))
-  const textAt = (key: Key): string =>
-    `${typeof key === 'string' ? `${JSON.stringify(key)}:` : ''}${writeMember(holder, key)},`
-  const all = pattern ? given.filter((key) => textAt(key).search(pattern) !== -1) : given
+  const all = find ? keysWith(find, holder, given) : given
   // No item is less than a token.
   const keys = all.slice(offset, offset + Math.max(tokens, 0) + 1)
   const items = chooseItems(holder, keys, tokens, fitting)
@@ -167,7 +188,7 @@ function chooseItems(holder: object, keys: Key[], tokens: number, { view, count 
   }
   const most = tries.reduce((a, b) => (b.length > a.length ? b : a))
   // Reading on must get past an item that no folding makes small enough.
-  return tries.find(({ length }) => length >= ENOUGH_ITEMS) ?? (most.length > 0 || !repeatWith ? most : ['…'])
+  return tries.find(({ length }) => length >= ENOUGH_ITEMS) ?? (most.length > 0 || !repeatWith ? most : [cutMark(1)])
 }
 
 /** `seen` has the fields that some item shows. One that is missing only where it is empty was not left out. */
@@ -199,8 +220,14 @@ function largest(least: number, most: number, passes: (tried: number) => boolean
   return low
 }
 
+const named = (fields: Iterable<string>): string => visible(shorten(listSome([...fields], MOST_NAMED), 240))
+const placeOf = (path: string[]): string => (path.length > 0 ? ` of ${named([path.join('.')])}` : '')
+
+function noteOnFound(unit: string, path: string[], words: string): string {
+  return `Only the ${unit === 'characters' ? 'passages' : unit}${placeOf(path)} that hold ${quote(words)} are shown.`
+}
+
 function notesOn({ leftOut, shortened, range }: Losses, { repeatWith, isSelected, find }: ResultView): string[] {
-  const named = (fields: Iterable<string>): string => visible(shorten(listSome([...fields], MOST_NAMED), 240))
   const notes: string[] = []
   if (leftOut.size > 0) notes.push(`Left out to fit: ${named(leftOut)}.`)
   if (shortened.size > 0) notes.push(`Shortened to fit, so do not write back: ${named(shortened)}.`)
@@ -210,14 +237,10 @@ function notesOn({ leftOut, shortened, range }: Losses, { repeatWith, isSelected
         ? `For the rest, give ${repeatWith.select} one inner field, or ask for one item.`
         : `To get fields whole, repeat the call with ${repeatWith.select}: ["field", …].`,
     )
-  if (range && find) {
-    const unit = range.unit === 'characters' ? 'passages' : range.unit
-    const place = range.path.length > 0 ? ` of ${named([range.path.join('.')])}` : ''
-    notes.push(`Only the ${unit}${place} that hold ${quote(find)} are shown.`)
-  }
+  if (range && find) notes.push(noteOnFound(range.unit, range.path, find))
   if (range && (range.start > 0 || range.end < range.total)) {
     const { unit, path, start, end, total } = range
-    const whole = `${total} ${unit}${path.length > 0 ? ` of ${named([path.join('.')])}` : ''}`
+    const whole = `${total} ${unit}${placeOf(path)}`
     const search = repeatWith?.find && !find ? ` To search it, repeat the call with ${repeatWith.find}: "text".` : ''
     const onward =
       end < total && repeatWith ? ` To read on, repeat the call with ${repeatWith.offset}: ${end}.${search}` : ''

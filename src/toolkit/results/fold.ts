@@ -2,6 +2,7 @@
 import { isObject, type JsonObject } from '../../base/json.js'
 import { copyMember, isNested } from '../../upstream/spellings.js'
 import { namingRank } from './fields.js'
+import { cutMark, MARK_LENGTH } from './marks.js'
 
 type Test = (key: string, value: unknown) => boolean
 type Filter = (object: JsonObject, keys: string[]) => string[]
@@ -19,8 +20,6 @@ export interface Folding {
 /** An object with no more fields has no bulk but its values. */
 const MOST_NARROW = 6
 const LONGEST_DATE = 30
-/** A text is not cut for less than its mark would take. */
-const MARK_LENGTH = 20
 
 export const isEmpty = (value: unknown): boolean =>
   value === null || value === '' || (Array.isArray(value) && !value.length)
@@ -60,8 +59,7 @@ export const FOLDINGS: Folding[] = [
 
 /** The value itself if nothing was taken from it. */
 export function fold(value: unknown, folding: Folding, level = 0): unknown {
-  if (typeof value === 'string')
-    return value.length <= folding.room + MARK_LENGTH ? value : shortText(value, folding.room)
+  if (typeof value === 'string') return shortText(value, folding.room).shown
   if (Array.isArray(value)) return foldList(value, folding, level)
   return isObject(value) ? foldObject(value, folding, level) : value
 }
@@ -72,7 +70,7 @@ function foldList(list: unknown[], folding: Folding, level: number): unknown[] {
   if (kept === list && items.every((item, index) => item === list[index])) return list
   const folded: unknown[] = []
   for (const [index, item] of items.entries()) copyMember(list, index, folded, item)
-  if (kept !== list) folded.push(`…[${list.length - kept.length} more]`)
+  if (kept !== list) folded.push(cutMark(list.length - kept.length))
   return folded
 }
 
@@ -91,9 +89,11 @@ function foldObject(object: JsonObject, folding: Folding, level: number): JsonOb
   return folded
 }
 
-function shortText(text: string, length: number): string {
+/** `kept` is how many of the text's characters are shown. */
+export function shortText(text: string, length: number): { shown: string; kept: number } {
+  if (text.length <= length + MARK_LENGTH) return { shown: text, kept: text.length }
   const start = startOf(text, length)
-  return `${start}…[${text.length - start.length} more]`
+  return { shown: start + cutMark(text.length - start.length), kept: start.length }
 }
 
 /** It never ends in half a character. */

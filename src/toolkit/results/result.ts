@@ -20,6 +20,9 @@ import { cutJsonOf } from './view.js'
 
 const MAY_HAVE_ACTED = 'The request may have taken effect. Check before you repeat it.'
 const STILL_OPEN = 'The response is a stream that was still open. This is what had come when it was closed.'
+const NOT_SEARCHED = 'The content was not searched, since it cannot be read as text.'
+const PAST_THE_CUT =
+  'The rest was not read, searched or selected from. Ask for less if the API allows, or have the operator raise maxResponseBytes (--max-response).'
 const MOST_NAMED_FIELDS = 10
 
 export function refusalResult(decision: HostDecision): ToolResult {
@@ -49,7 +52,7 @@ export function responseResult(decision: Decision, hop: Hop, maxBytes: number): 
   const isInDoubt = mayBeDone(hop) || (!tool.annotations.readOnly && (repeated || status >= 500))
   if (!ok && isInDoubt) notes.push(MAY_HAVE_ACTED)
   if (response.open) notes.push(STILL_OPEN + (tool.annotations.readOnly ? '' : ' Do not repeat the call for more.'))
-  if (truncated) notes.push(`The body was cut after ${maxBytes} bytes. Ask for less, with a filter or a smaller page.`)
+  if (truncated) notes.push(`The body was cut after ${maxBytes} bytes. ${PAST_THE_CUT}`)
   return allowedResult(decision, {
     ok,
     code: isRedirect(response) ? 'redirect' : ok ? 'ok' : 'http-error',
@@ -134,14 +137,16 @@ export function resultText(result: ToolResult, options: ResultTextOptions = {}):
   const tokensAfter = (notes: string[]): number => maxTokens - estimateTokens(write(notes, { body: 0 }))
 
   if (result.body instanceof Uint8Array) {
-    const { mediaType, body, notes } = result
+    const { mediaType, body } = result
+    const notes = view.find ? [...result.notes, NOT_SEARCHED] : result.notes
     // A token holds about one byte of base64.
     const base64 = attached || body.length * 1.1 > tokensAfter(notes) ? undefined : Buffer.from(body).toString('base64')
     const note = attached ? 'The content is attached.' : 'The content is binary, and too large to show.'
     return write(base64 === undefined ? [...notes, note] : notes, { mediaType, bytes: body.length, base64 })
   }
-  const readable = withFileDecoded(cutJsonOf(result) ?? result.body)
-  const notes = [...result.notes, ...readable.notes]
-  const fitted = fitBody(readable.body, tokensAfter(notes), view)
+  const readable = withFileDecoded(cutJsonOf(result) ?? result.body, view, truncated)
+  const isUnsearched = view.find && readable.isUndecoded
+  const notes = [...result.notes, ...readable.notes, ...(isUnsearched ? [NOT_SEARCHED] : [])]
+  const fitted = fitBody(readable.body, tokensAfter(notes), isUnsearched ? { ...view, find: undefined } : view)
   return write([...notes, ...fitted.notes], { body: fitted.body })
 }

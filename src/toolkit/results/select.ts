@@ -54,8 +54,13 @@ function told(names: string[]): string {
   return visible(listSome(names, MOST_NAMES_TOLD))
 }
 
-/** Where no field is found the body stays whole, since a write's result cannot be asked for again. */
-export function select(body: object, selected: string[], output: Fields): { body: unknown; notes: string[] } {
+/** Where no field is found the body stays whole, since a write's result cannot be asked for again. A cut read's does not. */
+export function select(
+  body: object,
+  selected: string[],
+  output: Fields,
+  isCutRead = false,
+): { body: unknown; notes: string[] } {
   const isList = (name: string): boolean => [(body as JsonObject)[name]].some(isListOfObjects)
   const list = isObject(body)
     ? output.isOpen
@@ -74,8 +79,8 @@ export function select(body: object, selected: string[], output: Fields): { body
   const missing = selected.filter((field) => !ofItems.includes(field) && !has(body, field))
   const sample = [items ?? body].map((each) => (Array.isArray(each) ? each.find(isObject) : each)).find(isObject)
   if (!sample || missing.length === 0) return { body: pick(body, fields), notes: [] }
-  const absent = `The result has no ${listSome(missing.map(quote), 10)}`
-  if (missing.length === selected.length) return { body, notes: [`${absent}, so nothing was selected.`] }
+  const absent = `The ${isCutRead ? 'part before the cut' : 'result'} has no ${listSome(missing.map(quote), 10)}`
+  if (missing.length === selected.length && !isCutRead) return { body, notes: [`${absent}, so nothing was selected.`] }
   const names = output.isOpen ? ` It has: ${told(Object.keys(sample).map((key) => key.slice(0, 40)))}.` : ''
   return { body: pick(body, fields), notes: [`${absent}.${names}`] }
 }

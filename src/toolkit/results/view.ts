@@ -7,9 +7,11 @@ import type { InputSchema, Tool } from '../../manifest/types.js'
 import type { Defs } from '../../schema/subschemas.js'
 import type { GenericTool } from '../../tool-set/generic-tools.js'
 import type { ToolDefinition } from '../../tool-set/types.js'
+import { isNested } from '../../upstream/spellings.js'
 import type { ToolResult } from '../types.js'
 import { Fields } from './fields.js'
-import { wholeItemsOf } from './readable.js'
+import { withItemsFound } from './fit.js'
+import { readCutJson } from './readable.js'
 import { select, wrongFields } from './select.js'
 
 /** A tool for each operation says no more than this. A result's notes explain each when it is needed. */
@@ -144,25 +146,30 @@ export function checkView({ names, select, offset, fault }: View, tool: Tool | u
 /** An operation's result with only the selected fields, and with what `resultText` needs. An error stays as it is. */
 export function applyView(result: ToolResult, view: View, tool: Tool, $defs: Defs): ToolResult {
   if (!result.ok) return result
-  const body = view.select && (cutJsonOf(result) ?? result.body)
-  const isJson = typeof body === 'object' && body !== null && !(body instanceof Uint8Array)
-  const selected = isJson ? select(body, view.select as string[], selectableIn(tool, $defs)) : undefined
+  const { offset, find } = view
+  const { readOnly } = tool.annotations
   const { page: _, ...names } = view.names
-  return {
-    ...result,
-    ...(selected && { body: selected.body, notes: [...result.notes, ...selected.notes] }),
-    view: {
-      offset: view.offset,
-      find: view.find,
-      isSelected: selected && selected.body !== body,
-      repeatWith: tool.annotations.readOnly ? names : undefined,
-    },
+  const repeatWith = readOnly ? names : undefined
+  const unselected = { ...result, view: { offset, find, repeatWith } }
+  if (!view.select || result.body === undefined) return unselected
+  const whole = cutJsonOf(result) ?? result.body
+  if (!isNested(whole) || whole instanceof Uint8Array)
+    return { ...unselected, notes: [...result.notes, 'The body has no fields, so nothing was selected.'] }
+  const selected = select(whole, view.select, selectableIn(tool, $defs), result.truncated && readOnly)
+  const isSelected = selected.body !== whole
+  const notes = [...result.notes, ...selected.notes]
+  const found = find && isSelected ? withItemsFound(find, selected.body, whole) : undefined
+  if (found) {
+    const searched = { offset, isSelected, repeatWith: repeatWith && { ...repeatWith, find: undefined } }
+    return { ...result, body: found.body, notes: [...notes, found.note], view: searched }
   }
+  if (find && isSelected) notes.push('Only the selected fields were searched.')
+  return { ...result, body: selected.body, notes, view: { ...unselected.view, isSelected } }
 }
 
-/** The whole items of JSON that was cut at the limit on size. */
+/** What can be read of JSON that was cut at the limit on size. */
 export function cutJsonOf({ truncated, mediaType = '', body }: ToolResult): unknown {
-  return truncated && typeof body === 'string' && isJsonType(mediaType) ? wholeItemsOf(body) : undefined
+  return truncated && typeof body === 'string' && isJsonType(mediaType) ? readCutJson(body) : undefined
 }
 
 /** Our arguments for the same view of another page. */
