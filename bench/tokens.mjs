@@ -94,7 +94,8 @@ async function attempt(task, { way, client, tools }, turn, gitea) {
   async function read(operation, step, isEnough = () => false) {
     for (let text = '', offset; ; ) {
       const part = await way(agent, operation, step, offset)
-      text += typeof part.body === 'string' ? part.body : JSON.stringify(part.body, null, 2)
+      text +=
+        typeof part.body === 'string' ? part.body.replace(/…\[\d+ more\]$/, '') : JSON.stringify(part.body, null, 2)
       offset = part.offset
       if (!offset || isEnough(text)) return text
     }
