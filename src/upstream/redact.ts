@@ -15,6 +15,8 @@ const PIECE = /.{1,48}/gsu
 /** What the other spellings of a character start with. */
 const ESCAPES = '%\\&+'
 const WINDOW = 65_536
+/** It starts at the backslash, since in JSON a search for anything that starts with a quote or a letter is slow. */
+const BREAK_IN_BASE64 = /\\[nr](?<=[\w+/\\]{32})/
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&apos;' }
 
 /** Removes known values, such as credentials, from what an API sent back, however they are spelt. */
@@ -87,7 +89,10 @@ export function createRedactor(values: string[]): Redactor {
     bytes(bytes, limit) {
       if (!inSomeWindow(bytes, 2 * overlap, mayHoldValue)) return bytes.subarray(0, limit)
       const text = latin1Of(bytes)
-      const clean = redactWrapped(redact(text, limit), redact)
+      const pastCut = text.slice(limit)
+      // Lines come first, since a mask in one would hide that they are base64.
+      const shown = redactWrapped(text.slice(0, limit), pastCut, redact)
+      const clean = redact(shown + pastCut, shown.length)
       return clean === text ? bytes : Buffer.from(clean, 'latin1')
     },
   }
@@ -101,16 +106,20 @@ function inSomeWindow(bytes: Uint8Array, overlap: number, test: (text: string) =
   return false
 }
 
-/** In JSON, a search for anything that starts with a quote is several times slower. */
-const mayBeWrapped = (json: string): boolean => json.includes('base64') && json.includes('"base64"')
+const mayBeWrapped = (json: string): boolean => json.includes('\\') && BREAK_IN_BASE64.test(json)
+const unwrapped = (lines: string): string => lines.replace(/(\\\\)|\\[nr]/g, '$1')
 
-/** GitHub gives a file in JSON as lines of base64, so a value in it spans a line break. A model is shown it decoded. */
-function redactWrapped(json: string, redact: (text: string) => string): string {
-  if (!mayBeWrapped(json)) return json
-  return json.replace(/"[\w+/=\\]{60}[\w+/=\\]*"/g, (lines) => {
-    const joined = lines.replace(/(\\\\)|\\[nr]/g, '$1')
-    const clean = joined === lines ? joined : redact(joined)
-    return clean === joined ? lines : clean
+/**
+ * GitHub gives a file in JSON as lines of base64, so a value in it spans a line break. A model is shown it decoded.
+ * `pastCut` is what follows, where the limit on size has cut the JSON.
+ */
+function redactWrapped(json: string, pastCut: string, redact: (text: string, limit: number) => string): string {
+  if (!mayBeWrapped(json + pastCut)) return json
+  return json.replace(/"[\w+/=\\]{60}[\w+/=\\]*"|"[\w+/=\\]+$/g, (lines) => {
+    const joined = unwrapped(lines.endsWith('"') ? lines : lines + pastCut)
+    const { length } = unwrapped(lines)
+    const clean = redact(joined, length)
+    return clean === joined.slice(0, length) ? lines : clean
   })
 }
 

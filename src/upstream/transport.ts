@@ -113,7 +113,7 @@ async function sendOnce(
   if (isSearched) delete response.headers['content-length']
   const mask = (piece: string): string => {
     const { body } = maskResponse(tool, request, { ...received, body: Buffer.from(piece, 'latin1') })
-    return redactor.text(latin1Of(body))
+    return latin1Of(redactor.bytes(body, body.length))
   }
   const pieces = piecesOf(stream, received, isSearched ? mask : undefined, redactor, maxResponseBytes)
   return { response: { ...response, pieces }, discarded }

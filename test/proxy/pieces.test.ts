@@ -77,3 +77,22 @@ test.each([
     expect(Buffer.from(own.bytes(body, body.length)).includes('[redacted].', length)).toBe(true)
   }
 })
+
+test('a credential in lines of base64 is removed wherever it stands, and wherever the body is cut', () => {
+  const token = 'tok_0123456789abcdefghijklmnopqrstuvwxyz'
+  const own = createRedactor([token])
+  const fileOf = (text, width) =>
+    JSON.stringify({ content: btoa(text).replace(new RegExp(`.{${width}}`, 'g'), '$&\n') })
+  const shown = (json, limit) => Buffer.from(own.bytes(Buffer.from(json), limit)).toString()
+  const places = [fc.nat(100), fc.constantFrom(60, 64, 76), fc.integer({ min: 12, max: 300 })]
+  const property = fc.property(...places, (before, width, limit) => {
+    const [ordinary, harmful] = ['x'.repeat(40), token].map((word) =>
+      fileOf(`${'#'.repeat(before)}${word} and so on ${word}`, width),
+    )
+    expect(shown(ordinary, limit)).toBe(ordinary.slice(0, limit))
+    const [base64] = /^[\w+/]*/.exec(shown(harmful, limit).slice(12).replaceAll('\\n', ''))
+    expect(Buffer.from(base64, 'base64').toString()).not.toContain('tok_')
+    expect(shown(harmful, harmful.length).match(/redacted/g)).toHaveLength(2)
+  })
+  fc.assert(property, { seed: 3, numRuns: 2000 })
+})

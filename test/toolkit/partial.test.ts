@@ -153,6 +153,6 @@ test.each([
     file.content = file.content.replace(/.{60}/g, '$&\n')
     const { body, notes } = await read(file, { _find: '##' }, { maxResponseBytes, auth: { type: 'bearer', token } })
     expect(body).not.toHaveProperty('content')
-    expect(notes.join(' ')).toMatch(/cut or masked.*not searched/)
+    expect(notes.join(' ')).toMatch(/masked or broken.*not searched/)
   },
 )

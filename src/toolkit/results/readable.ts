@@ -36,10 +36,10 @@ export function withFileDecoded(
       notes.push(`${quote(path)} is ${what}.`)
       return changed(file, { encoding: undefined, content: text })
     }
-    // A credential that spans lines of base64 is removed only from a whole string, and its mask is no base64.
-    if (!BASE64.test(content) || (isCut && /[\r\n]/.test(content))) {
+    // The mask of a credential is no base64.
+    if (!BASE64.test(content)) {
       isUndecoded = true
-      return isCut || find ? withText(undefined, 'left out: its base64 was cut or masked') : file
+      return isCut || find ? withText(undefined, 'left out: its base64 is masked or broken') : file
     }
     const bytes = Buffer.from(content, 'base64')
     if (!bytes.includes(0)) {
