@@ -252,8 +252,9 @@ describe('operation', () => {
     expect(text).toMatch(/^toolseal_manifest_serial\{api="orders",digest="\w{64}"\} 10$/m)
   })
 
-  test('a shutdown finishes the request in hand, and is not ready meanwhile', async () => {
+  test('a shutdown finishes the request in hand, waits for no unused connection, and is not ready meanwhile', async () => {
     const { url, adminUrl, close } = await gateway('envoy', { adminListen: ANY_PORT })
+    const unusedEnds = once(connect(Number(new URL(url).port), '127.0.0.1'), 'close')
     const socket = connect(Number(new URL(url).port), '127.0.0.1')
     const headers = `Host: a\r\nToolseal-Token: ${writer}\r\nContent-Type: application/json`
     socket.write(
@@ -262,6 +263,7 @@ describe('operation', () => {
     await once(socket, 'data')
     const closed = close()
     expect(await send(adminUrl, 'GET /readyz')).toMatchObject({ status: 503, text: 'shutting-down\n' })
+    await unusedEnds
     socket.write('{"sku":"a"}')
     expect(String((await once(socket, 'data'))[0])).toMatch(/^HTTP\/1.1 200/)
     await closed

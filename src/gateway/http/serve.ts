@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, ToolsealError } from '../../base/errors.js'
 import { readText } from '../../base/files.js'
@@ -33,6 +33,8 @@ const DEFAULT_MAX_HEADERS = 64 * 1024
 const GRACE_MS = 10_000
 /** Longer than the proxies keep an idle connection, so that they never send on one that we are closing. */
 const KEEP_ALIVE_MS = 125_000
+
+const connectionsOf = new WeakMap<Server, Set<Socket>>()
 
 /** Listens for `handler`. The service owns the core from here on, and closes it if it cannot start. */
 export async function serve(core: Shared, handler: Handler, options: ServeOptions): Promise<Service> {
@@ -109,6 +111,9 @@ function adminHandler(core: Shared, main: Server): RequestListener {
 }
 
 export async function listen(server: Server, { host, port }: Address): Promise<string> {
+  const connections = new Set<Socket>()
+  const track = (socket: Socket): unknown => connections.add(socket.once('close', () => connections.delete(socket)))
+  connectionsOf.set(server.on('connection', track).on('secureConnection', track), connections)
   try {
     await once(server.listen(port, host), 'listening')
   } catch (error) {
@@ -118,7 +123,11 @@ export async function listen(server: Server, { host, port }: Address): Promise<s
 }
 
 export async function drain(server: Server): Promise<void> {
-  const sweep = setInterval(() => server.closeIdleConnections(), 50)
+  const sweep = setInterval(() => {
+    server.closeIdleConnections()
+    // Node counts a connection as busy until its first request, and a browser keeps a spare one.
+    for (const socket of connectionsOf.get(server) ?? []) if (socket.bytesRead === 0) socket.destroy()
+  }, 50)
   const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS)
   await new Promise((resolve) => server.close(resolve))
   clearInterval(sweep)
