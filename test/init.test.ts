@@ -221,6 +221,20 @@ test('build names the base URL that calls will go to, without its password or th
   expect(stdout).toContain('Base URL: https://${HOME}/v1, from base_url\n')
 })
 
+test("an exported map has the configured base URL as it is written, and a named manifest's has its own", async () => {
+  const folder = folderWith(ORDERS)
+  await toolseal(folder, 'init', 'api.yaml', '--base-url', 'http://127.0.0.1:3000/v1')
+  await toolseal(folder, 'build')
+  const baseUrls = async (...args) => {
+    const { stdout } = await toolseal(folder, 'export', '--format', 'map', ...args)
+    return [...new Set(JSON.parse(stdout).map(({ baseUrl }) => baseUrl))]
+  }
+  expect(await baseUrls()).toEqual(['http://127.0.0.1:3000/v1'])
+  expect(await baseUrls('manifest.json')).toEqual([expect.stringMatching(/^https:/)])
+  writeFileSync(join(folder, 'other.yaml'), 'manifest: manifest.json\nbase_url: "https://ada:pw@${HOME}/v1"')
+  expect(await baseUrls('-c', 'other.yaml')).toEqual(['https://${HOME}/v1'])
+})
+
 test('after init, several MCP hosts run at once, and audit finds the log of each', async () => {
   const { api } = await deploy()
   const folder = folderWith(ORDERS)

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander'
 import { visibleJson } from '../../base/visible.js'
 import { exportTools, FORMATS } from '../../export/index.js'
 import type { ExporterOptions } from '../../export/types.js'
+import { withoutUser } from '../../upstream/url.js'
 import { withGivenOrConfigured } from '../configured-manifest.js'
 import { addFilterFlags, addToolSetFlags, filtersFrom, type ToolSetFlags, toolSetFrom } from '../flags/tools.js'
 import { wholeNumber } from '../flags/values.js'
@@ -25,10 +26,12 @@ async function exportManifest(file: string | undefined, flags: Flags): Promise<v
   const { format, strict, descriptionLimit, schemaLimit } = flags
   const operations = filtersFrom(flags)
   const options = { format, strict, descriptionLimit, schemaLimit, operations, ...toolSetFrom(flags) }
-  const { tools, diagnostics } = await withGivenOrConfigured(file, flags.config, (manifest) =>
-    exportTools(manifest, options),
-  )
-  printJson(tools)
+  const { tools, diagnostics, baseUrl } = await withGivenOrConfigured(file, flags.config, (manifest, baseUrl) => ({
+    ...exportTools(manifest, options),
+    baseUrl,
+  }))
+  // A variable stays as it is written, since its value may be a secret.
+  printJson(format === 'map' && baseUrl ? tools.map((tool) => ({ ...tool, baseUrl: withoutUser(baseUrl) })) : tools)
   // Standard output is the provider's array with `--json` too, so that it can be sent as it is.
   if (!flags.json) tellDiagnostics(diagnostics)
   else if (diagnostics.length > 0) tell(visibleJson({ diagnostics }))
