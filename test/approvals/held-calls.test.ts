@@ -7,7 +7,7 @@ import { heldCalls } from '../../src/gateway/approvals/held-calls.js'
 import { holder } from '../../src/gateway/approvals/hold.js'
 import { compile } from '../../src/index.js'
 import { memoryStore } from '../../src/store/memory.js'
-import { approve, keys, site, tokenFor, writer } from '../gateway/support.js'
+import { approve, keys, partOf, site, tokenFor, writer } from '../gateway/support.js'
 import { describeApi } from '../support/describe.js'
 import { writeSealed } from '../support/seal.js'
 import { testDamage } from './damage.js'
@@ -193,7 +193,9 @@ test('no planted secret is stored, shown or announced, and each is still bound',
     const files = readdirSync(path('state'), { recursive: true }).map((name) => join(path('state'), name))
     const stored = files.filter((file) => statSync(file).isFile()).map((file) => readFileSync(file, 'utf8'))
     expect(stored.join()).toContain('plain')
-    expect(JSON.stringify([shown, hook.messages, stored])).not.toMatch(/PLANTED|7654321|sha256:|eyJ/)
+    const everything = JSON.stringify([shown, hook.messages, stored])
+    expect(everything).not.toMatch(/PLANTED|7654321|sha256:/)
+    expect(everything).not.toMatch(partOf(writer))
   })
 })
 

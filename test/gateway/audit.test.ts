@@ -15,7 +15,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { verifyAuditLog } from '../../src/gateway/index.js'
 import { runPipeline } from '../../src/pipeline/pipeline.js'
 import { writeSealed } from '../support/seal.js'
-import { approve, authz, coreFor, keys, manifest, reader, site, writer } from './support.js'
+import { approve, authz, coreFor, keys, manifest, partOf, reader, site, writer } from './support.js'
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex')
 const linesOf = (file) => readFileSync(file, 'utf8').trimEnd().split('\n')
@@ -83,7 +83,9 @@ test('a decision is in the log by the time it is answered, and no secret is', as
   }
   for (const body of [{ sku: ['SECRET'] }, '{"sku": SECRET}']) await ask('POST /v1/orders', { token: writer, body })
   await ask('GET /v1/orders/7', { token: 'SECRET' })
-  expect(readFileSync(audit.file, 'utf8')).not.toMatch(/SECRET|eyJ|toolseal1\./)
+  const log = readFileSync(audit.file, 'utf8')
+  expect(log).not.toMatch(/SECRET|toolseal1\./)
+  expect(log).not.toMatch(partOf(reader, writer, approval))
   expect(await verify(audit.file)).toMatchObject({ verified: true, decisions: 10 })
 })
 

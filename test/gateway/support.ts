@@ -68,6 +68,9 @@ export async function tokenFor(caller, grants = [], { key = keys.grants, aud = a
 
 export const reader = await tokenFor('reader')
 export const writer = await tokenFor('writer', ['*'])
+/** Matches the start of any part of these tokens. A bare `eyJ` would match a random signature now and then. */
+export const partOf = (...tokens) =>
+  new RegExp(tokens.flatMap((token) => token.split('.').map((part) => part.slice(0, 12))).join('|'))
 
 export async function approve(challenge, { key = keys.approver, seconds = 300 } = {}) {
   return signApproval(readChallenge(challenge), await readPrivateKey(key.privateKey), seconds)

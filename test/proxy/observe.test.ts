@@ -4,7 +4,15 @@ import { createGateway } from '../../src/gateway/index.js'
 import { compile } from '../../src/index.js'
 import { departuresOf } from '../../src/pipeline/departures.js'
 import { routesOf } from '../../src/pipeline/routes.js'
-import { ANY_PORT, authz, reader as authzReader, writer as authzWriter, description, site } from '../gateway/support.js'
+import {
+  ANY_PORT,
+  authz,
+  reader as authzReader,
+  writer as authzWriter,
+  description,
+  partOf,
+  site,
+} from '../gateway/support.js'
 import { describeApi } from '../support/describe.js'
 import { policyFor } from '../support/policy.js'
 import { writeSealed } from '../support/seal.js'
@@ -61,9 +69,14 @@ describe('the proxy', () => {
 
   test("sends its own credential, and neither the caller's token nor the caller's credentials", async () => {
     const { ask, seen, site } = await observing()
-    const headers = { authorization: 'Basic OWN', cookie: 'a=OWN', 'x-shop-key': 'OWN', 'private-token': 'OWN' }
+    const headers = {
+      authorization: 'Basic PLANTED',
+      cookie: 'a=PLANTED',
+      'x-shop-key': 'PLANTED',
+      'private-token': 'PLANTED',
+    }
     for (const path of ['/v1/notes', '/v1/reports']) {
-      const query = `api_key=OWN&API_KEY=OWN&access_token=OWN&copy=${reader}&page_token=2`
+      const query = `api_key=PLANTED&API_KEY=PLANTED&access_token=PLANTED&copy=${reader}&page_token=2`
       await ask(`GET ${path}?${query}`, { headers: { ...headers, 'x-copy': reader, 'x-mode': 'fast' } })
     }
     expect(seen.map(({ url }) => url)).toEqual(['/v1/notes?page_token=2', '/v1/reports?page_token=2'])
@@ -72,26 +85,28 @@ describe('the proxy', () => {
     const form = { 'content-type': 'application/x-www-form-urlencoded' }
     expect((await ask(`GET /v1/notes/${reader}`)).status).toBe(403)
     expect((await ask('POST /v1/notes', { body: { text: reader } })).status).toBe(403)
-    expect((await ask('POST /v1/notes', { body: 'api_key=OWN', headers: form })).status).toBe(403)
+    expect((await ask('POST /v1/notes', { body: 'api_key=PLANTED', headers: form })).status).toBe(403)
     expect((await ask('POST /v1/notes', { body: 'text=hello', headers: form })).status).toBe(200)
-    for (const text of [JSON.stringify(seen), readFileSync(site.audit.file, 'utf8')])
-      expect(text).not.toMatch(/OWN|eyJ/)
+    for (const text of [JSON.stringify(seen), readFileSync(site.audit.file, 'utf8')]) {
+      expect(text).not.toContain('PLANTED')
+      expect(text).not.toMatch(partOf(reader))
+    }
   })
 
   test('sends its own key in the place of one that a caller gives under the same name', async () => {
     const { ask, seen } = await observing(undefined, {
       auth: { type: 'apiKey', in: 'query', name: 'appid', value: CREDENTIAL },
     })
-    await ask('GET /v1/notes?appid=OWN&a=1')
+    await ask('GET /v1/notes?appid=PLANTED&a=1')
     expect(seen[0].url).toBe(`/v1/notes?a=1&appid=${CREDENTIAL}`)
   })
 
   test('with no credential, passes the one that a caller brings', async () => {
     const { ask, seen } = await observing(undefined, { auth: undefined })
-    await ask('GET /v1/notes?api_key=OWN', { headers: { authorization: 'Basic OWN' } })
+    await ask('GET /v1/notes?api_key=PLANTED', { headers: { authorization: 'Basic PLANTED' } })
     await ask('GET /v1/notes', { token: undefined, headers: { authorization: `Bearer ${reader}` } })
     expect(seen.map(({ url, headers }) => [url, headers.authorization])).toEqual([
-      ['/v1/notes?api_key=OWN', 'Basic OWN'],
+      ['/v1/notes?api_key=PLANTED', 'Basic PLANTED'],
       ['/v1/notes', undefined],
     ])
   })
