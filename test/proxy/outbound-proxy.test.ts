@@ -96,6 +96,17 @@ test("a host's own dispatcher gets a real signal, as undici 8 needs, and is told
   expect(onAbort).toHaveBeenCalledOnce()
 })
 
+test("a host's own dispatcher is not handed a call whose credential came after time was up", async () => {
+  const dispatcher = { request: vi.fn() }
+  const auth = ({ signal }) => once(signal, 'abort').then(() => ({}))
+  await expect(call('http://127.0.0.1', { auth, dispatcher, timeoutMs: 50 })).rejects.toMatchObject({
+    code: 'timeout',
+    sent: false,
+  })
+  await new Promise(setImmediate)
+  expect(dispatcher.request).not.toHaveBeenCalled()
+})
+
 test("an identity provider's keys are fetched through the proxy", async () => {
   const { tunnels } = await network({ HTTPS_PROXY: 'http://PROXY' }, (socket) => socket.destroy())
   const { providerKeys, JwksUnavailable } = await import('../../src/gateway/jwks.js')
